@@ -1,0 +1,1 @@
+"""Kernel logistic regression. Internal: import the estimators from ``priorshift``."""

@@ -1,0 +1,272 @@
+"""The scikit-learn faces of the solver and of the search."""
+
+import warnings
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import check_cv
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from priorshift.arrays import TRUNCATION, Array, softmax, truncate
+from priorshift.klr.fit import fit
+from priorshift.klr.kernels import KERNELS, Kernel, default_gamma
+from priorshift.klr.parallel import threads
+from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS, Cell, Folds, search, stratified_folds
+from priorshift.klr.solver import Progress
+from priorshift.klr.spaces import Design
+from priorshift.progress import progress
+
+_LARGEST_FEATURE = 1e100  # squared distances of larger values can overflow
+
+
+def _check_number(name: str, value: Any, least: int | None = None) -> None:
+    """Demand a whole number of ``least`` or more, or with no ``least`` a positive finite number."""
+    if least is None and not (isinstance(value, Real) and 0 < float(value) < np.inf):
+        raise ValueError(f"{name} must be a positive finite number, not {value!r}.")
+    if least is not None and not (isinstance(value, Integral) and int(value) >= least):
+        raise ValueError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+
+
+def _check_grid(name: str, values: Any) -> list[float]:
+    if np.ndim(values) != 1 or not len(values):
+        raise ValueError(f"{name} must be a list of positive numbers, not {values!r}.")
+    for value in values:
+        _check_number(f"Each of {name}", value)
+    return sorted({float(value) for value in values})
+
+
+class _Base(ClassifierMixin, BaseEstimator):
+    kernel: str
+    fit_intercept: bool
+    tol: float
+    max_iter: int
+    truncation: float
+    n_components: int | None
+    random_state: Any
+    verbose: bool
+
+    def _prepare(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, np.random.Generator]:
+        if self.kernel not in KERNELS:
+            raise ValueError(f"kernel must be one of {', '.join(KERNELS)}, not {self.kernel!r}.")
+        _check_number("tol", self.tol)
+        _check_number("max_iter", self.max_iter, least=1)
+        if self.n_components is not None:
+            _check_number("n_components", self.n_components, least=1)
+        rows, y = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
+        if np.abs(rows).max() > _LARGEST_FEATURE:
+            raise ValueError(f"X has values beyond {_LARGEST_FEATURE:g}. Scale the features.")
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"y has only one class, {self.classes_[0]}. Give rows of two classes or more.")
+        if not (isinstance(self.truncation, Real) and 0 <= self.truncation < 1 / len(self.classes_)):
+            raise ValueError(f"truncation must be at least 0 and below 1/K, not {self.truncation!r}.")
+        return rows, labels, np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _design(self, X: Array, rng: np.random.Generator) -> Design:
+        landmarks = None
+        if self.n_components is not None and self.n_components < len(X):
+            landmarks = rng.choice(len(X), self.n_components, replace=False)
+        return Design(X, self.kernel, float(self.fit_intercept), landmarks)
+
+    def _fit(self, design: Design, labels: Array, C: float, gamma: float) -> Self:
+        with progress("Fitting", "steps", self.verbose) as bar:
+
+            def watch(state: Progress) -> None:
+                bar.set_postfix_str(f"gap {state.gap:.1e}, goal {self.tol:.1e}", refresh=False)
+                bar.update()
+
+            result = fit(design, labels, C, gamma, self.tol, self.max_iter, watch)
+        self.gamma_, self.X_fit_, self.dual_coef_ = gamma, result.centres, result.dual_coef
+        self.objective_, self.duality_gap_, self.n_iter_ = result.objective, result.gap, result.n_iter
+        self.converged_ = bool(result.gap <= self.tol)
+        if not self.converged_:
+            warnings.warn(
+                f"The fit stopped after {result.n_iter} iterations with a duality gap of {result.gap:.1e}, "
+                f"above tol={self.tol:g}. Scale the features, lower C, or raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """The scores f(X): shape (n, K), or (n,) for two classes."""
+        check_is_fitted(self, "dual_coef_")
+        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        with threads():
+            kernel = Kernel(self.kernel, self.gamma_, float(self.fit_intercept), self.X_fit_)
+            scores = kernel.times(rows, self.dual_coef_)
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """The softmax of the scores, truncated as ``t + (1 - K t) p``."""
+        scores = self.decision_function(X)
+        if scores.ndim == 1:
+            scores = np.column_stack([np.zeros_like(scores), scores])
+        return truncate(softmax(scores), self.truncation)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The likeliest class of each row."""
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+
+class KernelLogisticRegression(_Base):
+    """Multinomial kernel logistic regression: minimises ``Σ_i CE(softmax(f(x_i)), y_i) + ‖f‖² / (2C)``.
+
+    Parameters
+    ----------
+    C : float
+        Inverse strength of the penalty, as in ``LogisticRegression``.
+    gamma : float or "scale"
+        The kernel's inverse width. "scale" is one over the features' summed variances (for "laplacian",
+        their summed standard deviations).
+    kernel : "rbf", "laplacian" or "linear"
+        ``exp(-gamma ‖x - x'‖²)``, ``exp(-gamma ‖x - x'‖₁)`` or ``x · x'``.
+    fit_intercept : bool
+        Add 1 to the kernel, which gives each class a penalised intercept.
+    tol : float
+        Stop at this duality gap, relative to the objective.
+    max_iter : int
+        Warn and stop after this many iterations.
+    truncation : float
+        The smallest probability that ``predict_proba`` returns.
+    n_components : int or None
+        Span f by this many random landmark rows, so that memory grows as ``n × n_components``, not ``n²``.
+        The linear kernel has no need of it.
+    random_state : int, RandomState or None
+        Chooses the landmarks. The exact fit does not depend on it.
+    verbose : bool
+        Show the progress of a long fit on standard error.
+
+    Attributes
+    ----------
+    X_fit_, dual_coef_ : arrays (n, d) and (n, K), or (n, 1) for two classes
+        ``f(X) = (kernel(X, X_fit_) + fit_intercept) @ dual_coef_``. The training rows in their order, or the
+        landmarks.
+    objective_, duality_gap_ : float
+        The objective, and a bound on its relative distance from the minimum. Both are computed in float64.
+    classes_, gamma_, converged_, n_iter_
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        gamma: float | str = "scale",
+        kernel: str = "rbf",
+        fit_intercept: bool = True,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        truncation: float = TRUNCATION,
+        n_components: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.C, self.gamma, self.kernel, self.fit_intercept = C, gamma, kernel, fit_intercept
+        self.tol, self.max_iter, self.truncation = tol, max_iter, truncation
+        self.n_components, self.random_state, self.verbose = n_components, random_state, verbose
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to rows X and their labels y."""
+        _check_number("C", self.C)
+        if self.gamma != "scale":
+            _check_number('gamma, unless "scale",', self.gamma)
+        rows, labels, rng = self._prepare(X, y)
+        gamma = default_gamma(rows, self.kernel) if self.gamma == "scale" else float(self.gamma)
+        return self._fit(self._design(rows, rng), labels, float(self.C), gamma)
+
+
+class KernelLogisticRegressionCV(_Base):
+    """``KernelLogisticRegression`` with C and gamma chosen by cross-validated cross-entropy.
+
+    The search walks the grid from its middle gamma and its smallest C, and leaves a direction once the loss
+    turns up. Parameters and attributes not listed here are ``KernelLogisticRegression``'s.
+
+    Parameters
+    ----------
+    Cs : list of float or None
+        None is 0.1 to 100,000 in half decades.
+    gammas : list of float or None
+        None is 1/64 to 64 times "scale", in doublings.
+    cv : int, splitter or list of (train, test) indices
+        A number gives shuffled stratified folds, which accept classes of any size.
+    max_classes : int or None
+        With more classes than this, search on a random choice of this many. The final fit has them all.
+    random_state : int, RandomState or None
+        Chooses folds, classes and landmarks.
+
+    Attributes
+    ----------
+    C_, gamma_ : float
+    cv_results_ : dict of arrays
+        "C", "gamma", "cross_entropy" and "converged" for each visited cell.
+    """
+
+    def __init__(
+        self,
+        *,
+        Cs: Sequence[float] | None = None,
+        gammas: Sequence[float] | None = None,
+        cv: Any = 5,
+        max_classes: int | None = 100,
+        kernel: str = "rbf",
+        fit_intercept: bool = True,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        truncation: float = TRUNCATION,
+        n_components: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.Cs, self.gammas, self.cv, self.max_classes = Cs, gammas, cv, max_classes
+        self.kernel, self.fit_intercept, self.truncation = kernel, fit_intercept, truncation
+        self.tol, self.max_iter = tol, max_iter
+        self.n_components, self.random_state, self.verbose = n_components, random_state, verbose
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Search, then fit all rows at the best C and gamma."""
+        Cs = DEFAULT_CS if self.Cs is None else _check_grid("Cs", self.Cs)
+        rows, labels, rng = self._prepare(X, y)
+        scale = default_gamma(rows, self.kernel)
+        gammas = [scale * factor for factor in GAMMA_FACTORS]
+        gammas = gammas if self.gammas is None else _check_grid("gammas", self.gammas)
+        folds, kept = self._folds(rows, labels, rng), self._searched_rows(labels, rng)
+        with progress("Choosing C and gamma", "cells", self.verbose) as bar:
+
+            def watch(cell: Cell) -> None:
+                bar.set_postfix_str(f"C {cell.C:.3g}, gamma {cell.gamma:.3g}", refresh=False)
+                bar.update()
+
+            found = search(
+                self._design(rows[kept], rng),
+                np.unique(labels[kept], return_inverse=True)[1],
+                Folds(folds.train[:, kept], folds.test[:, kept]),
+                Cs,
+                [scale] if self.kernel == "linear" else gammas,
+                watch=watch,
+            )
+        self.C_ = found.best.C
+        columns = {"C": "C", "gamma": "gamma", "cross_entropy": "loss", "converged": "converged"}
+        self.cv_results_ = {k: np.array([getattr(c, v) for c in found.cells]) for k, v in columns.items()}
+        return self._fit(self._design(rows, rng), labels, self.C_, found.best.gamma)
+
+    def _folds(self, X: Array, labels: Array, rng: np.random.Generator) -> Folds:
+        if isinstance(self.cv, Real):
+            _check_number("cv", self.cv, least=2)
+            return stratified_folds(labels, int(float(self.cv)), rng)
+        pairs = check_cv(self.cv, labels, classifier=True).split(X, labels)
+        masks = np.array([[np.isin(np.arange(len(X)), rows) for rows in pair] for pair in pairs])
+        return Folds(masks[:, 0], masks[:, 1])
+
+    def _searched_rows(self, labels: Array, rng: np.random.Generator) -> Array:
+        if self.max_classes is not None:
+            _check_number("max_classes", self.max_classes, least=2)
+        return np.isin(labels, rng.permutation(len(self.classes_))[: self.max_classes])

@@ -1,0 +1,64 @@
+"""One certified fit: solve in the cheapest precision that can do, then measure the gap in float64."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorshift.arrays import Array
+from priorshift.klr.objective import Objective
+from priorshift.klr.parallel import threads
+from priorshift.klr.solver import Progress, Solver
+from priorshift.klr.spaces import Design
+
+
+@dataclass(frozen=True)
+class Fit:
+    """``f(x) = k(x, centres) @ dual_coef``, with one column for two classes."""
+
+    centres: Array
+    dual_coef: Array
+    objective: float
+    gap: float
+    n_iter: int
+
+
+def softmax_C(C: float, n_classes: int) -> float:
+    """Two classes use one function f. A softmax of -f/2 and f/2 at half the C is that same problem."""
+    return C / 2 if n_classes == 2 else C
+
+
+def precision(C: float, scale: float, tol: float) -> np.dtype:
+    """Float32 where its rounding of the kernel, which C magnifies, should stay below ``tol``."""
+    return np.dtype(np.float32 if tol >= 1e-5 and C * scale <= 2e7 * tol else np.float64)
+
+
+@threads()
+def fit(
+    design: Design,
+    labels: Array,
+    C: float,
+    gamma: float,
+    tol: float,
+    max_iter: int,
+    watch: Callable[[Progress], object] | None = None,
+) -> Fit:
+    """Fit labels 0 to K - 1 until the true relative gap is at most ``tol``, or ``max_iter`` is spent."""
+    n_classes = int(labels.max()) + 1
+    C = softmax_C(C, n_classes)
+    space, objective = design.space(gamma), Objective(labels, n_classes)
+    point, n_iter = None, 0
+    # The second round runs only if rounding fooled the first; it starts from the recomputed scores.
+    for dtype in (precision(C, space.scale, tol), np.dtype(np.float64)):
+        solver = Solver(space.gram(dtype, n_classes), objective, point, C if point else 0.0)
+        n_iter += solver.solve(C, 0.9 * tol, max_iter - n_iter, watch).n_iter
+        coef = solver.point.coef.astype(np.float64)
+        del solver
+        point, gap = space.audit(objective, coef, C)
+        value = objective.value(point, C)
+        gap = abs(gap / value) if value > 0 else np.inf
+        if gap <= tol or n_iter >= max_iter:
+            break
+    dual_coef = space.dual_coef(coef[0])
+    dual_coef = np.diff(dual_coef, axis=1) if n_classes == 2 else np.ascontiguousarray(dual_coef)
+    return Fit(space.kernel.centres, dual_coef, value, gap, n_iter)

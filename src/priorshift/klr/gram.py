@@ -1,0 +1,86 @@
+"""The training rows' kernel matrix K as the solver uses it: held whole, or as a product of features.
+
+Operands hold one function a row, so ``times(A)`` is ``A @ K``.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from priorshift.arrays import Array
+from priorshift.klr.parallel import blocks, for_blocks
+
+_BLOCK_CELLS = 2**21
+
+
+def _times_transposed(operand: Array, matrix: Array) -> Array:
+    """``operand @ matrix.T``. With few functions BLAS is nearly twice as fast on the transposed product."""
+    columns = np.ascontiguousarray(operand.T)
+    out = np.empty((len(operand), len(matrix)), matrix.dtype)
+
+    def fill(rows: slice) -> None:
+        out[:, rows] = (matrix[rows] @ columns).T
+
+    for_blocks(fill, len(matrix), max(512, _BLOCK_CELLS // matrix.shape[1]))
+    return out
+
+
+def _sparse_times(operand: csr_array, matrix: Array) -> Array:
+    """``operand @ matrix``, on threads when it is worth their start."""
+    if operand.nnz * matrix.shape[1] < 2 * _BLOCK_CELLS:
+        return operand @ matrix
+    out = np.empty((operand.shape[0], matrix.shape[1]), matrix.dtype)
+
+    def fill(rows: slice) -> None:
+        out[rows] = operand[rows] @ matrix
+
+    for_blocks(fill, len(out), min(32, (len(out) + 1) // 2))
+    return out
+
+
+class DenseGram:
+    """K held as an n × n array."""
+
+    def __init__(self, matrix: Array) -> None:
+        self.matrix, self.dtype = matrix, matrix.dtype
+        self.scale = float(matrix.diagonal().mean())
+
+    def times(self, operand: Array) -> Array:
+        return _times_transposed(operand, self.matrix)
+
+    def sparse_times(self, operand: csr_array) -> Array:
+        return _sparse_times(operand, self.matrix)
+
+    def block(self, rows: Array) -> Array:
+        return self.matrix.take(rows[:, None] * len(self.matrix) + rows)
+
+
+class FactoredGram:
+    """K = Φ Φᵀ for n × r features Φ: the linear kernel, and landmarks."""
+
+    def __init__(self, features: Array) -> None:
+        self.features, self.dtype = features, features.dtype
+        self.scale = float(np.einsum("ij,ij->i", features, features).mean()) or 1.0
+
+    def project(self, operand: Array) -> Array:
+        """``operand @ Φ``: the functions' weights on the features."""
+        size = max(512, _BLOCK_CELLS // self.features.shape[1])
+        parts: dict[int, Array] = {}
+
+        def fill(rows: slice) -> None:
+            parts[rows.start] = operand[:, rows] @ self.features[rows]
+
+        for_blocks(fill, len(self.features), size)
+        return np.sum([parts[rows.start] for rows in blocks(len(self.features), size)], axis=0)
+
+    def times(self, operand: Array) -> Array:
+        return _times_transposed(self.project(operand), self.features)
+
+    def sparse_times(self, operand: csr_array) -> Array:
+        return _times_transposed(_sparse_times(operand, self.features), self.features)
+
+    def block(self, rows: Array) -> Array:
+        chosen = self.features[rows]
+        return chosen @ chosen.T
+
+
+Gram = DenseGram | FactoredGram

@@ -1,0 +1,68 @@
+"""The objective ``Σ_i CE(softmax(F_i), y_i) + ⟨A, F⟩ / (2C)`` with ``F = A K``, and its derivatives.
+
+Arrays are (folds, classes, rows). Folds are independent fits that differ in which rows count; solving them as
+one problem shares every pass over K, and F then holds each fold's scores for its held-out rows as well.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorshift.arrays import Array
+
+_LOWEST_LOGIT = -40.0  # keeps float32 probabilities and their products out of the slow denormal range
+
+
+def dot(a: Array, b: Array) -> float:
+    """The sum of ``a * b``, with the rows' sums added in float64."""
+    return float(np.vecdot(a, b).sum(dtype=np.float64))
+
+
+@dataclass(frozen=True)
+class Point:
+    """Coefficients A, scores F, probabilities P (zero on held-out rows) and the summed cross-entropy."""
+
+    coef: Array
+    scores: Array
+    proba: Array
+    loss: float
+
+
+class Objective:
+    """Integer ``labels`` and a boolean (folds, rows) array of the rows that each fold trains on."""
+
+    def __init__(self, labels: Array, n_classes: int, train: Array | None = None) -> None:
+        self.labels = labels
+        self.train = np.ones((1, len(labels)), bool) if train is None else train
+        self.shape = (len(self.train), n_classes, len(labels))
+        self.true = (slice(None), labels, np.arange(len(labels)))
+
+    def at(self, coef: Array, scores: Array) -> Point:
+        proba = scores - scores.max(axis=1, keepdims=True)
+        margin = proba[self.true]
+        np.exp(np.maximum(proba, _LOWEST_LOGIT, out=proba), out=proba)
+        total = proba.sum(axis=1)
+        proba *= (self.train / total)[:, None]
+        return Point(coef, scores, proba, float(((np.log(total) - margin) * self.train).sum(dtype=float)))
+
+    def origin(self, dtype: np.dtype) -> Point:
+        return self.at(np.zeros(self.shape, dtype), np.zeros(self.shape, dtype))
+
+    def value(self, point: Point, C: float) -> float:
+        return point.loss + dot(point.coef, point.scores) / (2 * C)
+
+    def residual(self, point: Point, C: float) -> Array:
+        """``R = Y - P - A / C``: minus the gradient in the kernel's inner product.
+
+        The duality gap at the dual point ``P`` is ``C ⟨R, R K⟩ / 2``.
+        """
+        residual = point.coef * (-1 / C)
+        residual -= point.proba
+        residual[self.true] += self.train
+        return residual
+
+    def curvature(self, point: Point, step: Array, step_scores: Array, C: float) -> float:
+        """The second derivative along the step that adds ``step`` to A and ``step_scores`` to F."""
+        weighted = point.proba * step_scores
+        mean = weighted.sum(axis=1)
+        return max(dot(weighted, step_scores) - dot(mean, mean), 0.0) + dot(step, step_scores) / C

@@ -1,0 +1,123 @@
+"""Choose C and gamma by cross-validated cross-entropy, without visiting the whole grid.
+
+For one gamma all folds are solved together, along rising C from warm starts, until the held-out loss turns up.
+Gamma walks from the middle of its grid in both directions under the same rule.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorshift.arrays import Array, cross_entropy, softmax
+from priorshift.klr.fit import precision, softmax_C
+from priorshift.klr.gram import Gram
+from priorshift.klr.objective import Objective
+from priorshift.klr.parallel import threads
+from priorshift.klr.solver import Solver
+from priorshift.klr.spaces import DenseSpace, Design
+
+DEFAULT_CS = tuple(10 ** (power / 2) for power in range(-2, 11))
+GAMMA_FACTORS = tuple(2.0**power for power in range(-6, 7))
+TOL = 0.03  # the gap overstates the distance to the optimum many times over, and ranking needs few digits
+MAX_ITER = 100
+RISE = 1.005  # a loss this far above the best so far has turned up
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Boolean (folds, rows) arrays: what each fold trains on, and what it is scored on."""
+
+    train: Array
+    test: Array
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One visited point of the grid."""
+
+    C: float
+    gamma: float
+    loss: float
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    """The best cell, its held-out scores for the rows ``held_out``, and every visited cell."""
+
+    best: Cell
+    held_out: Array
+    scores: Array
+    cells: list[Cell]
+
+
+def stratified_folds(labels: Array, count: int, rng: np.random.Generator) -> Folds:
+    """Deal each class's rows round the folds. A class's only row is never held out."""
+    order = np.lexsort((rng.random(len(labels)), labels))
+    order = order[np.bincount(labels)[labels[order]] > 1]
+    test = np.zeros((max(1, min(count, len(order))), len(labels)), bool)
+    test[np.arange(len(order)) % len(test), order] = True
+    return Folds(~test, test)
+
+
+def held_out_loss(scores: Array, labels: Array) -> float:
+    return cross_entropy(softmax(scores), labels)
+
+
+def _path(gram: Gram, objective: Objective, Cs: Sequence[float]) -> Iterator[tuple[float, bool, Array]]:
+    """Each C, whether its fit converged, and the (folds, classes, rows) scores."""
+    solver = Solver(gram, objective)
+    for C in Cs:
+        progress = solver.solve(softmax_C(C, objective.shape[1]), TOL, MAX_ITER)
+        yield C, progress.gap <= TOL, solver.point.scores
+
+
+@threads()
+def search(
+    design: Design,
+    labels: Array,
+    folds: Folds,
+    Cs: Sequence[float],
+    gammas: Sequence[float],
+    loss: Callable[[Array, Array], float] = held_out_loss,
+    watch: Callable[[Cell], object] | None = None,
+) -> Search:
+    """Minimise ``loss(held-out scores, their labels)`` over the grid."""
+    Cs, gammas = sorted(Cs), sorted(gammas)
+    objective = Objective(labels, int(labels.max()) + 1, folds.train)
+    fold_of, held_out = np.nonzero(folds.test)
+    middle = len(gammas) // 2
+    if not len(held_out):  # every class has one row, so nothing can be validated
+        cell = Cell(Cs[len(Cs) // 2], gammas[middle], np.nan, True)
+        return Search(cell, held_out, np.empty((0, objective.shape[1])), [cell])
+    distances = DenseSpace(design, gammas[-1]).distances() if design.dense else None
+    cells: list[Cell] = []
+    found: list[Search] = []
+
+    def lowest_loss(gamma: float) -> float:
+        space = design.space(gamma)
+        dtype = precision(Cs[-1], space.scale, TOL)
+        gram = space.gram(dtype, len(folds.train) * objective.shape[1], distances)
+        lowest = np.inf
+        for C, converged, all_scores in _path(gram, objective, Cs):
+            scores = all_scores[fold_of, :, held_out].astype(np.float64)
+            cell = Cell(C, gamma, loss(scores, labels[held_out]), converged)
+            cells.append(cell)
+            if watch:
+                watch(cell)
+            if not found or cell.loss < found[0].best.loss:
+                found[:] = [Search(cell, held_out, scores, cells)]
+            if cell.loss > RISE * lowest:
+                break
+            lowest = min(lowest, cell.loss)
+        return lowest
+
+    at_middle = lowest_loss(gammas[middle])
+    for direction in (gammas[middle + 1 :], gammas[:middle][::-1]):
+        if at_middle > RISE * found[0].best.loss:
+            break
+        for gamma in direction:
+            if lowest_loss(gamma) > RISE * found[0].best.loss:
+                break
+    return found[0]

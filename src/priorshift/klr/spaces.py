@@ -1,0 +1,118 @@
+"""The function space of a fit: a coefficient for every row, or weights on a few features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from priorshift.arrays import Array
+from priorshift.klr import memory
+from priorshift.klr.gram import DenseGram, FactoredGram
+from priorshift.klr.kernels import Kernel
+from priorshift.klr.objective import Objective, Point, dot
+from priorshift.klr.parallel import blocks, for_blocks
+
+_USE_LANDMARKS = "Use landmarks, such as n_components=2000, or fewer rows."
+_USE_FEWER = "Use fewer landmarks (n_components) or fewer rows."
+
+
+@dataclass(frozen=True)
+class Design:
+    """Everything about the kernel but gamma. ``landmarks`` are row indices, or None for the exact model."""
+
+    X: Array
+    kernel: str = "rbf"
+    bias: float = 1.0
+    landmarks: Array | None = None
+
+    @property
+    def dense(self) -> bool:
+        return self.kernel != "linear" and self.landmarks is None
+
+    def space(self, gamma: float) -> "DenseSpace | FactoredSpace":
+        return DenseSpace(self, gamma) if self.dense else FactoredSpace(self, gamma)
+
+
+class DenseSpace:
+    """The exact model, through the n × n kernel matrix."""
+
+    def __init__(self, design: Design, gamma: float) -> None:
+        self.kernel = Kernel(design.kernel, gamma, design.bias, design.X)
+        self.scale = 1 + design.bias
+
+    def gram(self, dtype: np.dtype, functions: int, distances: Array | None = None) -> DenseGram:
+        n = len(self.kernel.centres)
+        needed = memory.fit_bytes(n, n, functions, dtype.itemsize)
+        memory.require(needed, f"An exact fit on {n:,} rows", _USE_LANDMARKS)
+        return DenseGram(self.kernel.matrix(dtype, distances))
+
+    def distances(self) -> Array:
+        """All the distances, in float32, for a search to share between gammas."""
+        X = self.kernel.centres
+        memory.require(8 * len(X) ** 2, f"An exact search on {len(X):,} rows", _USE_LANDMARKS)
+        out = np.empty((len(X), len(X)), np.float32)
+
+        def fill(rows: slice) -> None:
+            with np.errstate(over="ignore"):
+                out[rows] = self.kernel.distances(X[rows])
+
+        for_blocks(fill, len(X), self.kernel.block_rows)
+        return out
+
+    def audit(self, objective: Objective, coef: Array, C: float) -> tuple[Point, float]:
+        """The point at ``coef`` and its absolute duality gap, in one float64 pass that stores no kernel."""
+        X, scores, sums = self.kernel.centres, np.empty_like(coef), {}
+
+        def fill(group: slice) -> None:
+            sums[group.start] = np.zeros_like(coef[0])
+            for part in blocks(group.stop - group.start, max(256, self.kernel.block_rows)):
+                rows = slice(group.start + part.start, group.start + part.stop)
+                values = self.kernel(X[rows])
+                scores[0, :, rows] = coef[0] @ values.T
+                local = Objective(objective.labels[rows], coef.shape[1])
+                residual = local.residual(local.at(coef[..., rows], scores[..., rows]), C)
+                sums[group.start] += residual[0] @ values
+
+        for_blocks(fill, len(X), max(512, -(-len(X) // 8)))
+        point = objective.at(coef, scores)
+        return point, C * dot(objective.residual(point, C), sum(sums[start] for start in sorted(sums))) / 2
+
+    def dual_coef(self, coef: Array) -> Array:
+        """Coefficients on the kernel's centres, one column a class."""
+        return coef.T
+
+
+class FactoredSpace:
+    """The linear kernel, or the span of the landmarks' kernel functions, through n × r features."""
+
+    def __init__(self, design: Design, gamma: float) -> None:
+        X, self._whitening = design.X, None
+        if design.kernel == "linear" or design.landmarks is None:
+            self.kernel = Kernel(design.kernel, gamma, design.bias, X)
+            features = np.column_stack([X, np.full(len(X), design.bias**0.5)])
+        else:
+            m = len(design.landmarks)
+            memory.require(12 * m * (len(X) + 2 * m), f"A fit on {m:,} landmarks", _USE_FEWER)
+            matrix = Kernel(design.kernel, gamma, design.bias, X[design.landmarks]).matrix(np.float64)
+            # Pivoting drops the landmarks that others already span, such as duplicates.
+            factor, order, rank, _ = lapack.dpstrf(matrix, tol=1e-10)
+            self.kernel = Kernel(design.kernel, gamma, design.bias, X[design.landmarks[order[:rank] - 1]])
+            self._whitening = solve_triangular(factor[:rank, :rank], np.eye(rank))
+            features = self.kernel.times(X, self._whitening)
+        self._exact = FactoredGram(features)
+        self.scale = self._exact.scale
+
+    def gram(self, dtype: np.dtype, functions: int, distances: Array | None = None) -> FactoredGram:
+        n, rank = self._exact.features.shape
+        memory.require(memory.fit_bytes(n, rank, functions, dtype.itemsize), "This fit", _USE_FEWER)
+        return FactoredGram(self._exact.features.astype(dtype, copy=False))
+
+    def audit(self, objective: Objective, coef: Array, C: float) -> tuple[Point, float]:
+        """The point at ``coef`` and its absolute duality gap, in float64."""
+        point = objective.at(coef, self._exact.times(coef[0])[None])
+        gradient = self._exact.project(objective.residual(point, C)[0])
+        return point, C * dot(gradient, gradient) / 2
+
+    def dual_coef(self, coef: Array) -> Array:
+        """Coefficients on the kernel's centres, one column a class."""
+        return coef.T if self._whitening is None else self._whitening @ self._exact.project(coef).T
