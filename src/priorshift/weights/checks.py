@@ -1,0 +1,50 @@
+"""Turn the estimators' arguments into float64 arrays, or say what is wrong with them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorshift.arrays import Array
+
+_SUM_TOLERANCE = 0.02  # room for rounded probabilities, and none for scores or percentages
+
+
+def as_proba(values: ArrayLike, name: str, n_classes: int | None = None) -> Array:
+    """Rows of probabilities, rescaled to sum to exactly 1."""
+    proba = np.asarray(values, dtype=np.float64)
+    if proba.ndim != 2 or not len(proba) or proba.shape[1] < 2:
+        raise ValueError(f"{name} has shape {proba.shape}. Give one row a sample and one column a class.")
+    if n_classes not in (None, proba.shape[1]):
+        raise ValueError(f"{name} has {proba.shape[1]} columns for {n_classes} classes. Give one a class.")
+    totals = proba.sum(axis=1)
+    valid = (np.abs(totals - 1) <= _SUM_TOLERANCE) & (proba.min(axis=1) >= 0)
+    if not valid.all():
+        raise ValueError(
+            f"Row {valid.argmin()} of {name} is not probabilities: entries must be finite, not negative, and "
+            "sum to 1. Pass the output of predict_proba, not scores."
+        )
+    return proba / totals[:, None]
+
+
+def as_prior(values: ArrayLike, name: str = "source_prior") -> Array:
+    """Positive shares that sum to 1, from shares or counts."""
+    prior = np.asarray(values, dtype=np.float64)
+    if prior.ndim != 1 or len(prior) < 2:
+        raise ValueError(f"{name} has shape {prior.shape}. Give one share or count for each of the classes.")
+    valid = np.isfinite(prior) & (prior > 0)
+    if not valid.all():
+        raise ValueError(
+            f"{name} is {prior[valid.argmin()]} for class {valid.argmin()}. Every class needs a positive "
+            "share, because its weight divides by it; drop a class that the source lacks."
+        )
+    return prior / prior.sum()
+
+
+def as_labels(values: ArrayLike, name: str, proba: Array) -> Array:
+    """One column index for each row of ``proba``, with every class present."""
+    labels, n_classes = np.asarray(values), proba.shape[1]
+    if labels.shape != (len(proba),) or not np.isin(labels, np.arange(n_classes)).all():
+        raise ValueError(f"{name} must hold a column index, 0 to {n_classes - 1}, for each of {len(proba)} rows.")
+    labels = labels.astype(np.intp)
+    if missing := np.setdiff1d(np.arange(n_classes), labels).tolist():
+        raise ValueError(f"{name} has no row of class {missing[0]}. Add at least one row of every class.")
+    return labels

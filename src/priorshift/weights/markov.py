@@ -1,0 +1,57 @@
+"""The source prior of a trained model, from a few labelled rows (Eq. 5)."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorshift.arrays import Array
+from priorshift.weights.checks import as_labels, as_proba
+from priorshift.weights.correction import Estimate, PriorShiftWarning
+from priorshift.weights.identifiability import warn_if_unidentified
+
+
+def class_means(proba: Array, labels: Array) -> Array:
+    """Ĉ: column j is the mean posterior over the rows of class j."""
+    sums = np.zeros((proba.shape[1],) * 2)
+    np.add.at(sums, labels, proba)
+    return sums.T / np.bincount(labels, minlength=len(sums))
+
+
+def _eliminate(transitions: Array) -> Array:
+    """The stationary law of a row-stochastic matrix, by Grassmann, Taksar and Heyman's elimination.
+
+    It never subtracts, so it keeps its digits when the matrix is nearly the identity. A reducible chain leaves
+    a zero or a NaN.
+    """
+    matrix, law = transitions.copy(), np.ones(len(transitions))
+    with np.errstate(all="ignore"):
+        for k in range(len(matrix) - 1, 0, -1):
+            matrix[:k, k] /= matrix[k, :k].sum()
+            matrix[:k, :k] += np.outer(matrix[:k, k], matrix[k, :k])
+        for k in range(1, len(matrix)):
+            law[k] = law[:k] @ matrix[:k, k]
+        return law / law.sum()
+
+
+def stationary(auxiliary_proba: ArrayLike, auxiliary_labels: ArrayLike) -> Estimate:
+    """Eq. 5: ``w = 1 / (K π)`` with ``Ĉ π = π``, for a uniform target. ``source_prior`` is π.
+
+    The auxiliary rows may have any class mix, but need every class. A reducible chain has no unique positive
+    π: the result is then ``w = 1``, not converged, with a warning.
+    """
+    proba = as_proba(auxiliary_proba, "auxiliary_proba")
+    means = class_means(proba, as_labels(auxiliary_labels, "auxiliary_labels", proba))
+    uniform, prior = np.full(len(means), 1 / len(means)), _eliminate(means.T)
+    unique = bool((prior > np.finfo(float).tiny).all())
+    if unique:
+        warn_if_unidentified(proba)
+    else:
+        prior = uniform
+        warnings.warn(
+            "The auxiliary rows' chain is reducible: some classes give each other no probability, so there is no "
+            "unique source prior and the weights stay at 1. Use unrounded probabilities or more labelled rows.",
+            PriorShiftWarning,
+            stacklevel=2,
+        )
+    return Estimate(prior, uniform, unique, residual=float(np.linalg.norm(means @ prior - prior)))

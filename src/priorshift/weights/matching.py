@@ -1,0 +1,107 @@
+"""Target shares from unlabelled rows: maximum likelihood, and class probability matching (Eq. 4).
+
+Both work on shares ``q = w p`` and on likelihoods ``L = P / p``, whose row i is ``p(x_i | y)`` up to a factor.
+With ``U = L / (L q)``, Eq. 4's residual is ``p (1 - mean U)`` and the likelihood's gradient is ``1 - mean U``.
+"""
+
+import warnings
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorshift.arrays import Array
+from priorshift.weights.checks import as_prior, as_proba
+from priorshift.weights.correction import Estimate, PriorShiftWarning
+from priorshift.weights.identifiability import warn_if_unidentified
+from priorshift.weights.newton import minimise
+
+_EM_STEPS = 30  # cheap steps that bring Newton's method into its fast region
+_RUNAWAY = 0.2  # a share this far above EM's is an artefact of Eq. 4, not evidence
+_NEGLIGIBLE = 1e-100  # smaller likelihoods change nothing, and their products would be slow denormals
+
+
+def _scaled(likelihood: Array) -> Array:
+    scaled = likelihood / likelihood.max(axis=1, keepdims=True)
+    return np.where(scaled < _NEGLIGIBLE, 0.0, scaled)
+
+
+def likelihood_value(likelihood: Array, q: Array) -> float:
+    """``Σ q - mean log(L q)``, whose minimiser over ``q ≥ 0`` sums to 1 by itself."""
+    mixture = likelihood @ q
+    return float(q.sum() - np.log(mixture).mean()) if _explains(mixture, q) else np.inf
+
+
+def _explains(mixture: Array, q: Array) -> bool:
+    """At the optimum every row has ``L q ≥ 1/n``. Newton's method is slow to return from far below that."""
+    return bool(mixture.min() * len(mixture) > 1e-3 * q.sum())
+
+
+def likelihood_derivatives(likelihood: Array, q: Array) -> tuple[Array, list[Array]]:
+    U = likelihood / (likelihood @ q)[:, None]
+    return 1 - U.mean(axis=0), [U.T @ U / len(U)]
+
+
+def matching_value(likelihood: Array, prior: Array, q: Array) -> float:
+    """Half of Eq. 4's sum of squares, for a ``prior`` of any scale."""
+    mixture = likelihood @ q
+    if mixture.min() < _NEGLIGIBLE**0.5:
+        return np.inf
+    return float(np.square(prior * (1 - (1 / mixture) @ likelihood / len(mixture))).sum() / 2)
+
+
+def matching_derivatives(likelihood: Array, prior: Array, q: Array) -> tuple[Array, list[Array]]:
+    """The gradient, the Hessian, and Gauss-Newton's Hessian for where the problem is not convex."""
+    U = likelihood / (likelihood @ q)[:, None]
+    residual = prior * (1 - U.mean(axis=0))
+    jacobian = prior[:, None] * (U.T @ U) / len(U)
+    gauss_newton = jacobian.T @ jacobian
+    bending = (U.T * (U @ (prior * residual))) @ U * (2 / len(U))
+    return jacobian.T @ residual, [gauss_newton - bending, gauss_newton]
+
+
+def maximise_likelihood(likelihood: Array, prior: Array) -> Estimate:
+    """The mixture of the columns of ``likelihood`` under which its rows are likeliest."""
+    likelihood, q = _scaled(likelihood), np.full(len(prior), 1 / len(prior))
+    for _ in range(_EM_STEPS):
+        q = q * ((1 / (likelihood @ q)) @ likelihood) / len(likelihood)
+    value, derivatives = partial(likelihood_value, likelihood), partial(likelihood_derivatives, likelihood)
+    q, converged, n_iter = minimise(value, derivatives, q)
+    residual = (2 * matching_value(likelihood, prior, q)) ** 0.5
+    return Estimate(prior, q / q.sum(), converged, _EM_STEPS + n_iter, residual)
+
+
+def _likelihoods(target_proba: ArrayLike, source_prior: ArrayLike) -> tuple[Array, Array]:
+    prior = as_prior(source_prior)
+    proba = as_proba(target_proba, "target_proba", len(prior))
+    warn_if_unidentified(proba)
+    return _scaled(proba / prior), prior
+
+
+def expectation_maximization(target_proba: ArrayLike, source_prior: ArrayLike) -> Estimate:
+    """The maximum-likelihood shares: EM's fixed point, finished by Newton's method.
+
+    ``residual`` is the norm of Eq. 4's residual there.
+    """
+    return maximise_likelihood(*_likelihoods(target_proba, source_prior))
+
+
+def class_probability_matching(target_proba: ArrayLike, source_prior: ArrayLike) -> Estimate:
+    """Eq. 4: minimise ``‖p - mean(P / (P w))‖²`` over ``w ≥ 0``, then rescale to ``Σ w p = 1``.
+
+    The problem is not convex, and is flat for a class that no row resembles, so it starts from EM's answer.
+    Where all of EM's weights are positive, that is already the root. ``residual`` is the norm at the minimum.
+    """
+    likelihood, prior = _likelihoods(target_proba, source_prior)
+    start, unit = maximise_likelihood(likelihood, prior), prior / np.linalg.norm(prior)
+    value, derivatives = partial(matching_value, likelihood, unit), partial(matching_derivatives, likelihood, unit)
+    q, converged, n_iter = minimise(value, derivatives, start.target_prior)
+    if (excess := q / q.sum() - start.target_prior).max() > _RUNAWAY:
+        warnings.warn(
+            f"Eq. 4's minimum gives the class in column {excess.argmax()} (from 0) a share {excess.max():.0%} "
+            "above its likeliest one, as it can when no row resembles a class. Prefer EM for these rows.",
+            PriorShiftWarning,
+            stacklevel=2,
+        )
+    residual = (2 * matching_value(likelihood, prior, q)) ** 0.5
+    return Estimate(prior, q / q.sum(), converged, start.n_iter + n_iter, residual)
