@@ -1,0 +1,119 @@
+"""Values from the columns of a table that ``read_table`` returned, with errors that name the cell."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from priorshift.arrays import Array
+from priorshift.errors import InputError, listed
+from priorshift.files.escape import from_csv
+from priorshift.files.numbers import parse_numbers
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def match_names(wanted: Sequence[str], present: Collection[str]) -> dict[str, str]:
+    """For each wanted name that is there: itself, or else the only name that differs from it only in case."""
+    found = {name: name for name in wanted if name in present}
+    spare: dict[str, list[str]] = {}
+    for name in set(present) - set(found):
+        spare.setdefault(_folded(name), []).append(name)
+    lacking = {name: _folded(name) for name in wanted if name not in found}
+    for name, key in lacking.items():
+        if len(spare.get(key, ())) == 1 and list(lacking.values()).count(key) == 1:
+            found[name] = spare[key][0]
+    return found
+
+
+def find_columns(table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
+    wanted, present = [name.strip() for name in wanted], [name for name in table.columns if name]
+    found = match_names(wanted, present)
+    if missing := [name for name in wanted if name not in found]:
+        raise InputError(
+            f"{table.attrs['name']} has no column {listed(missing)}. Its columns are {listed(present)}. "
+            "Check the spelling, and that the file has a header row."
+        )
+    return [found[name] for name in wanted]
+
+
+def cell_error(table: pd.DataFrame, column: str, mask: Array, problem: str) -> InputError:
+    """An error about the first cell of ``mask``."""
+    row = int(np.argmax(mask))
+    cell = table[column].iloc[row]
+    shown = "an empty cell" if pd.isna(cell) or not str(cell).strip() else repr(str(cell))
+    return InputError(f"{table.attrs['name']}, row {table.index[row]}, column {column!r}: {shown} {problem}")
+
+
+def text_of(table: pd.DataFrame, column: str) -> Array:
+    """The cells as typed, without padding; "" where empty. A typed file's whole numbers get no decimals."""
+    cells = table[column]
+    text = cells.astype("str").fillna("").str.strip()
+    if pd.api.types.is_float_dtype(cells):
+        text = text.str.removesuffix(".0")
+    if table.attrs["separator"] and text.str.startswith("'").any():
+        text = text.map(from_csv)
+    return text.to_numpy(dtype=object)
+
+
+def labels_of(table: pd.DataFrame, column: str) -> Array:
+    labels = text_of(table, column)
+    if (empty := labels == "").any():
+        raise cell_error(table, column, empty, "is no label. Fill it in, or remove the row.")
+    return labels.astype(str)
+
+
+def _finite(table: pd.DataFrame, column: str, values: Array) -> Array:
+    if (infinite := np.abs(values) > 1e100).any():
+        raise cell_error(table, column, infinite, "is infinite, or too large to use. Correct it, or empty it.")
+    return values
+
+
+def numbers_of(table: pd.DataFrame, column: str, allow_missing: bool = True) -> Array:
+    values, words = parse_numbers(table, column)
+    if not allow_missing:
+        words = np.isnan(values)
+    if words.any():
+        raise cell_error(table, column, words, "is not a number. Write a number there.")
+    return _finite(table, column, values)
+
+
+def categories_of(table: pd.DataFrame, column: str) -> Array:
+    """A text feature. Programs spell truth values in their own letter case, so those are unified."""
+    text = pd.Series(text_of(table, column), dtype="str")
+    return text.mask(text.str.lower().isin(["true", "false"]), text.str.lower()).to_numpy(dtype=object)
+
+
+def _inferred(table: pd.DataFrame, column: str, remedy: str) -> Array:
+    """Numbers if every cell is one; an error if words look like slips among numbers; else categories."""
+    values, words = parse_numbers(table, column)
+    if not words.any():
+        return _finite(table, column, values)
+    numbers, count = values[~np.isnan(values)], int(words.sum())
+    if len(numbers) > count and (count <= max(1, len(numbers) / 20) or len(np.unique(numbers)) > 10):
+        problem = f"is not a number, unlike most of its column. Correct it or empty it; {remedy}."
+        raise cell_error(table, column, words, problem)
+    return categories_of(table, column)
+
+
+def features_of(table: pd.DataFrame, without: Collection[str], text: Collection[str], remedy: str) -> pd.DataFrame:
+    """Every other named column, as floats or as text. ``remedy`` says how to declare a column of text."""
+    names = [name for name in table.columns if name and name not in without]
+    if not names:
+        raise InputError(f"{table.attrs['name']} has no feature column. Check its header and separator.")
+    return pd.DataFrame({n: categories_of(table, n) if n in text else _inferred(table, n, remedy) for n in names})
+
+
+def natural_order(labels: Collection[str]) -> list[str]:
+    """Distinct labels, numbers first and by value, so that 2 comes before 10."""
+
+    def key(label: str) -> tuple[float, str]:
+        try:
+            return float(label) if np.isfinite(float(label)) else np.inf, label
+        except ValueError:
+            return np.inf, label
+
+    return sorted({str(label) for label in labels}, key=key)

@@ -1,0 +1,76 @@
+"""Numbers from cells of text, as people and spreadsheets write them."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from priorshift.arrays import Array
+from priorshift.errors import InputError
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-", "--", "–", "—", ".", "\\n")
+
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?|\.\d+)" + _EXPONENT
+_COMMA = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?|,\d+)" + _EXPONENT
+_EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # a thousand times more under one convention than under the other
+
+
+def _cleaned(cells: pd.Series) -> pd.Series:
+    """Without padding, currency signs, spaces between thousands, and typographic minus signs."""
+    text = cells.fillna("").str.strip().str.replace("−", "-").str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True)
+    text = text.str.replace("^([+-]?)[$€£¥][ \u00a0]?|[ \u00a0]?[$€£¥]$", r"\1", regex=True)
+    grouped = text.str.fullmatch("[+-]?\\d{1,3}(?:[ '’\u00a0\u202f]\\d{3})+(?:[.,]\\d+)?")
+    return text.mask(grouped, text[grouped].str.replace("[ '’\u00a0\u202f]", "", regex=True))
+
+
+def _marks(text: pd.Series) -> set[str]:
+    """The decimal marks of the cells that can be read in one way only."""
+    point, comma = text.str.fullmatch(_POINT), text.str.fullmatch(_COMMA)
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def _decimal_mark(table: pd.DataFrame, column: str, text: pd.Series, unclear: pd.Series) -> str:
+    """How to read cells like 1.234: as the column's other cells show, else the table's, else by custom."""
+    marks = _marks(text)
+    if not marks:
+        others = (cells.head(1000) for _, cells in table.items() if cells.dtype == "str")
+        marks = set().union(*(_marks(_cleaned(cells)) for cells in others))
+    separator = table.attrs["separator"]
+    if len(marks) == 1:
+        return marks.pop()
+    if (separator == "," and not marks) or (separator != ";" and not unclear.str.contains(",").any()):
+        return "."
+    raise InputError(
+        f"{table.attrs['name']}, row {unclear.index[0]}, column {column!r}: {unclear.iloc[0]!r} could have a "
+        "decimal mark or a thousands mark. Write the numbers without thousands marks, and with a fourth decimal."
+    )
+
+
+def _to_float(text: pd.Series) -> Array:
+    return np.array(pc.cast(pa.array(text), pa.float64()), dtype=np.float64)
+
+
+def parse_numbers(table: pd.DataFrame, column: str) -> tuple[Array, Array]:
+    """The column as floats, NaN where missing, and a mask of the cells that are neither (NaN too)."""
+    cells = table[column]
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
+    cells = cells.astype("str")
+    if not cells.str.fullmatch(_EITHER).any():
+        try:
+            return _to_float(cells), np.zeros(len(cells), bool)
+        except pa.ArrowInvalid:
+            pass
+    text = _cleaned(cells)
+    percent = text.str.endswith("%").to_numpy()
+    text = text.str.replace("[ \u00a0\u202f]?%$", "", regex=True)
+    point, comma = text.str.fullmatch(_POINT), text.str.fullmatch(_COMMA)
+    unclear = text.str.fullmatch(_EITHER)
+    if unclear.any() and _decimal_mark(table, column, text, text[unclear]) == ",":
+        point &= ~unclear
+    lower = text.str.lower()
+    infinite = lower.str.fullmatch(r"[+-]?(?:inf|infinity|∞)")
+    plain = text.str.replace(",", "").where(point, text.str.replace(".", "").str.replace(",", "."))
+    values = _to_float(plain.where(point | comma).mask(infinite, "inf"))
+    return np.where(percent, values / 100, values), (~(point | comma | infinite | lower.isin(MISSING))).to_numpy()

@@ -1,0 +1,129 @@
+"""The one table reader: delimited text, ARFF, Parquet and xlsx, plain or gzipped, told apart by content."""
+
+import gzip
+import io
+import re
+import warnings
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from priorshift.errors import InputError, listed
+from priorshift.files import delimited
+from priorshift.files.escape import from_csv
+from priorshift.files.header import check_size, text_frame
+
+MAX_BYTES = 2**30
+
+
+def _check_bytes(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} is over {MAX_BYTES / 2**30:g} GiB unpacked, the limit. Split it into parts.")
+
+
+@contextmanager
+def _reading(name: str, kind: str) -> Iterator[None]:
+    """Format libraries raise errors of every type on a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{name} is damaged, or is not {kind}: {error}. Save or copy it again.") from error
+
+
+def _content(path: Path, name: str) -> bytes:
+    try:
+        _check_bytes(path.stat().st_size, name)
+        content = path.read_bytes()
+        if content.startswith(b"\x1f\x8b"):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{name} is a cut-off or damaged gzip file. Copy it again.") from error
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+    _check_bytes(len(content), name)
+    return content
+
+
+def _parquet(content: bytes, name: str) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    with _reading(name, "a Parquet file"):
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
+        check_size(file.metadata.num_rows * file.metadata.num_columns, name)
+        table = file.read()
+        table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
+        frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    return frame.set_axis(range(1, len(frame) + 1))
+
+
+def _arff(text: io.TextIOWrapper, name: str) -> pd.DataFrame:
+    import arff
+
+    with _reading(name, "an ARFF file"):
+        decoded = arff.load(text, return_type=arff.DENSE_GEN)
+        names = [attribute for attribute, _ in decoded["attributes"]]
+        frame = pd.DataFrame(decoded["data"], columns=names)
+    return frame.set_axis(range(1, len(frame) + 1))
+
+
+def _xlsx(content: bytes, name: str) -> pd.DataFrame:
+    import openpyxl
+
+    def text(value: object) -> str:
+        if isinstance(value, float):  # the exponent shows that the point is no thousands mark
+            return f"{value:.0f}" if value.is_integer() else re.sub(r"^(-?\d+\.\d{3})$", r"\1e0", repr(value))
+        return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
+
+    with _reading(name, "an xlsx workbook"), warnings.catch_warnings(action="ignore"):
+        _check_bytes(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()), name)
+        book, sheets = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True), {}
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some writers state a wrong size
+            cells = [[text(value) for value in row] for row in sheet.values]
+            if sheet.sheet_state == "visible" and sum(map(any, cells)) > 1:
+                sheets[sheet.title] = cells
+    tables = {title: cells for title, cells in sheets.items() if max(map(len, cells)) > 1} or sheets
+    if len(tables) > 1:
+        warnings.warn(f"{name} has tables on the sheets {listed(tables)}. Only the first is read.", stacklevel=2)
+    cells = next(iter(tables.values()), [])
+    width = max(map(len, cells), default=0)
+    return text_frame(enumerate((row + [""] * (width - len(row)) for row in cells), 1), name)
+
+
+def _parse(content: bytes, name: str) -> tuple[pd.DataFrame, str | None]:
+    if content.startswith(b"PAR1\x15"):
+        return _parquet(content, name), None
+    if content.startswith(b"PK\x03\x04"):
+        return _xlsx(content, name), None
+    text = delimited.decode(content, name)
+    first = next((line for line in text if line.strip() and not line.lstrip().startswith("%")), "")
+    text.seek(0)
+    if re.match(r"\s*@relation\s", first, re.IGNORECASE):
+        return _arff(text, name), None
+    separator = delimited.find_separator(text)
+    return text_frame(delimited.rows(text, separator, name), name), separator
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """The table's cells as the file has them, indexed by row number; ``columns`` turns them into values.
+
+    Columns without a name, such as an exported index, are named "". ``attrs`` holds the file's name and its
+    separator.
+    """
+    name = str(path)
+    frame, separator = _parse(_content(Path(path), name), name)
+    names = [str(column).strip().lstrip("\ufeff") for column in frame.columns]
+    frame.columns = [from_csv(column) for column in names] if separator else names
+    if twice := [column for column, count in Counter(frame.columns).items() if column and count > 1]:
+        raise InputError(f"{name} has more than one column {listed(twice)}. Give each column its own name.")
+    if frame.empty:
+        raise InputError(f"{name} has a header but no rows. Give a header row with rows under it.")
+    frame.attrs = {"name": name, "separator": separator}
+    return frame
