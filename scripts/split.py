@@ -1,0 +1,21 @@
+"""Rule split: labels to the row indices of one repeat."""
+
+from typing import Any
+
+import numpy as np
+
+from priorshift.files.npz import read_arrays, write_arrays
+from priorshift.study.job import logged
+from priorshift.study.seeds import stream
+from priorshift.study.sizes import settle
+from priorshift.study.splits import SPLITS
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    job, settings = snakemake.wildcards, snakemake.params.settings
+    labels, protocol = read_arrays(snakemake.input.data, "labels")["labels"], settings["protocol"]
+    sizes = settle(settings["sizes"], np.bincount(labels), protocol["class_fraction"], job.dataset)
+    print(sizes)
+    rng = stream(protocol["seed"], "split", job.dataset, job.repeat, job.split)
+    write_arrays(snakemake.output.split, SPLITS[job.split](labels, sizes, protocol, rng))

@@ -1,0 +1,26 @@
+"""What every rule's script does around its work."""
+
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+
+from priorshift.errors import InputError
+
+
+@contextmanager
+def logged(log: str) -> Iterator[None]:
+    """Send all output to the log. A failure the user can mend is also told on the terminal, in one message."""
+    terminal = sys.stderr
+    with Path(log).open("w", buffering=1, encoding="utf-8") as stream, redirect_stdout(stream), redirect_stderr(stream):
+        try:
+            yield
+        except (InputError, MemoryError, OSError) as error:
+            print(f"\nError: {error}\n", file=terminal, flush=True)
+            print(f"Error: {error}")
+            raise SystemExit(1) from error
+        except Exception:
+            traceback.print_exc()
+            raise
+        print("Finished.")

@@ -1,0 +1,98 @@
+"""The two splits of a repeat, as row indices.
+
+Each part that a sweep shrinks is ordered so that every prefix keeps the part's class shares: a smaller sample is
+``part[:n]``. A split carries the labels of its source and auxiliary rows, and no others.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from priorshift.arrays import Array
+from priorshift.study import sizes as counting
+from priorshift.study.sizes import MIN_AUXILIARY, MIN_SOURCE, Sizes
+
+Split = dict[str, Array]
+
+
+def _draw(labels: Array, free: Array, counts: Array, rng: np.random.Generator) -> Array:
+    """``counts[k]`` random rows of each class k from the ``free`` rows, which lose them."""
+    rows = rng.permutation(np.flatnonzero(free))
+    rows = rows[_rank_in_class(labels[rows]) < counts[labels[rows]]]
+    free[rows] = False
+    return rng.permutation(rows)
+
+
+def _rank_in_class(labels: Array) -> Array:
+    order, rank = np.argsort(labels, kind="stable"), np.empty(len(labels), int)
+    rank[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return rank
+
+
+def _nested(rows: Array, labels: Array, least: int = 0) -> Array:
+    """Order shuffled rows so that a prefix has ``least`` of each class, and otherwise the same shares."""
+    own = labels[rows]
+    rank = _rank_in_class(own)
+    return rows[np.argsort(np.where(rank < least, -1, (rank + 0.5) / np.bincount(own)[own]), kind="stable")]
+
+
+def _source_shares(n_classes: int, protocol: Mapping[str, Any], rng: np.random.Generator) -> Array:
+    if protocol["source_profile"] == "exponential":
+        return rng.permutation(np.geomspace(1, 1 / protocol["imbalance_ratio"], n_classes))
+    return rng.dirichlet(np.full(n_classes, protocol["concentration"]))
+
+
+def skewed(labels: Array, sizes: Sizes, protocol: Mapping[str, Any], rng: np.random.Generator) -> Split:
+    """For ``long_tailed`` and ``transfer``: a skewed source, auxiliary rows and a balanced test set."""
+    counts, free = np.bincount(labels), np.ones(len(labels), bool)
+    shares = _source_shares(len(counts), protocol, rng)
+    mixes = {
+        "balanced": np.ones(len(counts)),
+        "source": shares,
+        "dirichlet": rng.dirichlet(np.full(len(counts), protocol["concentration"])),
+    }
+    test = counting.balanced(sizes["test_balanced"], counts - MIN_AUXILIARY - MIN_SOURCE)
+    mix = mixes[protocol["auxiliary_mix"]]
+    auxiliary = counting.apportion(sizes["n_s"], mix, counts - test - MIN_SOURCE, MIN_AUXILIARY)
+    source = counting.apportion(sizes["n_p"], shares, counts - test - auxiliary, MIN_SOURCE)
+    split = {"test": _draw(labels, free, test, rng)[None]}
+    for part, part_counts, least in (("auxiliary", auxiliary, MIN_AUXILIARY), ("source", source, MIN_SOURCE)):
+        split[part] = _nested(_draw(labels, free, part_counts, rng), labels, least)
+        split[f"{part}_labels"] = labels[split[part]]
+    return split
+
+
+def target(labels: Array, free: Array, shares: Array, sizes: Sizes, rng: np.random.Generator) -> tuple[Array, Array]:
+    """One target's unlabelled rows and test rows, from the ``free`` rows of the classes with a share."""
+    kept, counts = shares > 0, np.zeros(len(shares), int)
+    room = np.bincount(labels[free], minlength=len(shares))
+    counts[kept] = counting.apportion(sizes["n_q"] + sizes["test_shifted"], shares[kept], room[kept])
+    rows = _draw(labels, free.copy(), counts, rng)
+    return _nested(rows[: sizes["n_q"]], labels), rows[sizes["n_q"] :]
+
+
+def target_shares(n_classes: int, protocol: Mapping[str, Any], rng: np.random.Generator) -> Array:
+    shares = np.zeros(n_classes)
+    kept = rng.permutation(n_classes)[: counting.classes_kept(n_classes, protocol["class_fraction"])]
+    shares[kept] = np.maximum(rng.dirichlet(np.full(len(kept), protocol["concentration"])), 1e-300)
+    return shares
+
+
+def balanced(labels: Array, sizes: Sizes, protocol: Mapping[str, Any], rng: np.random.Generator) -> Split:
+    """For ``domain_adaptation``: a balanced source, and one row of ``unlabelled`` and ``test`` a target."""
+    counts, free = np.bincount(labels), np.ones(len(labels), bool)
+    source_counts = counting.balanced(sizes["n_p"], counting.balanced_source_caps(counts), MIN_SOURCE)
+    source = _nested(_draw(labels, free, source_counts, rng), labels, MIN_SOURCE)
+    targets = [
+        target(labels, free, target_shares(len(counts), protocol, rng), sizes, rng) for _ in range(protocol["targets"])
+    ]
+    unlabelled, test = map(np.array, zip(*targets, strict=True))
+    return {"source": source, "source_labels": labels[source], "unlabelled": unlabelled, "test": test}
+
+
+SPLITS = {"skewed": skewed, "balanced": balanced}
+
+
+def source_sizes(split: Split, fractions: list[float]) -> list[int]:
+    return counting.sweep(len(split["source"]), fractions, MIN_SOURCE * (int(split["source_labels"].max()) + 1))

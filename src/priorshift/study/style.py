@@ -1,0 +1,60 @@
+"""How every figure looks, and how it is saved."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from priorshift.arrays import Array
+from priorshift.files.atomic import replacing
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers. Markers keep them apart in grey print.
+GREY, BLUE, RED, GREEN, ORANGE, PURPLE, SKY = (
+    "#666666",
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+)
+WIDTH = 7.2  # inches: the text width of a two-column page
+
+_STYLE = {
+    "font.size": 7,
+    "axes.titlesize": 7.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#ebebeb",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 2.8,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+}
+
+
+def panels(rows: int, columns: int, height: float = 1.55) -> tuple[Figure, Array]:
+    """A page-wide figure and its two-dimensional array of axes."""
+    matplotlib.style.use(_STYLE)
+    figure = Figure(figsize=(min(WIDTH, 2.6 * columns + 0.5), height * rows + 0.5), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False)
+
+
+def legend_below(figure: Figure, columns: int = 4) -> None:
+    entries = {
+        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+
+
+def save(figure: Figure, paths: Iterable[str]) -> None:
+    """In the format of each path's suffix, and without a date, so that equal results are equal files."""
+    for path in paths:
+        kind = Path(path).suffix[1:]
+        with replacing(path) as stream:
+            figure.savefig(stream, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None)

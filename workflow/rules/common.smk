@@ -1,0 +1,49 @@
+import sys
+from pathlib import Path
+
+from priorshift.errors import InputError
+from priorshift.study.plan import STAGES, Plan
+
+ROOT = Path(str(workflow.current_basedir)).parents[1]
+ENVIRONMENT = str(ROOT / "envs/priorshift.yaml")
+TARGETS = list(workflow.dag_settings.targets) if workflow.dag_settings else []
+
+# The plan reads config.yaml itself: `configfile:` would be missed under `-d`, and ignored in a module.
+try:
+    plan = Plan(ROOT, config)
+    plan.check(plan.requested(TARGETS))
+except InputError as error:
+    sys.exit(f"Error: {error}")
+config.update(plan.config)
+
+
+wildcard_constraints:
+    study="|".join(plan.studies),
+    dataset="|".join(config["data"]),
+    repeat=r"\d+",
+    split="skewed|balanced",
+
+
+def outputs(study):
+    names = ["runs.csv", "classes.csv", "provenance.json", "accuracy.md", "accuracy.csv", "accuracy.tex"]
+    names += expand("{figure}.{kind}", figure=["sample_size", "class_mixes", "weights"], kind=["png", "pdf"])
+    return [f"results/{study}/{name}" for name in names]
+
+
+def untracked(value):
+    """A parameter that changes no result. Snakemake reruns nothing for one that is derived from resources."""
+    return lambda wildcards, resources: value(wildcards) if callable(value) else value
+
+
+def study_titles(wildcards):
+    return plan.titles_of(plan.studies[wildcards.study]["datasets"])
+
+
+def remedies(*failed):
+    return plan.remedies(failed, sys.argv[1:], TARGETS)
+
+
+onerror:
+    wanted = [name for name in plan.requested(TARGETS) if not plan.data_file(name)]
+    if failed := [name for name in wanted if not Path(f"results/data/{name}.npz").exists()]:
+        print(f"\nNot downloaded: {', '.join(failed)}. See logs/fetch/.\n{remedies(*failed)}", file=sys.stderr)

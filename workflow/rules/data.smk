@@ -1,0 +1,43 @@
+rule fetch:
+    """Download or read a data set, check it, and store it as arrays. No other rule uses the network."""
+    input:
+        file=lambda w: plan.data_file(w.dataset),
+    output:
+        data="results/data/{dataset}.npz",
+        origin="results/data/{dataset}.json",
+    log:
+        "logs/fetch/{dataset}.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=lambda w: plan.data_memory_mb(w.dataset),
+    params:
+        entry=lambda w: plan.entry(w.dataset),
+        code=plan.code("fetch"),
+        server=untracked(config["openml_server"]),
+        timeout=untracked(config["download_timeout"]),
+        remedies=untracked(lambda w: remedies(w.dataset)),
+    script:
+        "../../scripts/fetch.py"
+
+
+rule split:
+    """Draw the rows of one repeat's source, targets and auxiliary sample."""
+    input:
+        data=rules.fetch.output.data,
+    output:
+        split="results/{study}/split/{dataset}/{repeat}-{split}.npz",
+    log:
+        "logs/split/{study}/{dataset}/{repeat}-{split}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        settings=lambda w: plan.split_settings(w.dataset, w.split),
+        code=plan.code("split"),
+    script:
+        "../../scripts/split.py"

@@ -1,0 +1,88 @@
+rule aggregate:
+    """Gather all jobs into the tidy tables."""
+    input:
+        scores=lambda w: plan.jobs(w.study, rules.score.output.scores),
+    output:
+        runs="results/{study}/runs.csv",
+        classes="results/{study}/classes.csv",
+    log:
+        "logs/aggregate/{study}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        datasets=lambda w: plan.studies[w.study]["datasets"],
+        code=plan.code("aggregate"),
+    script:
+        "../../scripts/aggregate.py"
+
+
+rule table:
+    input:
+        runs=rules.aggregate.output.runs,
+        poster=ROOT / "workflow/poster.csv",
+    output:
+        markdown=report("results/{study}/accuracy.md", "../report/accuracy.rst", category="{study}"),
+        csv=report("results/{study}/accuracy.csv", "../report/accuracy.rst", category="{study}"),
+        latex="results/{study}/accuracy.tex",
+    log:
+        "logs/table/{study}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        titles=study_titles,
+        code=plan.code("table"),
+    script:
+        "../../scripts/table.py"
+
+
+rule figures:
+    input:
+        runs=rules.aggregate.output.runs,
+        classes=rules.aggregate.output.classes,
+    output:
+        sample_size=report("results/{study}/sample_size.png", "../report/sample_size.rst", category="{study}"),
+        class_mixes=report("results/{study}/class_mixes.png", "../report/class_mixes.rst", category="{study}"),
+        weights=report("results/{study}/weights.png", "../report/weights.rst", category="{study}"),
+        sample_size_pdf="results/{study}/sample_size.pdf",
+        class_mixes_pdf="results/{study}/class_mixes.pdf",
+        weights_pdf="results/{study}/weights.pdf",
+    log:
+        "logs/figures/{study}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        titles=study_titles,
+        code=plan.code("figures"),
+    script:
+        "../../scripts/figures.py"
+
+
+rule provenance:
+    """Record the config, the data's origins and hashes, and the versions behind a study."""
+    input:
+        runs=rules.aggregate.output.runs,
+        origins=lambda w: expand(rules.fetch.output.origin, dataset=plan.studies[w.study]["datasets"]),
+    output:
+        provenance=report("results/{study}/provenance.json", "../report/provenance.rst", category="{study}"),
+    log:
+        "logs/provenance/{study}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        settings=lambda w: plan.settings(w.study),
+        stages={stage: plan.code(stage) for stage in STAGES},
+        code=plan.code("provenance"),
+    script:
+        "../../scripts/provenance.py"

@@ -1,0 +1,83 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+$defs:
+  name: &name
+    type: string
+    pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$"
+    description: A name becomes a folder, so use letters, digits, _ and -. A data set's `title` may be any text.
+  count: &count {type: integer, minimum: 1, description: Give a whole number of 1 or more.}
+  positive: &positive {type: number, exclusiveMinimum: 0, description: Give a number above 0.}
+  fraction: &fraction {type: number, exclusiveMinimum: 0, maximum: 1, description: Give a number above 0 and at most 1.}
+  grid: &grid {type: array, minItems: 1, items: *positive}
+  columns: &columns {type: array, items: {type: string}}
+  datasets: &datasets {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+  sweeps: &sweeps {type: array, uniqueItems: true, items: {enum: [n_p, n_q, n_s]}}
+properties:
+  study: *name
+  datasets: {<<: *datasets, type: [array, "null"]}
+  repeats: {<<: *count, type: [integer, "null"]}
+  sweeps: {<<: *sweeps, type: [array, "null"]}
+  local_data: {type: [string, "null"]}
+  openml_server: {type: string, pattern: "^https?://", description: Give the address of the server's XML API.}
+  download_timeout: *positive
+  studies:
+    type: object
+    propertyNames: *name
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        datasets: *datasets
+        repeats: *count
+        sweeps: *sweeps
+        sweep_repeats: {<<: *count, type: [integer, "null"]}
+  protocol:
+    type: object
+    additionalProperties: false
+    properties:
+      seed: {type: integer}
+      concentration: *positive
+      source_profile: {enum: [dirichlet, exponential]}
+      imbalance_ratio: {type: number, minimum: 1}
+      auxiliary_mix: {enum: [balanced, source, dirichlet]}
+      class_fraction: *fraction
+      targets: *count
+      fractions: {type: array, minItems: 1, items: *fraction}
+  model:
+    type: object
+    additionalProperties: false
+    properties:
+      kernel: {enum: [rbf, laplacian, linear]}
+      Cs: *grid
+      gamma_factors: *grid
+      folds: {type: integer, minimum: 2}
+      max_classes: {type: [integer, "null"], minimum: 2}
+      n_components: {<<: *count, type: [integer, "null"]}
+      tol: *positive
+      max_iter: *count
+      truncation: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: "Give a small number, below 1 / classes."}
+  data:
+    type: object
+    propertyNames: *name
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        title: {type: string}
+        openml: *count
+        file: {type: string}
+        bundled: {type: boolean}
+        local_name: *name
+        label: {type: string}
+        ignore: *columns
+        text: *columns
+        classes: {type: [integer, array], minimum: 2, minItems: 2, uniqueItems: true, items: {type: string}}
+        expect:
+          type: object
+          additionalProperties: false
+          properties: {rows: *count, features: *count, classes: *count, class_counts: {type: array, items: *count}}
+        sizes:
+          type: object
+          additionalProperties: false
+          properties: {n_p: *count, n_q: *count, n_s: *count, test_balanced: *count, test_shifted: *count}
