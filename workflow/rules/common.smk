@@ -1,3 +1,4 @@
+import shlex
 import sys
 from pathlib import Path
 
@@ -6,15 +7,20 @@ from priorshift.study.plan import STAGES, Plan
 
 ROOT = Path(str(workflow.current_basedir)).parents[1]
 ENVIRONMENT = str(ROOT / "envs/priorshift.yaml")
-TARGETS = list(workflow.dag_settings.targets) if workflow.dag_settings else []
+ARGUMENTS = sys.argv[1:]  # Snakemake does not know its targets until this file is read
 
 # The plan reads config.yaml itself: `configfile:` would be missed under `-d`, and ignored in a module.
 try:
     plan = Plan(ROOT, config)
-    plan.check(plan.requested(TARGETS))
+    if workflow.is_main_process:
+        plan.check(plan.requested(ARGUMENTS))
 except InputError as error:
     sys.exit(f"Error: {error}")
 config.update(plan.config)
+
+# A conda environment has the dependencies, but not a checkout's library. An installed one is found anyway.
+if workflow.deployment_settings.deployment_method and (ROOT / "src").is_dir():
+    shell.prefix(f"set -euo pipefail; export PYTHONPATH={shlex.quote(str(ROOT/'src'))}; ")
 
 
 wildcard_constraints:
@@ -40,10 +46,10 @@ def study_titles(wildcards):
 
 
 def remedies(*failed):
-    return plan.remedies(failed, sys.argv[1:], TARGETS)
+    return plan.remedies(failed, ARGUMENTS)
 
 
 onerror:
-    wanted = [name for name in plan.requested(TARGETS) if not plan.data_file(name)]
+    wanted = [name for name in plan.requested(ARGUMENTS) if not plan.data_file(name)]
     if failed := [name for name in wanted if not Path(f"results/data/{name}.npz").exists()]:
         print(f"\nNot downloaded: {', '.join(failed)}. See logs/fetch/.\n{remedies(*failed)}", file=sys.stderr)

@@ -18,7 +18,7 @@ from priorshift.arrays import TRUNCATION, Array, softmax, truncate
 from priorshift.klr.fit import fit
 from priorshift.klr.kernels import KERNELS, Kernel, default_gamma
 from priorshift.klr.parallel import threads
-from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS, Cell, Folds, search, stratified_folds
+from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS, Cell, Folds, best, search, stratified_folds
 from priorshift.klr.solver import Progress
 from priorshift.klr.spaces import Design
 from priorshift.progress import progress
@@ -245,7 +245,7 @@ class KernelLogisticRegressionCV(_Base):
                 bar.set_postfix_str(f"C {cell.C:.3g}, gamma {cell.gamma:.3g}", refresh=False)
                 bar.update()
 
-            found = search(
+            cells = search(
                 self._design(rows[kept], rng),
                 np.unique(labels[kept], return_inverse=True)[1],
                 Folds(folds.train[:, kept], folds.test[:, kept]),
@@ -253,10 +253,10 @@ class KernelLogisticRegressionCV(_Base):
                 [scale] if self.kernel == "linear" else gammas,
                 watch=watch,
             )
-        self.C_ = found.best.C
+        self.C_ = best(cells).C
         columns = {"C": "C", "gamma": "gamma", "cross_entropy": "loss", "converged": "converged"}
-        self.cv_results_ = {k: np.array([getattr(c, v) for c in found.cells]) for k, v in columns.items()}
-        return self._fit(self._design(rows, rng), labels, self.C_, found.best.gamma)
+        self.cv_results_ = {k: np.array([getattr(c, v) for c in cells]) for k, v in columns.items()}
+        return self._fit(self._design(rows, rng), labels, self.C_, best(cells).gamma)
 
     def _folds(self, X: Array, labels: Array, rng: np.random.Generator) -> Folds:
         if isinstance(self.cv, Real):

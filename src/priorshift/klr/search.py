@@ -20,6 +20,7 @@ from priorshift.klr.spaces import DenseSpace, Design
 DEFAULT_CS = tuple(10 ** (power / 2) for power in range(-2, 11))
 GAMMA_FACTORS = tuple(2.0**power for power in range(-6, 7))
 TOL = 0.03  # the gap overstates the distance to the optimum many times over, and ranking needs few digits
+MIN_ITER = 2  # but at a small C the bound is tight, and f = 0 can already be within it
 MAX_ITER = 100
 RISE = 1.005  # a loss this far above the best so far has turned up
 
@@ -42,16 +43,6 @@ class Cell:
     converged: bool
 
 
-@dataclass(frozen=True)
-class Search:
-    """The best cell, its held-out scores for the rows ``held_out``, and every visited cell."""
-
-    best: Cell
-    held_out: Array
-    scores: Array
-    cells: list[Cell]
-
-
 def stratified_folds(labels: Array, count: int, rng: np.random.Generator) -> Folds:
     """Deal each class's rows round the folds. A class's only row is never held out."""
     order = np.lexsort((rng.random(len(labels)), labels))
@@ -61,15 +52,15 @@ def stratified_folds(labels: Array, count: int, rng: np.random.Generator) -> Fol
     return Folds(~test, test)
 
 
-def held_out_loss(scores: Array, labels: Array) -> float:
-    return cross_entropy(softmax(scores), labels)
+def best(cells: Sequence[Cell]) -> Cell:
+    return min(cells, key=lambda cell: cell.loss)
 
 
 def _path(gram: Gram, objective: Objective, Cs: Sequence[float]) -> Iterator[tuple[float, bool, Array]]:
     """Each C, whether its fit converged, and the (folds, classes, rows) scores."""
     solver = Solver(gram, objective)
     for C in Cs:
-        progress = solver.solve(softmax_C(C, objective.shape[1]), TOL, MAX_ITER)
+        progress = solver.solve(softmax_C(C, objective.shape[1]), TOL, MAX_ITER, min_iter=MIN_ITER)
         yield C, progress.gap <= TOL, solver.point.scores
 
 
@@ -80,20 +71,17 @@ def search(
     folds: Folds,
     Cs: Sequence[float],
     gammas: Sequence[float],
-    loss: Callable[[Array, Array], float] = held_out_loss,
     watch: Callable[[Cell], object] | None = None,
-) -> Search:
-    """Minimise ``loss(held-out scores, their labels)`` over the grid."""
+) -> list[Cell]:
+    """Minimise the mean cross-entropy of the held-out rows over the grid. Returns the visited cells."""
     Cs, gammas = sorted(Cs), sorted(gammas)
     objective = Objective(labels, int(labels.max()) + 1, folds.train)
     fold_of, held_out = np.nonzero(folds.test)
     middle = len(gammas) // 2
     if not len(held_out):  # every class has one row, so nothing can be validated
-        cell = Cell(Cs[len(Cs) // 2], gammas[middle], np.nan, True)
-        return Search(cell, held_out, np.empty((0, objective.shape[1])), [cell])
+        return [Cell(Cs[len(Cs) // 2], gammas[middle], np.nan, True)]
     distances = DenseSpace(design, gammas[-1]).distances() if design.dense else None
     cells: list[Cell] = []
-    found: list[Search] = []
 
     def lowest_loss(gamma: float) -> float:
         space = design.space(gamma)
@@ -102,12 +90,10 @@ def search(
         lowest = np.inf
         for C, converged, all_scores in _path(gram, objective, Cs):
             scores = all_scores[fold_of, :, held_out].astype(np.float64)
-            cell = Cell(C, gamma, loss(scores, labels[held_out]), converged)
+            cell = Cell(C, gamma, cross_entropy(softmax(scores), labels[held_out]), converged)
             cells.append(cell)
             if watch:
                 watch(cell)
-            if not found or cell.loss < found[0].best.loss:
-                found[:] = [Search(cell, held_out, scores, cells)]
             if cell.loss > RISE * lowest:
                 break
             lowest = min(lowest, cell.loss)
@@ -115,9 +101,9 @@ def search(
 
     at_middle = lowest_loss(gammas[middle])
     for direction in (gammas[middle + 1 :], gammas[:middle][::-1]):
-        if at_middle > RISE * found[0].best.loss:
+        if at_middle > RISE * best(cells).loss:
             break
         for gamma in direction:
-            if lowest_loss(gamma) > RISE * found[0].best.loss:
+            if lowest_loss(gamma) > RISE * best(cells).loss:
                 break
-    return found[0]
+    return cells

@@ -52,7 +52,12 @@ class Solver:
         self._precondition = Preconditioner(gram, (folds * classes, rows))
 
     def solve(
-        self, goal: float, tol: float, max_iter: int, watch: Callable[[Progress], object] | None = None
+        self,
+        goal: float,
+        tol: float,
+        max_iter: int,
+        watch: Callable[[Progress], object] | None = None,
+        min_iter: int = 0,
     ) -> Progress:
         """Iterate until the relative gap at ``C = goal`` is at most ``tol``, or no step helps."""
         memory: deque[Pair] = deque(maxlen=MEMORY)
@@ -66,7 +71,7 @@ class Solver:
             progress = Progress(n_iter, value, gap)
             if watch:
                 watch(progress)
-            if gap <= tol or n_iter == max_iter:
+            if (gap <= tol and n_iter >= min_iter) or n_iter == max_iter:
                 break
             if last:
                 s, sK, old_R, old_RK = last

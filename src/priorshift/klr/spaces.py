@@ -75,7 +75,8 @@ class DenseSpace:
 
         for_blocks(fill, len(X), max(512, -(-len(X) // 8)))
         point = objective.at(coef, scores)
-        return point, C * dot(objective.residual(point, C), sum(sums[start] for start in sorted(sums))) / 2
+        residual_scores = np.sum([sums[start] for start in sorted(sums)], axis=0)
+        return point, C * dot(objective.residual(point, C), residual_scores) / 2
 
     def dual_coef(self, coef: Array) -> Array:
         """Coefficients on the kernel's centres, one column a class."""

@@ -12,6 +12,7 @@ from priorshift.arrays import Array
 from priorshift.errors import InputError, listed
 from priorshift.files import columns
 from priorshift.files.tables import read_table
+from priorshift.frames import numbers_and_text, text_columns
 from priorshift.study.download import DownloadError, download
 
 Entry = Mapping[str, Any]
@@ -52,9 +53,10 @@ def load(name: str, entry: Entry, path: str | Path) -> dict[str, Array]:
     _check(name, entry, str(path), features.shape, labels.value_counts().tolist())
     classes = _kept_classes(name, entry, columns.natural_order(labels.unique()))
     features, labels = features[labels.isin(classes)], labels[labels.isin(classes)]
+    numbers, categories = numbers_and_text(features, text_columns(features))
     return {
-        "numbers": np.ascontiguousarray(features.select_dtypes("number").to_numpy(np.float64)),
-        "text": features.select_dtypes(exclude="number").to_numpy(str),
+        "numbers": numbers,
+        "text": categories.astype(str),
         "labels": pd.Index(classes).get_indexer(labels),
         "classes": np.array(classes),
     }

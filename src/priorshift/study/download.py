@@ -36,7 +36,7 @@ def _fetch(identifier: int, server: str, timeout: float, scratch: str) -> Path:
         openml.config.set_retry_policy("human", TRIES)
         # The client passes no time-out, and has no setting for one.
         with mock.patch.object(requests.Session, "request", partialmethod(requests.Session.request, timeout=timeout)):
-            return Path(openml.datasets.get_dataset(identifier, download_data=True).data_file)
+            return Path(str(openml.datasets.get_dataset(identifier, download_data=True).data_file))
 
 
 def download(identifier: int, server: str, timeout: float, cache: Path) -> Path:

@@ -49,11 +49,15 @@ class Plan:
                 remedy = suggestion(name, self.config["data"])
                 raise InputError(f"{key} names the unknown data set {name!r}. {remedy} Or add it under `data`.")
 
-    def requested(self, targets: Iterable[str]) -> list[str]:
-        """The data sets that these command-line targets need."""
-        named = [part for target in targets for part in Path(target).parts if part in (*self.studies, *EXTRAS)]
-        studies = [self.studies[name] for name in named or [self.config["study"]] if name in self.studies]
-        return list({dataset: None for study in studies for dataset in study["datasets"]})
+    def requested(self, arguments: Sequence[str]) -> list[str]:
+        """The data sets that the targets on this command line need."""
+        named = [
+            name
+            for name in (*self.studies, *EXTRAS)
+            if any(word == name or f"results/{name}/" in word for word in arguments)
+        ]
+        own = [self.studies.get(name) or self.config.get(name, {}) for name in named or [self.config["study"]]]
+        return list({dataset: None for settings in own for dataset in settings.get("datasets", [])})
 
     def check(self, datasets: Iterable[str]) -> None:
         """Stop now, not hours into a run, for a missing file or a size that the data cannot give."""
@@ -75,7 +79,7 @@ class Plan:
         if "class_counts" in expect and kept is None:
             return np.array(expect["class_counts"])
         if {"rows", "classes"} <= set(expect):
-            n_classes = len(kept) if isinstance(kept, list) else min(kept or np.inf, expect["classes"])
+            n_classes = len(kept) if isinstance(kept, list) else min(kept or expect["classes"], expect["classes"])
             return np.full(n_classes, -(-expect["rows"] // expect["classes"]))
         for path in self.data_file(name):
             from priorshift.study.datasets import load
@@ -154,14 +158,14 @@ class Plan:
         expect = self.config["data"][dataset].get("expect", {})
         return 700 + 100 * expect.get("rows", 100_000) * expect.get("features", 100) // 10**6
 
-    def remedies(self, failed: Sequence[str], arguments: Sequence[str], targets: Iterable[str]) -> str:
+    def remedies(self, failed: Sequence[str], arguments: Sequence[str]) -> str:
         """Two ways on after failed downloads, as changes to the command line ``arguments``."""
         files = " and ".join(f"DIR/{self.config['data'][name].get('local_name', name)}.csv.gz" for name in failed)
         text = (
-            f"Run again later, or use a local file: put the data in {files}, and the study's other data sets beside it, "
+            f"Run again later, or use a local file: put the data in {files}, with the other data sets beside it, "
             f"and run\n    {_with_setting(arguments, 'local_data', 'DIR')}"
         )
-        if others := [name for name in self.requested(targets) if name not in failed]:
+        if others := [name for name in self.requested(arguments) if name not in failed]:
             command = _with_setting(arguments, "datasets", ",".join(others))
             text += f"\nOr finish the table without {' and '.join(failed)}:\n    {command}"
         return text

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from priorshift.arrays import Array
+from priorshift.arrays import Array, rank_in_class, stratified_order
 from priorshift.study import sizes as counting
 from priorshift.study.sizes import MIN_AUXILIARY, MIN_SOURCE, Sizes
 
@@ -19,22 +19,13 @@ Split = dict[str, Array]
 def _draw(labels: Array, free: Array, counts: Array, rng: np.random.Generator) -> Array:
     """``counts[k]`` random rows of each class k from the ``free`` rows, which lose them."""
     rows = rng.permutation(np.flatnonzero(free))
-    rows = rows[_rank_in_class(labels[rows]) < counts[labels[rows]]]
+    rows = rows[rank_in_class(labels[rows]) < counts[labels[rows]]]
     free[rows] = False
     return rng.permutation(rows)
 
 
-def _rank_in_class(labels: Array) -> Array:
-    order, rank = np.argsort(labels, kind="stable"), np.empty(len(labels), int)
-    rank[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
-    return rank
-
-
 def _nested(rows: Array, labels: Array, least: int = 0) -> Array:
-    """Order shuffled rows so that a prefix has ``least`` of each class, and otherwise the same shares."""
-    own = labels[rows]
-    rank = _rank_in_class(own)
-    return rows[np.argsort(np.where(rank < least, -1, (rank + 0.5) / np.bincount(own)[own]), kind="stable")]
+    return rows[stratified_order(labels[rows], least)]
 
 
 def _source_shares(n_classes: int, protocol: Mapping[str, Any], rng: np.random.Generator) -> Array:

@@ -1,0 +1,37 @@
+"""Small generated problems with known answers."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+
+def blobs(n=150, classes=3, features=4, spread=1.5, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(n) % classes)
+    return spread * rng.normal(size=(classes, features))[y] + rng.normal(size=(n, features)), y
+
+
+def table(n=240, classes=3, seed=0):
+    X, y = blobs(n, classes, spread=1.0, seed=seed)
+    return pd.DataFrame(X.round(4)).add_prefix("x").assign(**{"class": [f"c{k}" for k in y]})
+
+
+def gaussian_rows(counts, rng, distance=2.0):
+    """Unit Gaussians at ``distance`` along each axis, ``counts[k]`` rows of class k."""
+    y = np.repeat(np.arange(len(counts)), counts)
+    return distance * np.eye(len(counts))[y] + rng.normal(size=(len(y), len(counts))), y
+
+
+def gaussian_posterior(X, prior, distance=2.0):
+    return softmax(distance * X + np.log(prior), axis=1)
+
+
+# p(x | y) in twentieths on five points, so that a sample can equal its population exactly.
+CONDITIONALS = np.array([[10, 4, 3, 2, 1], [2, 9, 5, 1, 3], [1, 1, 4, 6, 8]])
+
+
+def exact_sample(source_prior, multiples):
+    """True source posteriors, and labels, for a population with class shares in the ratio ``multiples``."""
+    joint = CONDITIONALS.T * np.asarray(source_prior)
+    y, x = np.divmod(np.repeat(np.arange(15), (CONDITIONALS * np.array(multiples)[:, None]).ravel()), 5)
+    return (joint / joint.sum(axis=1, keepdims=True))[x], y

@@ -1,0 +1,89 @@
+import pytest
+import yaml
+from samples import table
+from workflow_runner import ROOT
+
+from priorshift.errors import InputError
+from priorshift.study.plan import Plan
+
+
+def checked(overrides, targets=()):
+    plan = Plan(ROOT, overrides)
+    plan.check(plan.requested(targets))
+    return plan
+
+
+def test_overrides_work_as_people_type_them():
+    plan = checked(
+        {
+            "datasets": "satimage, gas_sensor",
+            "repeats": "2",
+            "sweeps": "",
+            "protocol": {"concentration": "0.5", "fractions": ["0.5", "1"]},
+            "model": {"tol": "1e-3", "Cs": "1,1e2", "max_classes": "None", "n_components": "1e3"},
+        }
+    )
+    assert plan.studies["paper"] == {
+        "datasets": ["satimage", "gas_sensor"],
+        "repeats": 2,
+        "sweeps": [],
+        "sweep_repeats": None,
+    }
+    assert plan.config["protocol"]["concentration"] == 0.5
+    assert plan.config["protocol"]["targets"] == 10
+    assert [plan.config["model"][k] for k in ("tol", "Cs", "max_classes", "n_components")] == [
+        1e-3,
+        [1, 100],
+        None,
+        1000,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"repeets": 3}, "'repeets'. Did you mean 'repeats'"),
+        ({"concentration": 3}, "Did you mean 'protocol.concentration'"),
+        ({"data": {"letter": {"sizes": {"np": 3}}}}, "'data.letter.sizes.np'. Did you mean 'n_p'"),
+        ({"datasets": "satimag"}, "unknown data set 'satimag'. Did you mean 'satimage'"),
+        ({"repeats": 0}, "'repeats'.*1 or more"),
+        ({"repeats": True}, "'repeats'"),
+        ({"model": {"tol": "nan"}}, "'model.tol'"),
+        ({"protocol": {"auxiliary_mix": "even"}}, "protocol.auxiliary_mix.*balanced"),
+        ({"study": "../up"}, "becomes a folder"),
+        ({"study": "reference"}, "cannot be named"),
+        ({"data": {"mine": {}}}, "data.mine has no source"),
+        ({"data": {"satimage": {"sizes": {"n_p": 9000}}}}, r"data.satimage.sizes.n_p is 9000.*from 12 to \d+"),
+        ({"data": {"dionis": {"sizes": {"n_s": 100}}}}, "data.dionis.sizes.n_s is 100.*from 355"),
+        ({"local_data": "nowhere"}, "nowhere/dionis.csv.gz, which does not exist"),
+    ],
+)
+def test_mistakes_name_the_key_and_the_remedy(overrides, message):
+    with pytest.raises(InputError, match=message):
+        checked(overrides)
+
+
+def test_sizes_are_checked_against_a_users_own_file(tmp_path):
+    table().to_csv(tmp_path / "mine.csv", index=False)
+    with pytest.raises(InputError, match=r"data\.mine\.sizes\.n_q"):
+        checked({"study": "mine", "data": {"mine": {"file": str(tmp_path / "mine.csv"), "sizes": {"n_q": 500}}}})
+
+
+def test_only_the_requested_study_must_be_possible():
+    assert checked({"local_data": "nowhere"}, ["quickstart"]).requested(["quickstart"]) == ["satimage_uci", "letter"]
+
+
+def test_local_data_finds_other_formats_and_other_names(tmp_path):
+    (tmp_path / "aloi.parquet").touch()
+    assert Plan(ROOT, {"local_data": str(tmp_path)}).data_file("aloi355") == [str(tmp_path / "aloi.parquet")]
+
+
+def test_resources_follow_the_size():
+    plan = checked({})
+    assert plan.fit_threads("satimage") == 1 < plan.fit_threads("dionis")
+    assert plan.memory_mb("satimage", fitting=True) < 1000 < 2500 < plan.memory_mb("dionis", fitting=True)
+
+
+@pytest.mark.parametrize("overlay", sorted((ROOT / "workflow/overlays").glob("*.yaml")), ids=lambda path: path.stem)
+def test_shipped_overlays_are_studies_of_their_own(overlay):
+    assert checked(yaml.safe_load(overlay.read_text())).config["study"] == overlay.stem

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from samples import blobs
+from workflow_runner import ROOT
+
+from priorshift.errors import InputError
+from priorshift.study import scoring, splits
+from priorshift.study.fitting import fit_split
+from priorshift.study.plan import Plan
+from priorshift.study.seeds import stream
+from priorshift.study.sizes import apportion, classes_kept, settle
+from priorshift.study.weighing import weigh_split
+
+CONFIG = Plan(ROOT, {}).config
+class_counts = st.lists(st.integers(8, 200), min_size=2, max_size=9).map(np.array)
+protocols = st.fixed_dictionaries(
+    {
+        "concentration": st.sampled_from([0.001, 1, 100]),
+        "source_profile": st.sampled_from(["dirichlet", "exponential"]),
+        "imbalance_ratio": st.just(50),
+        "auxiliary_mix": st.sampled_from(["balanced", "source", "dirichlet"]),
+        "class_fraction": st.sampled_from([0.1, 0.5, 1]),
+        "targets": st.just(3),
+    }
+)
+
+
+def draw(kind, counts, protocol, seed):
+    labels = np.random.default_rng(seed).permutation(np.repeat(np.arange(len(counts)), counts))
+    sizes = settle({}, counts, protocol["class_fraction"], "made")
+    return labels, sizes, splits.SPLITS[kind](labels, sizes, protocol, stream(seed))
+
+
+def assert_nested(labels, least):
+    """Every prefix has the minimum of each class, and otherwise about the whole's shares."""
+    whole = np.bincount(labels)
+    for n in range(max(1, least * len(whole)), len(labels) + 1, 7):
+        counts = np.bincount(labels[:n], minlength=len(whole))
+        assert counts.min() >= least
+        assert np.abs(counts - n * whole / len(labels)).max() <= (least + 0.5) * len(whole)
+
+
+@given(class_counts, protocols, st.integers(0, 999))
+def test_skewed_split_is_disjoint_nested_and_of_the_stated_sizes(counts, protocol, seed):
+    labels, sizes, split = draw("skewed", counts, protocol, seed)
+    parts = [split["source"], split["auxiliary"], split["test"][0]]
+    assert [len(part) for part in parts] == [sizes["n_p"], sizes["n_s"], sizes["test_balanced"]]
+    assert len(set(np.concatenate(parts))) == sum(map(len, parts))
+    assert np.ptp(np.bincount(labels[split["test"][0]], minlength=len(counts))) == 0
+    for part, least in (("source", 2), ("auxiliary", 1)):
+        assert_array_equal(split[f"{part}_labels"], labels[split[part]])
+        assert_nested(labels[split[part]], least)
+
+
+@given(class_counts, protocols, st.integers(0, 999))
+def test_balanced_split_is_disjoint_nested_and_of_the_stated_sizes(counts, protocol, seed):
+    labels, sizes, split = draw("balanced", counts, protocol, seed)
+    assert split["unlabelled"].shape == (3, sizes["n_q"])
+    assert split["test"].shape == (3, sizes["test_shifted"])
+    assert_nested(labels[split["source"]], 2)
+    for unlabelled, test in zip(split["unlabelled"], split["test"], strict=True):
+        assert len({*split["source"], *unlabelled, *test}) == sizes["n_p"] + len(unlabelled) + len(test)
+        assert len({*labels[unlabelled], *labels[test]}) <= classes_kept(len(counts), protocol["class_fraction"])
+        assert_nested(labels[unlabelled], 0)
+
+
+def test_a_capped_class_passes_its_excess_on_in_proportion():
+    assert apportion(100, np.array([0.7, 0.2, 0.1]), np.array([40, 99, 99])).tolist() == [40, 40, 20]
+    assert apportion(100, np.array([1, 0, 0]), np.array([99, 99, 99]), least=2).tolist() == [96, 2, 2]
+
+
+def test_profiles_have_the_configured_shape():
+    protocol = CONFIG["protocol"] | {"source_profile": "exponential", "imbalance_ratio": 16}
+    labels, sizes = np.arange(3000) % 3, {"n_p": 210, "n_s": 9, "test_balanced": 9, "n_q": 9, "test_shifted": 9}
+    assert sorted(np.bincount(splits.skewed(labels, sizes, protocol, stream(0))["source_labels"])) == [10, 40, 160]
+    assert np.bincount(splits.balanced(labels, sizes, protocol, stream(0))["source_labels"]).tolist() == [70] * 3
+
+
+def test_a_class_too_small_for_the_study_is_named_with_the_remedy():
+    with pytest.raises(InputError, match=r"data\.made\.classes"):
+        settle({}, np.array([50, 3]), 0.5, "made")
+
+
+@pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
+@pytest.mark.parametrize("kind", splits.SPLITS)
+def test_target_labels_reach_only_the_score(kind):
+    X, labels = blobs(300, 4)
+    split = splits.SPLITS[kind](labels, settle({}, np.bincount(labels), 0.5, ""), CONFIG["protocol"], stream(0))
+    hidden = np.setdiff1d(np.arange(300), [*split["source"], *split.get("auxiliary", [])])
+    permuted = labels.copy()
+    permuted[hidden] = np.random.default_rng(0).permutation(labels[hidden])
+    records, accuracies = [], []
+    for y in (labels, permuted):
+        fit = fit_split({"numbers": X, "text": np.empty((300, 0), str), "labels": y}, split, CONFIG["model"], [], 0)
+        records.append(weigh_split(split, fit, {}))
+        accuracies.append(min(run["accuracy"] for run in scoring.runs(y, split, fit, records[-1], 1e-8)))
+    assert records[0] == records[1]
+    assert accuracies[0] > 0.7 > 0.5 > accuracies[1]
+
+
+def test_other_rows_do_not_reach_the_scaling_or_the_search():
+    X, labels = blobs(200)
+    split = {"source": np.arange(90), "source_labels": labels[:90], "test": np.arange(90, 200)}
+    wild = np.vstack([X[:-1], [[1e6] * 4]])
+    fits = [
+        fit_split({"numbers": Z, "text": np.empty((200, 0), str)}, split, CONFIG["model"], [], 0) for Z in (X, wild)
+    ]
+    assert_array_equal(fits[0]["proba_90"][:-1], fits[1]["proba_90"][:-1])

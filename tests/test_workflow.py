@@ -1,0 +1,162 @@
+"""The workflow as its users run it."""
+
+import json
+import shlex
+import shutil
+
+import pandas as pd
+import pytest
+from openml_server import as_arff
+from samples import table
+from workflow_runner import QUICK, ROOT, Workflow
+
+SUMMARIES = {"aggregate", "table", "figures", "provenance"}
+FROM_WEIGH = {"weigh", "score"} | SUMMARIES
+FROM_FIT = {"fit"} | FROM_WEIGH
+FROM_SPLIT = {"split"} | FROM_FIT
+shares_a_run = pytest.mark.xdist_group("finished")
+
+
+@pytest.fixture(scope="module")
+def finished_once(tmp_path_factory):
+    """A finished study on a private copy of the workflow and the library, and a spare of it all."""
+    home = tmp_path_factory.mktemp("workflow") / "home"
+    for part in ("scripts", "workflow", "profiles", "envs", "src"):
+        shutil.copytree(ROOT / part, home / "code" / part, ignore=shutil.ignore_patterns("__pycache__"))
+    for part in ("Snakefile", "config.yaml"):
+        shutil.copy(ROOT / part, home / "code")
+    workflow = Workflow.on_a_file(home / "work", home / "code")
+    workflow.run()
+    shutil.copytree(home, home.with_name("spare"))
+    return workflow
+
+
+@pytest.fixture
+def finished(finished_once):
+    yield Workflow(finished_once.folder, finished_once.config, finished_once.root)
+    home = finished_once.folder.parent
+    shutil.rmtree(home)
+    shutil.copytree(home.with_name("spare"), home)
+
+
+def test_default_target_through_openml_with_a_failed_download(server, tmp_path):
+    sizes = {"n_p": 60, "n_q": 30, "n_s": 12, "test_balanced": 45, "test_shifted": 30}
+    small = {"sizes": sizes, "expect": {"rows": 240, "features": 4, "classes": 3, "class_counts": [80] * 3}}
+    data = dict.fromkeys(["dionis", "gas_sensor", "satimage"], small)
+    server.files = {1476: as_arff(table(seed=1)), 182: as_arff(table(seed=2))}
+    workflow = Workflow(tmp_path, QUICK | {"data": data, "openml_server": server.url})
+
+    output = workflow.run("--config", "sweeps=n_q", ok=False)
+    assert "DIR/dionis.csv.gz" in output
+    assert (tmp_path / "results/paper/score/satimage/0-balanced.json").exists()
+    remedy = shlex.split(output.rsplit("without dionis:\n", 1)[1].splitlines()[0])
+    assert remedy[-3:] == ["--config", "datasets=gas_sensor,satimage", "sweeps=n_q"]
+    assert workflow.rules(*remedy[-3:]) == SUMMARIES
+
+    server.files[41167] = as_arff(table(seed=3))
+    before = workflow.stamps()
+    workflow.run("--config", "sweeps=n_q")
+    assert all(stamp == workflow.stamps()[path] for path, stamp in before.items() if "satimage" in path)
+    runs = pd.read_csv(tmp_path / "results/paper/runs.csv")
+    assert runs["dataset"].unique().tolist() == list(data)
+    assert runs["converged"].all()
+    assert runs["accuracy"].mean() > 0.6
+    assert set(runs.loc[runs["sweep"] == "n_q", "n_q"]) == {15, 30}
+    origins = json.loads((tmp_path / "results/paper/provenance.json").read_text())["data"]
+    assert origins["satimage"]["origin"] == "OpenML 182"
+
+
+def test_a_wrong_config_stops_before_any_job(tmp_path):
+    output = Workflow.on_a_file(tmp_path).run("--config", "protocol={concentraton: 1e-3}", ok=False)
+    assert "Did you mean 'concentration'?" in output
+    assert "Traceback" not in output
+    assert not (tmp_path / "results").exists()
+
+
+@shares_a_run
+def test_outputs_are_complete_and_hold_no_path(finished):
+    folder = finished.folder / "results/mine"
+    runs = pd.read_csv(folder / "runs.csv")
+    assert set(runs["sweep"]) == {"table", "n_p", "n_q", "n_s"}
+    assert len(runs[(runs["sweep"] == "table") & runs["method"].isin(["baseline", "ccp"])]) == 6
+    assert (folder / "sample_size.pdf").read_bytes().startswith(b"%PDF")
+    for name in ("accuracy.md", "accuracy.csv", "accuracy.tex", "provenance.json"):
+        assert str(finished.folder.parent) not in (folder / name).read_text()
+    assert "Nothing to be done" in finished.run()
+
+
+@shares_a_run
+@pytest.mark.parametrize(
+    "arguments", [["--forcerun", "weigh", "--until", "weigh"], ["--force", "results/mine/weigh/mine/0-skewed.json"]]
+)
+def test_one_rule_reruns_alone(finished, arguments):
+    before = finished.stamps()
+    assert finished.rules(*arguments) == {"weigh"}
+    assert {path.split("/")[2] for path, stamp in finished.stamps().items() if stamp != before[path]} == {"weigh"}
+    assert (finished.folder / "logs/weigh/mine/mine/0-skewed.log").read_text().endswith("Finished.\n")
+
+
+@shares_a_run
+def test_cores_and_other_repeats_change_no_number(finished, tmp_path):
+    other = Workflow.on_a_file(tmp_path)
+    other.run("-c1", "results/mine/accuracy.md")
+    for name in ("runs.csv", "accuracy.md"):
+        assert (tmp_path / "results/mine" / name).read_text() == (finished.folder / "results/mine" / name).read_text()
+    before = finished.stamps()
+    finished.run("results/mine/runs.csv", "--config", "repeats=2")
+    assert all(stamp == finished.stamps()[path] for path, stamp in before.items() if "/0-" in path)
+    more = (finished.folder / "results/mine/runs.csv").read_text()
+    assert more.startswith((tmp_path / "results/mine/runs.csv").read_text())
+
+
+@shares_a_run
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("protocol={concentration: 0.5}", FROM_SPLIT),
+        ("model={tol: 1e-4}", FROM_FIT),
+        ("sweeps=n_p,n_q", FROM_WEIGH),
+        ("data={mine: {title: Other}}", {"table", "figures"}),
+        ("openml_server=http://127.0.0.1:9", set()),
+        ("work/mine.csv", {"fetch"} | FROM_SPLIT),
+        ("code/src/priorshift/study/splits.py", FROM_SPLIT),
+        ("code/src/priorshift/klr/preconditioner.py", FROM_FIT),
+        ("code/src/priorshift/weights/matching.py", FROM_WEIGH),
+        ("code/src/priorshift/study/style.py", {"figures"}),
+        ("code/scripts/table.py", {"table"}),
+    ],
+)
+def test_a_change_reruns_its_rule_and_what_follows(finished, change, expected):
+    arguments = ["--config", change] if "=" in change else []
+    if not arguments:
+        with (finished.folder.parent / change).open("a") as file:
+            file.write("0,0,0,0,c0\n" if change.endswith(".csv") else "CHANGED = True\n")
+    before = finished.stamps()
+    assert finished.rules("--dry-run", *arguments) == expected
+    assert finished.stamps() == before
+
+
+@shares_a_run
+def test_a_new_study_name_leaves_the_old_results_alone(finished):
+    output = finished.run("--dry-run", "--config", "study=other", "datasets=mine", "protocol={concentration: 0.2}")
+    assert "results/other/accuracy.md" in output
+    assert "results/mine" not in output
+    assert "rule fetch" not in output
+
+
+@shares_a_run
+def test_the_report_has_captioned_results(finished):
+    finished.run("--report", finished.folder / "report.html")
+    page = (finished.folder / "report.html").read_text()
+    assert all(text in page for text in ("sample_size.png", "provenance.json", "Bands are 95"))
+
+
+def test_the_workflow_serves_as_a_module(tmp_path):
+    inner = Workflow.on_a_file(tmp_path / "work")
+    (tmp_path / "Snakefile").write_text(
+        f"module shift:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: config\n    prefix: 'inner'\n"
+        "use rule * from shift as shift_*\n"
+    )
+    inner.config["data"]["mine"]["file"] = str(tmp_path / "work/mine.csv")
+    Workflow(inner.folder, inner.config, tmp_path).run("inner/results/mine/accuracy.md")
+    assert "CCP" in (inner.folder / "inner/results/mine/accuracy.md").read_text()
