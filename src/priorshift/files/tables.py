@@ -111,7 +111,7 @@ def _parse(content: bytes, name: str) -> tuple[pd.DataFrame, str | None]:
     return text_frame(delimited.rows(text, separator, name), name), separator
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
+def read_table(path: str | Path, unique_names: bool = True) -> pd.DataFrame:
     """The table's cells as the file has them, indexed by row number; ``columns`` turns them into values.
 
     Columns without a name, such as an exported index, are named "". ``attrs`` holds the file's name and its
@@ -121,7 +121,7 @@ def read_table(path: str | Path) -> pd.DataFrame:
     frame, separator = _parse(_content(Path(path), name), name)
     names = [str(column).strip().lstrip("\ufeff") for column in frame.columns]
     frame.columns = [from_csv(column) for column in names] if separator else names
-    if twice := [column for column, count in Counter(frame.columns).items() if column and count > 1]:
+    if twice := [column for column, count in Counter(frame.columns).items() if unique_names and column and count > 1]:
         raise InputError(f"{name} has more than one column {listed(twice)}. Give each column its own name.")
     if frame.empty:
         raise InputError(f"{name} has a header but no rows. Give a header row with rows under it.")

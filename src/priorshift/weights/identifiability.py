@@ -1,33 +1,69 @@
 """Warn when posteriors cannot determine some class's share."""
 
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from priorshift.arrays import Array
+from priorshift.arrays import Array, class_means
+from priorshift.errors import listed
 from priorshift.weights.correction import PriorShiftWarning
 
 _NEVER = 1e-6  # the largest probability of a class that the model never predicts
-_PARALLEL = 1 - 1e-6  # the cosine between the columns of two classes that the model cannot tell apart
+_PARALLEL = 0.995  # the cosine between the columns of two classes that the model cannot tell apart
+_CLOSE = 0.2  # two classes whose mean posteriors are within this total variation must prove that they differ
+
+_names: ContextVar[Array | None] = ContextVar("names", default=None)
+
+
+@contextmanager
+def naming(classes: Array) -> Iterator[None]:
+    """Let warnings call classes by their labels instead of by their columns."""
+    token = _names.set(classes)
+    try:
+        yield
+    finally:
+        _names.reset(token)
+
+
+def warn_about(columns: Iterable[int], problem: str) -> None:
+    names, columns = _names.get(), [int(column) for column in columns]
+    who = f"in column {', '.join(map(str, columns))} (from 0)" if names is None else listed(names[columns])
+    warnings.warn(f"{'Classes' if len(columns) > 1 else 'Class'} {who}: {problem}", PriorShiftWarning, stacklevel=4)
+
+
+def _warn_of_twins(pair: Iterable[int]) -> None:
+    warn_about(pair, "cannot be told apart, so only the sum of their shares is known. Merge them, or add rows.")
 
 
 def warn_if_unidentified(proba: Array) -> None:
-    """Look for a column that is nowhere above zero, and for two columns in proportion."""
-    seen = proba.max(axis=0) > _NEVER
-    if not seen.all():
-        warnings.warn(
-            f"The classes in columns {np.flatnonzero(~seen).tolist()} (from 0) are never predicted. Either they "
-            "are absent or the model cannot recognise them; their shares are only as good as that.",
-            PriorShiftWarning,
-            stacklevel=3,
-        )
-    columns = np.flatnonzero(seen)
-    unit = proba[:, seen] / np.linalg.norm(proba[:, seen], axis=0)
-    if len(twins := np.argwhere(np.triu(unit.T @ unit, 1) > _PARALLEL)):
-        first, second = columns[twins[0]]
-        warnings.warn(
-            f"The classes in columns {first} and {second} (from 0) cannot be told apart in these rows, so only "
-            "the sum of their shares is known. Merge them, or use a better model or more rows.",
-            PriorShiftWarning,
-            stacklevel=3,
+    """From unlabelled rows: look for a column that is nowhere above zero, and for two columns in proportion."""
+    if len(unseen := np.flatnonzero(proba.max(axis=0) <= _NEVER)):
+        warn_about(unseen, "never predicted. That means absent only if the model can recognise such rows.")
+    columns = np.flatnonzero(proba.mean(axis=0) > 0.05 / proba.shape[1])
+    products = (proba.T @ proba)[np.ix_(columns, columns)]
+    norms = np.sqrt(products.diagonal())
+    if len(twins := np.argwhere(np.triu(products / np.outer(norms, norms), 1) > _PARALLEL)):
+        _warn_of_twins(columns[twins[0]])
+
+
+def warn_if_unrecognised(proba: Array, labels: Array) -> None:
+    """From held-out labelled rows: look for a class that is never predicted, and for two that look alike."""
+    if len(unseen := np.setdiff1d(np.arange(proba.shape[1]), proba.argmax(axis=1))):
+        warn_about(unseen, "never predicted on held-out rows, so the estimated share is unreliable. Add rows.")
+    means = class_means(proba, labels).T
+    for a, b in np.argwhere(np.triu(cdist(means, means, "cityblock") / 2 < _CLOSE, 1)):
+        own, other = (proba[labels == k, a] - proba[labels == k, b] for k in (a, b))
+        if own.mean() - other.mean() <= 3 * (own.var() / len(own) + other.var() / len(other)) ** 0.5 + 1e-9:
+            _warn_of_twins((a, b))
+            return
+
+
+def warn_of_single_rows(labels: Array) -> None:
+    if len(single := np.flatnonzero(np.bincount(labels) == 1)):
+        warn_about(
+            single, "only one training row, so predictions and shares are unreliable. Add rows, or merge classes."
         )

@@ -5,17 +5,10 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorshift.arrays import Array
+from priorshift.arrays import Array, class_means
 from priorshift.weights.checks import as_labels, as_proba
 from priorshift.weights.correction import Estimate, PriorShiftWarning
 from priorshift.weights.identifiability import warn_if_unidentified
-
-
-def class_means(proba: Array, labels: Array) -> Array:
-    """Ĉ: column j is the mean posterior over the rows of class j."""
-    sums = np.zeros((proba.shape[1],) * 2)
-    np.add.at(sums, labels, proba)
-    return sums.T / np.bincount(labels, minlength=len(sums))
 
 
 def _eliminate(transitions: Array) -> Array:

@@ -4,7 +4,6 @@ Both work on shares ``q = w p`` and on likelihoods ``L = P / p``, whose row i is
 With ``U = L / (L q)``, Eq. 4's residual is ``p (1 - mean U)`` and the likelihood's gradient is ``1 - mean U``.
 """
 
-import warnings
 from functools import partial
 
 import numpy as np
@@ -12,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from priorshift.arrays import Array
 from priorshift.weights.checks import as_prior, as_proba
-from priorshift.weights.correction import Estimate, PriorShiftWarning
-from priorshift.weights.identifiability import warn_if_unidentified
+from priorshift.weights.correction import Estimate
+from priorshift.weights.identifiability import warn_about, warn_if_unidentified
 from priorshift.weights.newton import minimise
 
 _EM_STEPS = 30  # cheap steps that bring Newton's method into its fast region
@@ -71,11 +70,26 @@ def maximise_likelihood(likelihood: Array, prior: Array) -> Estimate:
     return Estimate(prior, q / q.sum(), converged, _EM_STEPS + n_iter, residual)
 
 
+def match_probabilities(likelihood: Array, prior: Array) -> Estimate:
+    """Eq. 4's minimum nearest to the likeliest mixture."""
+    start, unit = maximise_likelihood(likelihood, prior), prior / np.linalg.norm(prior)
+    likelihood = _scaled(likelihood)
+    value, derivatives = partial(matching_value, likelihood, unit), partial(matching_derivatives, likelihood, unit)
+    q, converged, n_iter = minimise(value, derivatives, start.target_prior)
+    if len(runaway := np.flatnonzero(q / q.sum() - start.target_prior > _RUNAWAY)):
+        warn_about(
+            runaway,
+            "Eq. 4's minimum is far above the likeliest share, as can happen when no row resembles a class. Prefer EM.",
+        )
+    residual = (2 * matching_value(likelihood, prior, q)) ** 0.5
+    return Estimate(prior, q / q.sum(), converged, start.n_iter + n_iter, residual)
+
+
 def _likelihoods(target_proba: ArrayLike, source_prior: ArrayLike) -> tuple[Array, Array]:
     prior = as_prior(source_prior)
     proba = as_proba(target_proba, "target_proba", len(prior))
     warn_if_unidentified(proba)
-    return _scaled(proba / prior), prior
+    return proba / prior, prior
 
 
 def expectation_maximization(target_proba: ArrayLike, source_prior: ArrayLike) -> Estimate:
@@ -92,16 +106,4 @@ def class_probability_matching(target_proba: ArrayLike, source_prior: ArrayLike)
     The problem is not convex, and is flat for a class that no row resembles, so it starts from EM's answer.
     Where all of EM's weights are positive, that is already the root. ``residual`` is the norm at the minimum.
     """
-    likelihood, prior = _likelihoods(target_proba, source_prior)
-    start, unit = maximise_likelihood(likelihood, prior), prior / np.linalg.norm(prior)
-    value, derivatives = partial(matching_value, likelihood, unit), partial(matching_derivatives, likelihood, unit)
-    q, converged, n_iter = minimise(value, derivatives, start.target_prior)
-    if (excess := q / q.sum() - start.target_prior).max() > _RUNAWAY:
-        warnings.warn(
-            f"Eq. 4's minimum gives the class in column {excess.argmax()} (from 0) a share {excess.max():.0%} "
-            "above its likeliest one, as it can when no row resembles a class. Prefer EM for these rows.",
-            PriorShiftWarning,
-            stacklevel=2,
-        )
-    residual = (2 * matching_value(likelihood, prior, q)) ** 0.5
-    return Estimate(prior, q / q.sum(), converged, start.n_iter + n_iter, residual)
+    return match_probabilities(*_likelihoods(target_proba, source_prior))

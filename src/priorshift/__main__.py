@@ -1,0 +1,3 @@
+from priorshift.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,104 @@
+"""Arguments, and how errors and warnings reach the terminal."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from priorshift import __version__
+from priorshift.errors import InputError
+from priorshift.files.escape import for_terminal
+
+_TABLES = "Tables may be CSV or TSV (also gzipped), ARFF, Parquet or xlsx, of up to 1 GiB and 100 million cells."
+_PRIORS = "A prior FILE has two columns: the class, and its count, share or percentage."
+
+
+def _add_correction(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--prior",
+        default="estimate",
+        metavar="estimate|uniform|source|FILE",
+        help="the target's class mix: estimated from the rows (default), equal shares, unchanged, or given",
+    )
+    parser.add_argument(
+        "--method",
+        help="how to estimate the mix: auto (default), cpm, em, bcts, bbse or kdey",
+    )
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="a .csv, .tsv or .parquet file to write")
+
+
+def _add_columns(parser: argparse.ArgumentParser, flag: str, meaning: str) -> None:
+    parser.add_argument(flag, action="append", default=[], metavar="COLUMN", help=f"{meaning}; may be repeated")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="priorshift", description="Train a classifier, and correct its predictions for a new class mix."
+    )
+    parser.add_argument("--version", action="version", version=f"priorshift {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, notes: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, epilog=notes, allow_abbrev=False)
+
+    limits = "Training takes up to 500,000 rows, 2,000 features and 1,000 classes."
+    fit = command("fit", "train a model on a labelled table", f"{_TABLES} {limits}")
+    fit.add_argument("train", metavar="TRAIN", help="the table; text columns and missing cells are fine")
+    fit.add_argument("--label", required=True, metavar="COLUMN", help="the column of classes")
+    _add_columns(fit, "--id", "a column that is no feature, and that predict copies to its output")
+    _add_columns(fit, "--text", "a column of categories, even where they look like numbers")
+    fit.add_argument("--seed", type=int, default=0, help="chooses the folds (default: 0)")
+    fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
+
+    predict = command("predict", "predict a table's rows, corrected for their class mix", f"{_TABLES} {_PRIORS}")
+    predict.add_argument("model", metavar="MODEL", help="a file from `priorshift fit`")
+    predict.add_argument("data", metavar="DATA", help="a table with the model's columns, in any order")
+    _add_columns(predict, "--id", "a further column to copy to the output")
+    _add_correction(predict)
+
+    notes = f"Give --source-prior, --labelled, or both. {_TABLES} {_PRIORS}"
+    adapt = command("adapt", "correct the probabilities of any other model", notes)
+    adapt.add_argument(
+        "probabilities", metavar="PROBABILITIES", help="a table with a column <class> or p_<class> for each class"
+    )
+    adapt.add_argument("--source-prior", metavar="FILE", help="the class mix that the model was trained on")
+    adapt.add_argument(
+        "--labelled", metavar="FILE", help="the model's probabilities for labelled rows that it was not trained on"
+    )
+    adapt.add_argument("--label", metavar="COLUMN", help="the column of classes in --labelled")
+    _add_correction(adapt)
+
+    commands.add_parser("study", help="run the study's workflow here; takes Snakemake's arguments, such as quickstart")
+    return parser
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"Warning: {for_terminal(str(message))}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments[:1] == ["study"]:
+        from priorshift.cli.study import run
+
+        return run(arguments[1:])
+    options = _parser().parse_args(arguments)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            import_module(f"priorshift.cli.{options.command}").run(options)
+    except (InputError, MemoryError) as error:
+        print(f"Error: {for_terminal(str(error)) or 'Out of memory. Use fewer rows.'}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(
+            f"Error: {options.output} cannot be written: {error.strerror}. Check its disk and folder.", file=sys.stderr
+        )
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""The default model behind ``PriorShiftClassifier()`` and the command line. Internal; needs no scikit-learn."""

@@ -1,0 +1,46 @@
+"""A trained recipe, as plain arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorshift.arrays import Array, softmax, truncate
+from priorshift.encoding import Encoder
+from priorshift.klr.kernels import Kernel
+from priorshift.klr.parallel import blocks, threads
+from priorshift.progress import progress
+from priorshift.recipe.views import View
+
+
+@dataclass(frozen=True)
+class Member:
+    """One kernel logistic regression on one view, with a column of ``dual_coef`` for each class."""
+
+    view: View
+    kernel: str
+    gamma: float
+    centres: Array
+    dual_coef: Array
+
+    def scores(self, X: Array) -> Array:
+        return Kernel(self.kernel, self.gamma, 1.0, self.centres).times(self.view(X), self.dual_coef)
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """``softmax(Σ weights[m] × members[m].scores + bias)`` of the encoded features."""
+
+    encoder: Encoder
+    members: list[Member]
+    weights: Array
+    bias: Array
+
+    def predict_proba(self, numbers: Array, text: Array, verbose: bool = False) -> Array:
+        proba = np.empty((len(numbers), len(self.bias)))
+        with threads(), progress("Predicting", "rows", verbose, len(numbers)) as bar:
+            for rows in blocks(len(numbers), 10_000):
+                X = self.encoder(numbers[rows], text[rows])
+                scores = sum(w * member.scores(X) for w, member in zip(self.weights, self.members, strict=True) if w)
+                proba[rows] = truncate(softmax(scores + self.bias))
+                bar.update(len(X))
+        return proba

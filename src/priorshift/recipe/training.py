@@ -1,0 +1,103 @@
+"""Train the recipe: a kernel model for each view, combined and calibrated on out-of-fold scores."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorshift.arrays import Array, softmax, stratified_sample, truncate
+from priorshift.calibration import calibrate
+from priorshift.encoding import Encoder
+from priorshift.errors import InputError
+from priorshift.klr import memory
+from priorshift.klr.fit import fit
+from priorshift.klr.kernels import default_gamma
+from priorshift.klr.parallel import threads
+from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS, best, search, stratified_folds
+from priorshift.klr.spaces import Design
+from priorshift.progress import progress
+from priorshift.recipe.model import Ensemble, Member
+from priorshift.recipe.views import VIEWS, View
+
+MAX_ROWS, MAX_FEATURES, MAX_CLASSES = 500_000, 2_000, 1_000
+FOLDS = 5
+TUNING_ROWS, TUNING_CLASSES = 3_000, 100  # what the views and the search see of a larger source
+EXACT_ROWS = 8_000  # above this, landmarks
+TOL = 0.01
+RIDGES = (10.0, 2.5)
+
+
+@dataclass(frozen=True)
+class _Settings:
+    """How to make one member from any subset of the source."""
+
+    learn_view: Callable[[Array, Array], View]
+    kernel: str
+    C: float
+    gamma_factor: float
+
+    def member(self, X: Array, labels: Array, rng: np.random.Generator) -> Member:
+        tuning = stratified_sample(labels, TUNING_ROWS, rng)
+        view = self.learn_view(X[tuning], labels[tuning])
+        Z, n = view(X), len(X)
+        gamma = self.gamma_factor * default_gamma(Z, self.kernel)
+        landmarks = stratified_sample(labels, min(3_000, 150_000_000 // n), rng) if n > EXACT_ROWS else None
+        result = fit(Design(Z, self.kernel, 1.0, landmarks), labels, self.C, gamma, TOL, 500)
+        if result.gap > TOL:
+            warnings.warn(
+                f"A kernel model stopped at a duality gap of {result.gap:.1e}. Check for extreme values.", stacklevel=2
+            )
+        coef = result.dual_coef if result.dual_coef.shape[1] > 1 else result.dual_coef * [-0.5, 0.5]
+        return Member(view, self.kernel, gamma, result.centres, coef)
+
+
+def _tune(
+    learn_view: Callable[[Array, Array], View], kernel: str, X: Array, labels: Array, rng: np.random.Generator
+) -> _Settings:
+    rows = np.flatnonzero(np.isin(labels, rng.permutation(labels.max() + 1)[:TUNING_CLASSES]))
+    labels = np.unique(labels[rows], return_inverse=True)[1]
+    sample = stratified_sample(labels, TUNING_ROWS, rng)
+    X, labels = X[rows[sample]], labels[sample]
+    Z = learn_view(X, labels)(X)
+    scale, folds = default_gamma(Z, kernel), stratified_folds(labels, FOLDS, rng)
+    cell = best(search(Design(Z, kernel), labels, folds, DEFAULT_CS[1:10], [scale * f for f in GAMMA_FACTORS[2:-2]]))
+    return _Settings(learn_view, kernel, cell.C, cell.gamma / scale)
+
+
+def _check_size(rows: int, features: int, classes: int) -> None:
+    limits = [
+        (rows, MAX_ROWS, "rows", "Train on a random sample."),
+        (features, MAX_FEATURES, "features, once text is encoded", "Leave out some columns."),
+        (classes, MAX_CLASSES, "classes", "Check that the label column holds classes, not numbers or identifiers."),
+    ]
+    for size, limit, what, remedy in limits:
+        if size > limit:
+            raise InputError(f"There are {size:,} {what}, and the limit is {limit:,}. {remedy}")
+    if not features:
+        raise InputError("No feature is left: no text value occurs twice. Add numbers, or categories that repeat.")
+    needed = memory.fit_bytes(rows, 6 * features, 2 * classes, 4)
+    memory.require(needed, f"Training on {rows:,} rows of {classes:,} classes", "Train on a random sample.")
+
+
+@threads()
+def train(numbers: Array, text: Array, labels: Array, seed: int = 0, verbose: bool = False) -> tuple[Ensemble, Array]:
+    """The model, and out-of-fold posteriors of the source rows, for labels 0 to K - 1."""
+    rng, counts, encoder = np.random.default_rng(seed), np.bincount(labels), Encoder.fit(numbers, text)
+    _check_size(len(labels), numbers.shape[1] + len(encoder.categories), len(counts))
+    X, folds = encoder(numbers, text), stratified_folds(labels, FOLDS, rng)
+    held_out, scores, members = folds.test.any(axis=0), np.zeros((len(VIEWS), len(X), len(counts))), []
+    with progress("Training", "fits", verbose, len(VIEWS) * (len(folds.test) + 2)) as bar:
+        for own, (learn_view, kernel) in zip(scores, VIEWS, strict=True):
+            settings = _tune(learn_view, kernel, X, labels, rng)
+            bar.update()
+            # Each fold learns its own view: one that had seen the held-out labels would flatter them.
+            for rows, others in zip(folds.train, folds.test, strict=True):
+                own[others] = settings.member(X[rows], labels[rows], rng).scores(X[others])
+                bar.update()
+            members.append(settings.member(X, labels, rng))
+            own[~held_out] = members[-1].scores(X[~held_out])  # a class's only row cannot be held out
+            bar.update()
+    # Kernel models carry less of the class counts than Bayes's rule assumes; the one offset restores that.
+    weights, bias = calibrate(scores[:, held_out], labels[held_out], np.log(counts)[None], RIDGES)
+    return Ensemble(encoder, members, weights, bias), truncate(softmax(np.tensordot(weights, scores, 1) + bias))
