@@ -31,3 +31,7 @@ for name in plan.studies:
 include: "workflow/rules/data.smk"
 include: "workflow/rules/model.smk"
 include: "workflow/rules/summary.smk"
+include: "workflow/rules/comparison.smk"
+include: "workflow/rules/diagnostics.smk"
+include: "workflow/rules/theory.smk"
+include: "workflow/rules/benchmark.smk"

@@ -52,6 +52,30 @@ model:
   max_iter: 1000
   truncation: 1.0e-8 # the smallest probability
 
+# The target `comparison`: rival models and estimators on the splits and fits of `paper`.
+comparison:
+  datasets: [satimage, gas_sensor, letter]
+  repeats: 10
+  strengths: [0, 0.25, 0.5, 0.75] # weaker shifts, as fractions of the way from no shift to the protocol's
+
+# The target `diagnostics`: how often intervals cover, and tests fire. A repeat is a new source sample.
+diagnostics:
+  datasets: [satimage, gas_sensor, letter]
+  repeats: 50
+  novel_share: 0.2 # of a class that the source lacks
+  novel_repeats: 26 # repeats that also withhold a class, taking the classes in turn
+
+# The target `theory`: rates of convergence on synthetic problems.
+theory:
+  n_p: [120, 240, 480, 960, 1920]
+  fitted_repeats: 20
+  n_q_and_n_s: [240, 480, 960, 1920, 3840, 7680]
+  plug_in_repeats: 200
+
+# The target `benchmark`.
+benchmark:
+  cases: [exact_satimage, exact_letter, exact_aloi, search_satimage, search_letter, dionis_shape, cpm, landmarks]
+
 # A data set needs a source (`openml` or `file`). The other keys are optional:
 #   title, label (default: class, else target), ignore and text (lists of columns),
 #   classes (a list, or a number for the first so many), local_name (its file's stem under local_data),

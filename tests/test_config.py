@@ -5,6 +5,7 @@ from workflow_runner import ROOT
 
 from priorshift.errors import InputError
 from priorshift.study.plan import Plan
+from priorshift.study.resources import fit_threads, memory_mb
 
 
 def checked(overrides, targets=()):
@@ -79,9 +80,9 @@ def test_local_data_finds_other_formats_and_other_names(tmp_path):
 
 
 def test_resources_follow_the_size():
-    plan = checked({})
-    assert plan.fit_threads("satimage") == 1 < plan.fit_threads("dionis")
-    assert plan.memory_mb("satimage", fitting=True) < 1000 < 2500 < plan.memory_mb("dionis", fitting=True)
+    config = checked({}).config
+    assert fit_threads(config, "satimage") == 1 < fit_threads(config, "dionis")
+    assert memory_mb(config, "satimage", fitting=True) < 1000 < 2500 < memory_mb(config, "dionis", fitting=True)
 
 
 @pytest.mark.parametrize("overlay", sorted((ROOT / "workflow/overlays").glob("*.yaml")), ids=lambda path: path.stem)

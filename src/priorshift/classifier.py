@@ -15,8 +15,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from priorshift.adaptation.adapt import MAX_TESTED, Adaptation, estimated_prior, known_prior, some_rows
-from priorshift.adaptation.source import MAX_HELD_OUT, MAX_REFERENCE, Labelled, Source
-from priorshift.arrays import Array, class_shares, stratified_sample
+from priorshift.adaptation.source import MAX_HELD_OUT, Labelled, Source
+from priorshift.arrays import Array, class_shares
 from priorshift.errors import listed
 from priorshift.frames import numbers_and_text, text_columns
 from priorshift.klr.search import stratified_folds
@@ -32,12 +32,11 @@ def _as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(check_array(X, dtype=np.float64, ensure_all_finite="allow-nan"))
 
 
-def out_of_fold(estimator: Any, X: Any, y: Array, labels: Array, rng: np.random.Generator) -> Array:
+def _out_of_fold(estimator: Any, X: Any, y: Array, labels: Array, rng: np.random.Generator) -> Array:
     """Each row's posteriors from a clone that did not train on it. A class's only row cannot be spared."""
     folds = stratified_folds(labels, FOLDS, rng)
     folds.test[0] |= ~folds.test.any(axis=0)
-    pairs = [(np.flatnonzero(a), np.flatnonzero(b)) for a, b in zip(folds.train, folds.test, strict=True)]
-    return cross_val_predict(estimator, X, y, cv=pairs, method="predict_proba")
+    return cross_val_predict(estimator, X, y, cv=folds.pairs(), method="predict_proba")
 
 
 class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
@@ -103,7 +102,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             else:
                 warn_of_single_rows(labels)
                 self.source_prior_ = class_shares(labels, len(self.classes_))
-        sample, reference = Labelled.sample(held_out, labels, MAX_HELD_OUT), self._fit_lens(X, labels, seed)
+        sample, reference = Labelled.sample(held_out, labels, MAX_HELD_OUT), self._fit_lens(X, labels)
         self._source = Source(self.classes_, self.source_prior_, sample, reference, counted=not frozen)
         return self._apply(Adaptation(self.source_prior_))
 
@@ -118,7 +117,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             folds = int(np.clip(np.bincount(labels).min() - 1, 2, FOLDS))
             estimator = CalibratedClassifierCV(estimator, cv=folds, ensemble=False)
         self.estimator_ = clone(estimator).fit(X, y)
-        return out_of_fold(estimator, X, y, labels, np.random.default_rng(seed))
+        return _out_of_fold(estimator, X, y, labels, np.random.default_rng(seed))
 
     def _fit_frozen(self, X: Any) -> Array:
         self.estimator_ = self.estimator
@@ -131,11 +130,10 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y has no row of class {listed(known - given)}. Add at least one row of every class.")
         return self._source_proba(X)
 
-    def _fit_lens(self, X: Any, labels: Array, seed: int) -> Labelled | None:
+    def _fit_lens(self, X: Any, labels: Array) -> Labelled | None:
         """Keep a sample of the source to compare targets with, unless only the estimator can read X."""
-        rows = stratified_sample(labels, MAX_REFERENCE, np.random.default_rng(seed))
         try:
-            frame = _as_frame(X).iloc[rows]
+            frame = _as_frame(X)
             if self.estimator is not None:
                 self._is_text = text_columns(frame)
             table = self._table(frame)
@@ -143,8 +141,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             return None
         if frame.shape[1] > MAX_FEATURES:
             return None
-        self._lens = Lens.fit(*table)
-        return Labelled(self._lens(*table), labels[rows])
+        self._lens, reference = Lens.fit(*table, labels)
+        return reference
 
     def _table(self, frame: pd.DataFrame) -> tuple[Array, Array]:
         return numbers_and_text(frame, self._is_text)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from priorshift.errors import InputError
 from priorshift.study.plan import STAGES, Plan
+from priorshift.study.remedies import remedies
+from priorshift.study.resources import data_memory_mb, fit_threads, memory_mb
 
 ROOT = Path(str(workflow.current_basedir)).parents[1]
 ENVIRONMENT = str(ROOT / "envs/priorshift.yaml")
@@ -41,15 +43,10 @@ def untracked(value):
     return lambda wildcards, resources: value(wildcards) if callable(value) else value
 
 
-def study_titles(wildcards):
-    return plan.titles_of(plan.studies[wildcards.study]["datasets"])
-
-
-def remedies(*failed):
-    return plan.remedies(failed, ARGUMENTS)
-
-
 onerror:
     wanted = [name for name in plan.requested(ARGUMENTS) if not plan.data_file(name)]
     if failed := [name for name in wanted if not Path(f"results/data/{name}.npz").exists()]:
-        print(f"\nNot downloaded: {', '.join(failed)}. See logs/fetch/.\n{remedies(*failed)}", file=sys.stderr)
+        print(
+            f"\nNot downloaded: {', '.join(failed)}. See logs/fetch/.\n{remedies(plan, failed, ARGUMENTS)}",
+            file=sys.stderr,
+        )

@@ -12,13 +12,13 @@ rule fetch:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda w: plan.data_memory_mb(w.dataset),
+        mem_mb=lambda w: data_memory_mb(config, w.dataset),
     params:
         entry=lambda w: plan.entry(w.dataset),
         code=plan.code("fetch"),
         server=untracked(config["openml_server"]),
         timeout=untracked(config["download_timeout"]),
-        remedies=untracked(lambda w: remedies(w.dataset)),
+        remedies=untracked(lambda w: remedies(plan, [w.dataset], ARGUMENTS)),
     script:
         "../../scripts/fetch.py"
 

@@ -9,9 +9,9 @@ rule fit:
         "logs/fit/{study}/{dataset}/{repeat}-{split}.log",
     conda:
         ENVIRONMENT
-    threads: lambda w: plan.fit_threads(w.dataset)
+    threads: lambda w: fit_threads(config, w.dataset)
     resources:
-        mem_mb=lambda w: plan.memory_mb(w.dataset, fitting=True),
+        mem_mb=lambda w: memory_mb(config, w.dataset, fitting=True),
     params:
         model=config["model"],
         seed=config["protocol"]["seed"],
@@ -34,7 +34,7 @@ rule weigh:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda w: plan.memory_mb(w.dataset),
+        mem_mb=lambda w: memory_mb(config, w.dataset),
     params:
         sweeps=lambda w: plan.sweeps(w.study, w.repeat),
         code=plan.code("weigh"),
@@ -57,7 +57,7 @@ rule score:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda w: plan.memory_mb(w.dataset),
+        mem_mb=lambda w: memory_mb(config, w.dataset),
     params:
         truncation=config["model"]["truncation"],
         code=plan.code("score"),

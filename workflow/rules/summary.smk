@@ -35,7 +35,7 @@ rule table:
     resources:
         mem_mb=500,
     params:
-        titles=study_titles,
+        titles=lambda w: plan.titles(w.study),
         code=plan.code("table"),
     script:
         "../../scripts/table.py"
@@ -60,7 +60,7 @@ rule figures:
     resources:
         mem_mb=1000,
     params:
-        titles=study_titles,
+        titles=lambda w: plan.titles(w.study),
         code=plan.code("figures"),
     script:
         "../../scripts/figures.py"

@@ -57,6 +57,39 @@ properties:
       tol: *positive
       max_iter: *count
       truncation: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: "Give a small number, below 1 / classes."}
+  comparison:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: *datasets
+      repeats: *count
+      strengths: {type: array, uniqueItems: true, items: {type: number, minimum: 0, exclusiveMaximum: 1}}
+  diagnostics:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: *datasets
+      repeats: *count
+      novel_share: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+      novel_repeats: {type: integer, minimum: 0}
+  theory:
+    type: object
+    additionalProperties: false
+    properties:
+      n_p: &sizes {type: array, minItems: 2, uniqueItems: true, items: {type: integer, minimum: 60}}
+      n_q_and_n_s: *sizes
+      fitted_repeats: {type: integer, minimum: 2}
+      plug_in_repeats: {type: integer, minimum: 2}
+  benchmark:
+    type: object
+    additionalProperties: false
+    properties:
+      cases:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items:
+          enum: [exact_satimage, exact_letter, exact_aloi, search_satimage, search_letter, dionis_shape, cpm, landmarks]
   data:
     type: object
     propertyNames: *name

@@ -6,8 +6,8 @@ from argparse import Namespace
 import numpy as np
 import pandas as pd
 
-from priorshift.adaptation.source import MAX_HELD_OUT, MAX_REFERENCE, Labelled, Source
-from priorshift.arrays import class_shares, stratified_sample
+from priorshift.adaptation.source import MAX_HELD_OUT, Labelled, Source
+from priorshift.arrays import class_shares
 from priorshift.cli.report import describe_gaps, say
 from priorshift.errors import InputError, listed
 from priorshift.files import columns
@@ -22,7 +22,7 @@ from priorshift.weights.identifiability import naming, warn_of_single_rows
 
 def _warn_of_identifiers(features: pd.DataFrame) -> None:
     for name, cells in features.items():
-        counts_up = cells.dtype.kind == "f" and (cells.diff().iloc[1:] == 1).all()
+        counts_up = cells.dtype.kind == "f" and cells.is_monotonic_increasing and (cells % 1 == 0).all()
         if len(cells) >= 10 and cells.is_unique and (cells.dtype.kind != "f" or counts_up):
             warnings.warn(f"Column {name!r} looks like an identifier. If it is one, name it with --id.", stacklevel=1)
 
@@ -52,9 +52,7 @@ def run(options: Namespace) -> None:
     with naming(classes):
         warn_of_single_rows(labels)
 
-    rows = stratified_sample(labels, MAX_REFERENCE, np.random.default_rng(0))
-    lens = Lens.fit(numbers[rows], categories[rows])
-    reference = Labelled(lens(numbers[rows], categories[rows]), labels[rows])
+    lens, reference = Lens.fit(numbers, categories, labels)
     source = Source(
         classes, class_shares(labels, len(classes)), Labelled.sample(held_out, labels, MAX_HELD_OUT), reference
     )

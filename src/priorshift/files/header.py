@@ -12,6 +12,7 @@ from priorshift.errors import InputError
 from priorshift.files.delimited import Row
 
 MAX_CELLS = 100_000_000
+_NUMBER = re.compile(r"[\d\s.,+eE-]*\d[\s%]*")
 
 
 def check_size(cells: int, name: str) -> None:
@@ -31,12 +32,11 @@ def _header_position(rows: list[Row]) -> int:
     reach = max(Counter(_reach(cells) for _, cells in rows).items(), key=lambda item: item[::-1])[0]
     wide = [i for i, (_, cells) in enumerate(rows) if _reach(cells) >= reach and filled[i] >= usual - 1]
     position = wide[0] if wide else 0
-    # A title can be as wide as a narrow table. Then an empty row and a row of words follow it, and then numbers.
-    for later in range(position + 1, min(position + 5, len(rows) - 1)):
-        numeric = [any(re.fullmatch(r"[\d\s.,%+eE-]*\d[\s%]*", cell) for cell in row[1]) for row in rows[: later + 2]]
-        apart = rows[later][0] > rows[later - 1][0] + 1
-        if later in wide and apart and numeric[-2:] == [False, True] and usual <= 3:
-            return later
+    # A title can be as wide as a narrow table. Then an empty row parts it from the words just above the numbers.
+    numeric = (i for i in range(position + 1, len(rows)) if any(map(_NUMBER.fullmatch, rows[i][1])))
+    last_words = next(numeric, 0) - 1
+    if usual <= 3 and position < last_words < position + 5 and last_words in wide:
+        return last_words if rows[last_words][0] > rows[last_words - 1][0] + 1 else position
     return position
 
 

@@ -32,6 +32,10 @@ class Folds:
     train: Array
     test: Array
 
+    def pairs(self) -> list[tuple[Array, Array]]:
+        """As scikit-learn's ``cv`` takes them."""
+        return [(np.flatnonzero(a), np.flatnonzero(b)) for a, b in zip(self.train, self.test, strict=True)]
+
 
 @dataclass(frozen=True)
 class Cell:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-from priorshift.arrays import Array
+import numpy as np
+
+from priorshift.adaptation.source import MAX_REFERENCE, Labelled
+from priorshift.arrays import Array, stratified_sample
 from priorshift.encoding import Encoder
 from priorshift.recipe.views import View, robust
 
@@ -16,9 +19,13 @@ class Lens:
     view: View
 
     @classmethod
-    def fit(cls, numbers: Array, text: Array) -> Self:
+    def fit(cls, numbers: Array, text: Array, labels: Array) -> tuple[Self, Labelled]:
+        """The lens, and a sample of the source seen through it."""
+        rows = stratified_sample(labels, MAX_REFERENCE, np.random.default_rng(0))
+        numbers, text = numbers[rows], text[rows]
         encoder = Encoder.fit(numbers, text)
-        return cls(encoder, robust(encoder(numbers, text)))
+        lens = cls(encoder, robust(encoder(numbers, text)))
+        return lens, Labelled(lens(numbers, text), labels[rows])
 
     def __call__(self, numbers: Array, text: Array) -> Array:
         return self.view(self.encoder(numbers, text))

@@ -23,7 +23,7 @@ from priorshift.recipe.views import VIEWS, View
 MAX_ROWS, MAX_FEATURES, MAX_CLASSES = 500_000, 2_000, 1_000
 FOLDS = 5
 TUNING_ROWS, TUNING_CLASSES = 3_000, 100  # what the views and the search see of a larger source
-EXACT_ROWS = 8_000  # above this, landmarks
+EXACT_ROWS, LANDMARKS, LANDMARK_CELLS = 8_000, 3_000, 150_000_000  # more rows take landmarks, within these bounds
 TOL = 0.01
 RIDGES = (10.0, 2.5)
 
@@ -42,7 +42,7 @@ class _Settings:
         view = self.learn_view(X[tuning], labels[tuning])
         Z, n = view(X), len(X)
         gamma = self.gamma_factor * default_gamma(Z, self.kernel)
-        landmarks = stratified_sample(labels, min(3_000, 150_000_000 // n), rng) if n > EXACT_ROWS else None
+        landmarks = stratified_sample(labels, min(LANDMARKS, LANDMARK_CELLS // n), rng) if n > EXACT_ROWS else None
         result = fit(Design(Z, self.kernel, 1.0, landmarks), labels, self.C, gamma, TOL, 500)
         if result.gap > TOL:
             warnings.warn(

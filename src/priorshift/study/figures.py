@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from priorshift.study import style
-from priorshift.study.summary import interval
 from priorshift.study.tidy import SCENARIOS
 
 _PANELS = [(scenario, "n_p") for scenario in SCENARIOS] + [("domain_adaptation", "n_q"), ("transfer", "n_s")]
@@ -26,12 +25,10 @@ def sample_size(runs: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
         for axes, (scenario, sweep) in zip(row, panels, strict=True):
             cell = own[(own["scenario"] == scenario) & (own["sweep"] == sweep)]
             for method, (label, colour, line) in _LINES.items():
-                by_size = cell[cell["method"] == method].groupby(sweep)["accuracy"]
-                sizes = list(by_size.groups)
-                mean, low, high = 100 * np.array([interval(values) for _, values in by_size]).T
-                axes.fill_between(sizes, low, np.minimum(high, 100), color=colour, alpha=0.16, linewidth=0)
-                axes.plot(sizes, mean, line, color=colour, label=label)
-            axes.set(xlabel=_SIZES[sweep], xticks=sizes[::2], title=SCENARIOS[scenario])
+                rows = cell[cell["method"] == method]
+                style.band(axes, (100 * rows["accuracy"]).groupby(rows[sweep]), line, colour, label)
+            axes.set_ylim(top=min(axes.get_ylim()[1], 100.2))
+            axes.set(xlabel=_SIZES[sweep], xticks=np.unique(cell[sweep])[::2], title=SCENARIOS[scenario])
             axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         row[0].set_ylabel(f"{titles[dataset]}\nAccuracy (%)", parse_math=False)
     repeats = runs.loc[runs["sweep"] != "table", "repeat"].nunique()

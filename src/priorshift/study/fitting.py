@@ -1,5 +1,6 @@
 """Fit the paper's model to a split: standardised features, and C and gamma by cross-validation."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,7 +38,9 @@ def fit_split(
     result: dict[str, Any] = {"rows": rows}
     for n_p in source_sizes(split, [*fractions, 1]):
         X, others = encoded(data, split["source"][:n_p], rows)
+        start = time.perf_counter()
         fitted = paper_model(X, split["source_labels"][:n_p], model, seed)
+        result[f"seconds_{n_p}"] = time.perf_counter() - start
         result[f"proba_{n_p}"] = fitted.predict_proba(others).astype(np.float32)
         for name in ("C", "gamma", "duality_gap", "converged"):
             result[f"{name}_{n_p}"] = getattr(fitted, f"{name}_")

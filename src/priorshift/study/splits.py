@@ -63,6 +63,17 @@ def target(labels: Array, free: Array, shares: Array, sizes: Sizes, rng: np.rand
     return _nested(rows[: sizes["n_q"]], labels), rows[sizes["n_q"] :]
 
 
+def random_rows(labels: Array, free: Array, shares: Array, n: int, rng: np.random.Generator) -> Array:
+    """``n`` rows whose classes are drawn independently, as from a population, until a class runs out."""
+    counts, room = rng.multinomial(n, shares), np.bincount(labels[free], minlength=len(shares))
+    return _draw(labels, free, counts if (counts <= room).all() else counting.apportion(n, shares, room), rng)
+
+
+def outside(rows: Array, n: int) -> Array:
+    """A mask of the rows that are not among ``rows``."""
+    return np.isin(np.arange(n), rows, invert=True)
+
+
 def target_shares(n_classes: int, protocol: Mapping[str, Any], rng: np.random.Generator) -> Array:
     shares = np.zeros(n_classes)
     kept = rng.permutation(n_classes)[: counting.classes_kept(n_classes, protocol["class_fraction"])]

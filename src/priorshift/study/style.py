@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from priorshift.arrays import Array
 from priorshift.files.atomic import replacing
+from priorshift.study.summary import interval
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Markers keep them apart in grey print.
 GREY, BLUE, RED, GREEN, ORANGE, PURPLE, SKY = (
@@ -43,6 +47,13 @@ def panels(rows: int, columns: int, height: float = 1.55) -> tuple[Figure, Array
     matplotlib.style.use(_STYLE)
     figure = Figure(figsize=(min(WIDTH, 2.6 * columns + 0.5), height * rows + 0.5), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False)
+
+
+def band(axes: Axes, groups: Iterable[tuple[Any, Any]], line: str, color: str, label: str) -> None:
+    """The mean of each group's values against its key, with the mean's 95% interval shaded."""
+    x, mean, low, high = np.array([(key, *interval(values)) for key, values in groups]).T
+    axes.fill_between(x, low, high, color=color, alpha=0.16, linewidth=0)
+    axes.plot(x, mean, line, color=color, label=label)
 
 
 def legend_below(figure: Figure, columns: int = 4) -> None:

@@ -1,8 +1,9 @@
-"""Means over repeats, and their intervals."""
+"""Means over repeats, their intervals, and how both are printed."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+from tabulate import tabulate
 
 
 def interval(values: ArrayLike) -> tuple[float, float, float]:
@@ -15,3 +16,7 @@ def interval(values: ArrayLike) -> tuple[float, float, float]:
 
 def with_interval(mean: float, low: float, high: float) -> str:
     return f"{mean:+.2f}" + ("" if np.isnan(low) else f" [{low:+.2f}, {high:+.2f}]")
+
+
+def markdown_table(rows: list[list[str]], header: list[str]) -> str:
+    return tabulate(rows, header, tablefmt="github", disable_numparse=True) + "\n"

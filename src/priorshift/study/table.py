@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
 from priorshift.files.escape import csv_text, for_latex, for_markdown
-from priorshift.study.summary import interval, with_interval
+from priorshift.study.summary import interval, markdown_table, with_interval
 from priorshift.study.tidy import SCENARIOS
 
 MEASURED, REPORTED = "measured", "reported, on other splits"
@@ -62,10 +61,6 @@ def _rows(summary: pd.DataFrame, titles: Mapping[str, str], bold: Callable[[str]
                 cells.append(text)
             title = titles[dataset] + (f" (poster: {REPORTED})" if origin == REPORTED else "")
             yield ["" if position else title, _METHODS[method], *cells]
-
-
-def markdown_table(rows: list[list[str]], header: list[str]) -> str:
-    return tabulate(rows, header, tablefmt="github", disable_numparse=True) + "\n"
 
 
 def as_markdown(summary: pd.DataFrame, titles: Mapping[str, str], note: str) -> str:

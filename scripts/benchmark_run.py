@@ -1,0 +1,16 @@
+"""Rule benchmark_run: one case to its timings."""
+
+from typing import Any
+
+from priorshift.files.atomic import write_json
+from priorshift.files.npz import read_arrays
+from priorshift.study.benchmark.cases import run
+from priorshift.study.job import logged
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    result = run(
+        snakemake.wildcards.case, read_arrays(snakemake.input.data), snakemake.params.settings, snakemake.threads
+    )
+    write_json(snakemake.output.timings, result, indent=None)

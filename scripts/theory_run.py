@@ -1,0 +1,12 @@
+"""Rule theory_run: one experiment to its excess risks."""
+
+from typing import Any
+
+from priorshift.files.atomic import write_json
+from priorshift.study.job import logged
+from priorshift.study.theory.experiments import run
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    write_json(snakemake.output.scores, {"runs": run(snakemake.wildcards.experiment, snakemake.params.settings)}, None)

@@ -1,0 +1,1 @@
+"""The race against scikit-learn, and the timings at large sizes."""

@@ -1,0 +1,68 @@
+"""The benchmark's table, and its figure of objective against time."""
+
+import platform
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from threadpoolctl import threadpool_info
+
+from priorshift.study import style
+from priorshift.study.summary import markdown_table
+
+Result = dict[str, Any]
+_ROUTES = {"priorshift": style.BLUE, "lbfgs": style.ORANGE, "newton-cg": style.GREEN}
+
+
+def _machine() -> str:
+    processor = platform.machine()
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    blas = {
+        f"{p['internal_api']} with {p.get('architecture')} kernels"
+        for p in threadpool_info()
+        if p["user_api"] == "blas"
+    }
+    return ", ".join([processor, *sorted(blas)])
+
+
+def _row(result: Result) -> list[str]:
+    peer, ratio, note = "", "", result.get("note", "")
+    if "peer" in result:
+        peer = f"{result['peer_seconds']:.2f} ({result['peer']})"
+        ratio = f"{result['peer_seconds'] / result['seconds']:.1f}×"
+    if "traces" in result:
+        default = result["default_seconds"]
+        note = (
+            f"tol {result['tol']:g}; the default tol takes {default:.2f} s ({result['peer_seconds'] / default:.1f}×), "
+            f"at {result['product_share']:.0%} of {result['gflops']:.0f} GFLOP/s"
+        )
+    peak = f"{result['peak_gb']:.2f}" if "peak_gb" in result else ""
+    return [result["case"], result["size"], f"{result['seconds']:.2f}", peer, ratio, peak, note]
+
+
+def as_markdown(results: Sequence[Result]) -> str:
+    header = ["Case", "Size", "Seconds", "Peer's seconds", "Ratio", "Peak GB", "Note"]
+    return f"{markdown_table([_row(r) for r in results], header)}\n{results[0]['threads']} threads; {_machine()}.\n"
+
+
+def figure(results: Sequence[Result]) -> Figure:
+    races = [result for result in results if "traces" in result]
+    drawing, grid = style.panels(1, max(len(races), 1), height=2.0)
+    for axes, result in zip(grid[0], races, strict=False):
+        for route, trace in result["traces"].items():
+            seconds, values = np.array(trace).T
+            excess = np.maximum(np.minimum.accumulate(values) / result["best_objective"] - 1, 1e-9)
+            axes.plot(
+                seconds, excess, color=_ROUTES[route], label=route if route == "priorshift" else f"Cholesky + {route}"
+            )
+        axes.axhline(1e-3, color=style.GREY, linestyle=":", label="Goal")
+        title = f"{result['case'].removeprefix('exact_').title()}: {result['size']}"
+        axes.set(yscale="log", ylim=(1e-4, None), xlim=(0, None), xlabel="Seconds", title=title)
+    grid[0, 0].set_ylabel("Objective above the best, relative")
+    style.legend_below(drawing)
+    return drawing

@@ -1,0 +1,37 @@
+"""The threads and memory that a job needs, from its data set's sizes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from priorshift.klr.memory import fit_bytes
+
+Config = Mapping[str, Any]
+
+
+def _shape(config: Config, dataset: str) -> tuple[int, int, int]:
+    """Source rows, classes and predicted rows; a generous guess where the config does not say."""
+    entry = config["data"][dataset]
+    given, kept = entry.get("sizes", {}), entry.get("classes", entry.get("expect", {}).get("classes", 50))
+    per_target = given.get("n_q", 1000) + given.get("test_shifted", 1000)
+    n_classes = len(kept) if isinstance(kept, list) else kept
+    return given.get("n_p", 2000), n_classes, per_target * config["protocol"]["targets"]
+
+
+def fit_threads(config: Config, dataset: str) -> int:
+    """Separate jobs use cores better than threads do, until one product with the kernel takes long."""
+    n_p, n_classes, _ = _shape(config, dataset)
+    return int(np.clip(round(n_p**2 * n_classes / 2e10), 1, 8))
+
+
+def memory_mb(config: Config, dataset: str, fitting: bool = False) -> int:
+    n_p, n_classes, predicted = _shape(config, dataset)
+    posteriors = predicted * n_classes * 4 * len(config["protocol"]["fractions"])
+    solver = fit_bytes(n_p, 2 * n_p, n_classes, 4) + 32 * predicted * n_classes if fitting else 0
+    return 700 + (posteriors + solver) // 10**6
+
+
+def data_memory_mb(config: Config, dataset: str) -> int:
+    expect = config["data"][dataset].get("expect", {})
+    return 700 + 100 * expect.get("rows", 100_000) * expect.get("features", 100) // 10**6

@@ -1,0 +1,1 @@
+"""Theorem 2, measured on problems whose true posterior is known."""

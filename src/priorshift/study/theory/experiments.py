@@ -1,0 +1,96 @@
+"""Excess risks along each sample size, and along the truncation level."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from priorshift import weights
+from priorshift.arrays import Array, class_shares, truncate
+from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRegressionCV
+from priorshift.study.seeds import stream
+from priorshift.study.theory.families import FAMILIES, Family
+
+Record = dict[str, Any]
+Posterior = Callable[[Array], Array]
+
+UNIFORM, SHIFTED, ABSENT = np.full(3, 1 / 3), np.array([0.15, 0.25, 0.6]), np.array([0.4, 0.6, 0.0])
+OTHER_SAMPLES = 4  # n_q and n_s as multiples of n_p while n_p is swept, so that their terms stay the smaller ones
+PLUG_IN, FLOOR_N_P = "smooth_1", 480
+TRUNCATED, TRUNCATED_N_P, LEVELS = "small_values_1", 240, np.logspace(-10, -1, 10)
+
+
+def _risk(family: Family, on_grid: Array, w: Array, shares: Array) -> float:
+    return float(family.divergences(truncate(weights.reweight(on_grid, w)), shares).mean())
+
+
+def _fitted(family: Family, n_p: int, rng: np.random.Generator) -> tuple[Posterior, Array]:
+    X, y = family.sample(n_p, family.prior, rng)
+    model = KernelLogisticRegressionCV(gammas=(2.0 ** np.arange(-3, 14)).tolist()).fit(X, y)
+    return model.predict_proba, class_shares(y, 3)
+
+
+def _matched(family: Family, model: Posterior, prior: Array, shares: Array, n: int, rng: np.random.Generator) -> Array:
+    return weights.class_probability_matching(model(family.sample(n, shares, rng)[0]), prior).weights
+
+
+def _transferred(family: Family, model: Posterior, n: int, rng: np.random.Generator) -> Array:
+    X, y = family.sample(n, UNIFORM, rng)
+    return weights.stationary(model(X), y).weights
+
+
+def _along_n_p(name: str, settings: Mapping[str, Any]) -> Iterator[Record]:
+    family = FAMILIES[name]
+    for repeat in range(settings["fitted_repeats"]):
+        for n_p in settings["n_p"]:
+            rng = stream(settings["seed"], "theory", name, repeat, n_p)
+            (model, prior), n = _fitted(family, n_p, rng), OTHER_SAMPLES * n_p
+            cases = {
+                "long_tailed": (weights.long_tailed(prior).weights, UNIFORM),
+                "domain_adaptation": (_matched(family, model, prior, SHIFTED, n, rng), SHIFTED),
+                "transfer": (_transferred(family, model, n, rng), UNIFORM),
+            }
+            on_grid = model(family.grid)
+            for scenario, (w, shares) in cases.items():
+                key = {"family": name, "case": "fitted", "scenario": scenario, "sweep": "n_p", "repeat": repeat}
+                yield key | {"size": n_p, "risk": _risk(family, on_grid, w, shares)}
+
+
+def _along_n_q_and_n_s(case: str, settings: Mapping[str, Any]) -> Iterator[Record]:
+    """With the true posterior ("true", and "absent" for a target without one class), or a fitted one ("floor")."""
+    family, shares = FAMILIES[PLUG_IN], ABSENT if case == "absent" else SHIFTED
+    for repeat in range(settings["fitted_repeats" if case == "floor" else "plug_in_repeats"]):
+        rng = stream(settings["seed"], "theory", case, repeat)
+        model, prior = _fitted(family, FLOOR_N_P, rng) if case == "floor" else (family.posterior, family.prior)
+        on_grid = model(family.grid)
+        for n in settings["n_q_and_n_s"]:
+            key = {"family": PLUG_IN, "case": case, "repeat": repeat, "size": n}
+            risk = _risk(family, on_grid, _matched(family, model, prior, shares, n, rng), shares)
+            yield key | {"scenario": "domain_adaptation", "sweep": "n_q", "risk": risk}
+            if case != "absent":
+                risk = _risk(family, on_grid, _transferred(family, model, n, rng), UNIFORM)
+                yield key | {"scenario": "transfer", "sweep": "n_s", "risk": risk}
+
+
+def _along_t(settings: Mapping[str, Any]) -> Iterator[Record]:
+    """For a tuned and an overfitted model: the risk, and its part from the rows where some class is rare."""
+    family = FAMILIES[TRUNCATED]
+    rare = family.grid_posterior.min(axis=1) < 0.01
+    for repeat in range(settings["fitted_repeats"]):
+        X, y = family.sample(TRUNCATED_N_P, family.prior, stream(settings["seed"], "theory", "t", repeat))
+        models = {
+            "tuned": KernelLogisticRegressionCV(truncation=0),
+            "overfitted": KernelLogisticRegression(C=1e4, gamma=1e3, truncation=0),
+        }
+        for case, model in models.items():
+            on_grid = model.fit(X, y).predict_proba(family.grid)
+            for t in LEVELS:
+                parts = family.divergences(truncate(on_grid, t), family.prior)
+                key = {"family": TRUNCATED, "case": case, "sweep": "t", "repeat": repeat, "size": t}
+                yield key | {"risk": parts.mean(), "risk_where_rare": (parts * rare).mean()}
+
+
+def run(experiment: str, settings: Mapping[str, Any]) -> list[Record]:
+    if experiment in FAMILIES:
+        return list(_along_n_p(experiment, settings))
+    return list(_along_t(settings) if experiment == "truncation" else _along_n_q_and_n_s(experiment, settings))

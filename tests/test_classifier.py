@@ -1,0 +1,163 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import gaussian_posterior, gaussian_rows
+from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from priorshift import KernelLogisticRegression, KernelLogisticRegressionCV, PriorShiftClassifier, weights
+from priorshift.adaptation.adapt import METHODS
+from priorshift.recipe import training
+from priorshift.weights import PriorShiftWarning
+
+rng = np.random.default_rng(0)
+NAMES = np.array(["a", "b", "c"])
+SOURCE, TARGET = np.array([0.6, 0.3, 0.1]), np.array([0.1, 0.3, 0.6])
+X, y = gaussian_rows([1440, 720, 240], rng)
+X_target, y_target = gaussian_rows([200, 600, 1200], rng)
+
+
+@pytest.fixture
+def model():
+    return PriorShiftClassifier(LogisticRegression()).fit(X, NAMES[y])
+
+
+@pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
+@parametrize_with_checks(
+    [
+        KernelLogisticRegression(),
+        KernelLogisticRegressionCV(),
+        PriorShiftClassifier(),
+        PriorShiftClassifier(LogisticRegression(solver="newton-cholesky")),
+    ]
+)
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+def test_a_known_prior_applies_eq_2_and_never_compounds(model):
+    plain = LogisticRegression().fit(X, y).predict_proba(X_target)
+    assert_allclose(model.predict_proba(X_target), plain)
+    assert model.adapt(prior="uniform").adapt(X_target).adapt(prior={"c": 60, "a": 10, "b": 30}) is model
+    assert_allclose(model.weights_, TARGET / SOURCE)
+    assert_allclose(model.predict_proba(X_target), weights.reweight(plain, TARGET / SOURCE))
+    assert model.target_prior_interval_ is None
+    assert_allclose(model.adapt(prior="source").predict_proba(X_target), plain)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_finds_the_target_and_gains(model, method):
+    before = model.score(X_target, NAMES[y_target])
+    model.adapt(X_target, method=method)
+    assert_allclose(model.target_prior_, TARGET, atol=0.06)
+    assert np.all((model.target_prior_interval_[:, 0] < TARGET) & (model.target_prior_interval_[:, 1] > TARGET))
+    assert model.shift_pvalue_ < 1e-6 < 0.05 < model.label_shift_pvalue_
+    assert model.score(X_target, NAMES[y_target]) > before + 0.05
+
+
+def test_a_frozen_model_gets_its_source_prior_from_eq_5_not_from_counts():
+    trained = LogisticRegression().fit(X, y)
+    model = PriorShiftClassifier(FrozenEstimator(trained)).fit(X_target, y_target)
+    assert_allclose(model.source_prior_, weights.stationary(trained.predict_proba(X_target), y_target).source_prior)
+    assert_allclose(model.source_prior_, SOURCE, atol=0.07)
+    assert_allclose(model.adapt(prior="uniform").weights_, 1 / (3 * model.source_prior_))
+    assert_allclose(model.adapt(X).target_prior_, SOURCE, atol=0.07)
+    assert model.shift_pvalue_ is None
+    with pytest.raises(ValueError, match="no row of class '2'"):
+        clone(model).fit(X[y < 2], y[y < 2])
+    with pytest.raises(ValueError, match="has no class '3'"):
+        clone(model).fit(X, y + 1)
+
+
+def test_the_recipe_comes_near_the_true_posterior_on_unscaled_rows():
+    scale = np.array([1e-3, 1, 1e6])
+    model = PriorShiftClassifier().fit(X[::4] * scale + 5, y[::4]).adapt(X_target * scale + 5)
+    assert np.abs(model.predict_proba(X_target * scale + 5) - gaussian_posterior(X_target, TARGET)).mean() < 0.04
+
+
+def test_a_large_source_takes_landmarks_and_a_tuning_sample(monkeypatch):
+    for name, value in {"EXACT_ROWS": 100, "TUNING_ROWS": 100, "TUNING_CLASSES": 2, "LANDMARKS": 50}.items():
+        monkeypatch.setattr(training, name, value)
+    ensemble, _ = training.train(X, np.empty((len(X), 0)), y)
+    assert max(len(member.centres) for member in ensemble.members) <= 50
+    assert np.abs(ensemble.predict_proba(X, np.empty((len(X), 0))) - gaussian_posterior(X, SOURCE)).mean() < 0.05
+
+
+def test_frames_may_hold_text_dates_and_gaps():
+    labels = np.arange(90) % 3
+    frame = pd.DataFrame(
+        {
+            "colour": np.array(["red", "blue", "blue"])[labels],
+            "code": pd.Categorical(np.array([1, 1, 2])[labels]),
+            "size": pd.array([None, *range(89)], dtype="Int64"),
+            "when": pd.date_range("2020-01-01", periods=90),
+        }
+    )
+    model = PriorShiftClassifier().fit(frame, labels)
+    later = frame.assign(code=frame["code"].astype(float), size=np.nan)
+    assert_array_equal(model.predict(later), labels)
+    with pytest.raises(ValueError, match="'size' held numbers"):
+        model.predict(frame.assign(size="big"))
+    with pytest.raises(ValueError, match="'size' has an infinite"):
+        model.predict(frame.assign(size=np.inf))
+
+
+def test_pipelines_searches_and_pickles():
+    pipeline = make_pipeline(StandardScaler(), PriorShiftClassifier(LogisticRegression()))
+    best = GridSearchCV(pipeline, {"priorshiftclassifier__estimator__C": [1e-5, 1]}, cv=2).fit(X, y).best_estimator_
+    assert best[-1].estimator_.C == 1
+    best[-1].adapt(best[:-1].transform(X_target))
+    assert_array_equal(pickle.loads(pickle.dumps(best)).predict_proba(X), best.predict_proba(X))
+    assert not hasattr(clone(best[-1]), "weights_")
+
+
+def test_classifiers_of_documents_and_without_probabilities():
+    documents = ["good fine"] * 20 + ["bad poor"] * 20
+    model = PriorShiftClassifier(make_pipeline(CountVectorizer(), LinearSVC())).fit(documents, [1] * 20 + [0] * 20)
+    model.adapt(["bad poor"] * 45 + ["good fine"] * 5)
+    assert_allclose(model.target_prior_, [0.9, 0.1], atol=0.02)
+    assert model.label_shift_pvalue_ is None
+
+
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_a_class_with_one_row_works_with_a_warning(estimator):
+    with pytest.warns(PriorShiftWarning, match="'d': only one training row"):
+        model = PriorShiftClassifier(estimator).fit(np.vstack([X[::24], [9, 9, 9]]), [*NAMES[y[::24]], "d"])
+    assert model.adapt(prior="uniform").predict([[9, 9, 9]]) == ["d"]
+
+
+def test_a_class_weighted_estimator_is_warned_of():
+    with pytest.warns(PriorShiftWarning, match="corrected twice"):
+        PriorShiftClassifier(LogisticRegression(class_weight="balanced")).fit(X, y)
+
+
+def test_a_class_left_out_of_a_prior_is_absent_with_a_warning(model):
+    with pytest.warns(PriorShiftWarning, match="'b': not in the prior"):
+        assert_allclose(model.adapt(prior=pd.Series({"a": 3, "c": 1})).target_prior_, [0.75, 0, 0.25])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "either X_target"),
+        ({"X_target": X, "prior": "uniform"}, "not both"),
+        ({"X_target": X, "method": "emm"}, "Did you mean 'em'"),
+        ({"prior": [0.2, 0.3, 0.5]}, "mapping from label"),
+        ({"prior": {"a": 1, "z": 1}}, "unknown class 'z'"),
+        ({"prior": {"a": 0.5, "b": 0.2}}, "leaves out 'c'"),
+        ({"prior": {"a": -1, "b": 1, "c": 1}}, "not negative"),
+    ],
+)
+def test_wrong_adaptations_are_explained(model, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        model.adapt(**arguments)

@@ -1,0 +1,82 @@
+"""The comparison, the diagnostics, the theory and the benchmark, at toy sizes."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from samples import blobs
+from sklearn.metrics import balanced_accuracy_score, log_loss
+from workflow_runner import QUICK, ROOT, Workflow
+
+from priorshift import KernelLogisticRegression
+from priorshift.study.benchmark import cases, report
+from priorshift.study.benchmark.peer import Peer, race
+from priorshift.study.comparison.runs import measures
+from priorshift.study.plan import Plan
+
+
+def test_comparison_and_diagnostics_reuse_the_papers_work(tmp_path):
+    workflow = Workflow.on_a_file(tmp_path)
+    workflow.config |= {"study": "paper", "datasets": ["mine"], "comparison": {"strengths": [0]}}
+    workflow.run("results/paper/runs.csv")
+    assert not {"split", "fit"} & workflow.rules("comparison", "diagnostics")
+    paper, runs = (pd.read_csv(tmp_path / f"results/{name}/runs.csv") for name in ("paper", "comparison"))
+    ours = runs.query("model == 'klr' and strength == 1").merge(
+        paper.query("sweep == 'table'"), on=["scenario", "method"]
+    )
+    assert len(ours) == 7
+    assert_allclose(ours["cross_entropy_x"], ours["cross_entropy_y"], atol=1e-6)
+    assert runs.groupby("model")["accuracy"].mean().between(0.6, 1).tolist() == [True] * 5
+    assert "With no shift, adapting by auto" in (tmp_path / "results/comparison/comparison.md").read_text()
+    assert set(pd.read_csv(tmp_path / "results/diagnostics/runs.csv")["kind"]) == {"shifted", "unshifted", "novel"}
+
+
+def test_measures():
+    proba, labels = np.array([[0.9, 0.1], [0.9, 0.1], [0.4, 0.6], [0.4, 0.6]]), np.array([0, 1, 1, 1])
+    assert measures(proba, labels) == pytest.approx(
+        {
+            "accuracy": 0.75,
+            "balanced_accuracy": balanced_accuracy_score(labels, [0, 0, 1, 1]),
+            "cross_entropy": log_loss(labels, proba),
+            "calibration_error": 0.4,
+        }
+    )
+
+
+def test_theory_target(tmp_path):
+    theory = {"n_p": [60, 120], "fitted_repeats": 2, "n_q_and_n_s": [240, 3840], "plug_in_repeats": 60}
+    Workflow(tmp_path, {"theory": theory}).run("theory")
+    rates = pd.read_csv(tmp_path / "results/theory/rates.csv")
+    assert rates["sweep"].value_counts().to_dict() == {"n_p": 15, "n_q": 1, "n_s": 1}
+    assert rates.loc[rates["sweep"] != "n_p", "slope"].between(-1.25, -0.75).all()
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "newton-cg"])
+def test_the_peer_minimises_our_objective(solver):
+    X, y = blobs()
+    ours = KernelLogisticRegression(10, gamma=0.2, fit_intercept=False, tol=1e-9).fit(X, y)
+    trace = race(Peer(10, 0.2, solver), X, y, 1.001 * ours.objective_, np.inf)
+    assert trace[-1][1] == pytest.approx(ours.objective_, rel=1e-3)
+    assert min(value for _, value in trace[:-1]) > 1.001 * ours.objective_
+    assert_allclose(Peer(10, 0.2, solver).fit(X, y).predict_proba(X + 0.1), ours.predict_proba(X + 0.1), atol=0.02)
+
+
+def test_benchmark_cases_reach_the_report():
+    X, y = blobs(600, 4)
+    data = {"numbers": X, "text": np.empty((600, 0), str), "labels": y}
+    sizes = {"n_p": 80, "n_q": 20, "n_s": 8, "test_balanced": 20, "test_shifted": 20}
+    config = Plan(ROOT, QUICK).config | {"sizes": sizes}
+    results = {
+        "exact_toy": cases.exact(data, 200, 0.2, 10, times=1),
+        "search": cases.search(data, 60, threads=1),
+        "dionis_shape": cases.dionis_shape(data, config, n_p=100, features=3),
+        "cpm": cases.cpm(data, config, n=100),
+        "landmarks": cases.landmarks(data, n=1000, m=20),
+    }
+    results = json.loads(json.dumps([{"case": name, "threads": 1} | own for name, own in results.items()]))
+    lines = report.as_markdown(results).splitlines()
+    assert f"{results[0]['peer_seconds'] / results[0]['seconds']:.1f}×" in lines[2]
+    assert "| converged" in lines[4]
+    assert len(report.figure(results).axes[0].lines) == 4

@@ -1,0 +1,69 @@
+CASE_DATA = {
+    **dict.fromkeys(["exact_satimage", "search_satimage"], "satimage_uci"),
+    **dict.fromkeys(["exact_letter", "search_letter", "landmarks"], "letter"),
+    **dict.fromkeys(["exact_aloi", "dionis_shape", "cpm"], "aloi355"),
+}
+
+
+rule benchmark:
+    input:
+        "results/benchmark/benchmark.md",
+        "results/benchmark/benchmark.png",
+        "results/benchmark/benchmark.pdf",
+        "results/benchmark/provenance.json",
+
+
+rule benchmark_run:
+    """Time one case. It takes every core, so that nothing runs beside it."""
+    input:
+        data=lambda w: f"results/data/{CASE_DATA[w.case]}.npz",
+    output:
+        timings="results/benchmark/run/{case}.json",
+    log:
+        "logs/benchmark_run/{case}.log",
+    conda:
+        ENVIRONMENT
+    threads: workflow.cores
+    resources:
+        mem_mb=4000,
+    params:
+        settings={"sizes": config["data"]["aloi355"]["sizes"], "protocol": config["protocol"], "model": config["model"]},
+        code=plan.code("benchmark_run"),
+    script:
+        "../../scripts/benchmark_run.py"
+
+
+rule benchmark_report:
+    input:
+        timings=expand("results/benchmark/run/{case}.json", case=config["benchmark"]["cases"]),
+    output:
+        table=report("results/benchmark/benchmark.md", "../report/benchmark.rst", category="benchmark"),
+        png=report("results/benchmark/benchmark.png", "../report/benchmark.rst", category="benchmark"),
+        pdf="results/benchmark/benchmark.pdf",
+    log:
+        "logs/benchmark_report.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        code=plan.code("benchmark_report"),
+    script:
+        "../../scripts/benchmark_report.py"
+
+
+use rule provenance as benchmark_provenance with:
+    input:
+        runs="results/benchmark/benchmark.md",
+        origins=expand(
+            "results/data/{dataset}.json", dataset=sorted({CASE_DATA[case] for case in config["benchmark"]["cases"]})
+        ),
+    output:
+        provenance="results/benchmark/provenance.json",
+    log:
+        "logs/benchmark_provenance.log",
+    params:
+        settings=plan.settings("benchmark"),
+        stages={stage: plan.code(stage) for stage in ["benchmark_run"]},
+        code=plan.code("provenance"),
