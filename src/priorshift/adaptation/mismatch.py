@@ -10,19 +10,17 @@ from scipy.stats import rankdata
 from priorshift.adaptation.source import Labelled
 from priorshift.adaptation.uncertainty import source_noise
 from priorshift.arrays import Array, class_means
-from priorshift.klr.kernels import Kernel, default_gamma
+from priorshift.klr.kernels import default_gamma
+from priorshift.neighbours import neighbour_gaps, scatter_power, squared_distances
 
 DRAWS = 999
 
 
-def _remoteness(features: Array, reference: Labelled, shares: Array) -> float:
+def _remoteness(features: Array, reference: Labelled, within: Array, shares: Array) -> float:
     """Are target rows further from their nearest source row than source rows are from each other?"""
-    kernel = Kernel("rbf", default_gamma(reference.values, "rbf"), 0, reference.values)
-    within = kernel.distances(reference.values)
-    np.fill_diagonal(within, np.inf)
-    nearest = np.r_[within.min(axis=1), kernel.distances(features).min(axis=1)]
+    nearest = np.r_[within.min(axis=1), squared_distances(features, reference.values).min(axis=1)]
     # Rounding keeps ties tied. The fourth power puts the weight on the far tail, where a new class lands.
-    scores = (rankdata(np.round(kernel.gamma * nearest, 10)) / len(nearest)) ** 4
+    scores = (rankdata(np.round(default_gamma(reference.values, "rbf") * nearest, 10)) / len(nearest)) ** 4
     source, target = Labelled(scores[: len(within), None], reference.labels), scores[len(within) :]
     excess = target.mean() - class_means(source.values, source.labels)[0] @ shares
     # Two source rows are often each other's nearest, and then their scores count as one.
@@ -34,7 +32,7 @@ def _remoteness(features: Array, reference: Labelled, shares: Array) -> float:
 
 def _displacement(features: Array, reference: Labelled, shares: Array, rng: np.random.Generator) -> float:
     """The kernel distance to the best mixture of classes, against a multiplier bootstrap of both samples."""
-    scale = (2 * default_gamma(reference.values, "rbf")) ** 0.5
+    scale = (4 * default_gamma(reference.values, "rbf")) ** 0.5
     frequencies = rng.normal(scale=scale, size=(features.shape[1], 256 + len(shares)))
 
     def embed(rows: Array) -> Array:
@@ -51,8 +49,11 @@ def _displacement(features: Array, reference: Labelled, shares: Array, rng: np.r
 
 def label_shift_pvalue(features: Array, reference: Labelled, shares: Array) -> float:
     """Small when no change of class mix explains the target."""
-    pvalues = (
-        _remoteness(features, reference, shares),
-        _displacement(features, reference, shares, np.random.default_rng(0)),
-    )
-    return min(1.0, 2 * min(pvalues))
+    within = squared_distances(reference.values, reference.values)
+    np.fill_diagonal(within, np.inf)
+    # Whitening by the gaps between neighbours makes classes stand out as clusters. It also draws the source's own
+    # neighbours together, so it would set off the first test.
+    whitening = scatter_power(neighbour_gaps(reference.values, within), -0.5, 0.1)
+    whitened = Labelled(reference.values @ whitening, reference.labels)
+    displaced = _displacement(features @ whitening, whitened, shares, np.random.default_rng(0))
+    return min(1.0, 2 * min(_remoteness(features, reference, within, shares), displaced))

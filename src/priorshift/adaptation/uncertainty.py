@@ -36,7 +36,8 @@ def shift_statistic(proba: Array, held_out: Labelled, prior: Array) -> float:
     """Chi-square with K - 1 degrees of freedom if the target has the source's shares."""
     row_weights = (prior / np.bincount(held_out.labels))[held_out.labels]
     noise = source_noise(held_out, prior)
-    covariance = np.cov(held_out.values.T, aweights=row_weights, bias=True) / len(proba) + noise.T @ noise
+    # Out of fold, two confusable rows mislead each other's model. Such pairs can double the source's variance.
+    covariance = np.cov(held_out.values.T, aweights=row_weights, bias=True) / len(proba) + 2 * noise.T @ noise
     difference = proba.mean(axis=0) - row_weights @ held_out.values
     return float(difference @ np.linalg.solve(covariance + 1e-12 * np.eye(len(prior)), difference))
 

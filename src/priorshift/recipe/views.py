@@ -7,9 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from priorshift.arrays import Array
-from priorshift.klr.kernels import Kernel
-
-NEIGHBOURS = 5
+from priorshift.neighbours import neighbour_gaps, scatter_power, squared_distances
 
 
 @dataclass(frozen=True)
@@ -42,15 +40,10 @@ def robust(X: Array) -> View:
     return View(centre, spread, X.std(axis=0) / np.maximum(squashed, 1e-12))
 
 
-def _neighbour_gaps(Z: Array, labels: Array, distances: Array) -> tuple[Array, Array]:
-    """The differences from each row to its nearest rows of the same class, and of other classes."""
-    same, k, gaps = labels[:, None] == labels, min(NEIGHBOURS, len(Z)), []
-    np.fill_diagonal(distances, np.inf)
-    for eligible in (same, ~same):
-        masked = np.where(eligible, distances, np.inf)
-        nearest = np.argpartition(masked, k - 1, axis=1)[:, :k]
-        gaps.append((Z[:, None] - Z[nearest])[np.isfinite(np.take_along_axis(masked, nearest, axis=1))])
-    return gaps[0], gaps[1]
+def _within_and_across(Z: Array, labels: Array, distances: Array) -> tuple[Array, Array]:
+    """The gaps from each row to its neighbours of the same class, and of other classes."""
+    same = labels[:, None] == labels
+    return neighbour_gaps(Z, np.where(same, distances, np.inf)), neighbour_gaps(Z, np.where(same, np.inf, distances))
 
 
 def relevant(X: Array, labels: Array) -> View:
@@ -58,7 +51,7 @@ def relevant(X: Array, labels: Array) -> View:
     base = robust(X)
     Z, scale = base(X), np.ones(X.shape[1])
     for _ in range(2):
-        gaps = _neighbour_gaps(Z * scale, labels, cdist(Z * scale, Z * scale, "cityblock"))
+        gaps = _within_and_across(Z * scale, labels, cdist(Z * scale, Z * scale, "cityblock"))
         within, across = (np.abs(gap).sum(axis=0) / max(len(gap), 1) for gap in gaps)
         relevance = np.maximum(across - within, 0) / (within + 0.1 * within.mean() + 1e-12)
         if relevance.any():
@@ -66,19 +59,13 @@ def relevant(X: Array, labels: Array) -> View:
     return View(base.centre, base.spread, base.metric * scale)
 
 
-def _scatter_power(gaps: Array, power: float, shrinkage: float) -> Array:
-    values, vectors = np.linalg.eigh(gaps.T @ gaps)
-    relative = np.maximum(values, 0) / values.mean() if values.mean() > 0 else np.ones(len(values))
-    return (vectors * (relative + shrinkage) ** power) @ vectors.T
-
-
 def whitened(X: Array, labels: Array) -> View:
     """Directions along which neighbours of one class differ are shrunk; those that part classes are stretched."""
     base = robust(X)
     Z = base(X)
-    within, across = _neighbour_gaps(Z, labels, Kernel("rbf", 0.0, 0, Z).distances(Z))
-    whitening = _scatter_power(within, -0.5, 0.03)
-    metric = whitening @ _scatter_power(across @ whitening, 0.5, 0.01)
+    within, across = _within_and_across(Z, labels, squared_distances(Z, Z))
+    whitening = scatter_power(within, -0.5, 0.03)
+    metric = whitening @ scatter_power(across @ whitening, 0.5, 0.01)
     return View(base.centre, base.spread, base.metric[:, None] * metric)
 
 
