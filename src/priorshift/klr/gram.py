@@ -1,12 +1,14 @@
 """The training rows' kernel matrix K as the solver uses it: held whole, or as a product of features.
 
-Operands hold one function a row, so ``times(A)`` is ``A @ K``.
+Operands hold one function a row. An operand's image is the cheapest linear summary from which its scores
+``A @ K`` follow: those scores themselves where K is held whole, and the weights on the features where it is not.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from priorshift.arrays import Array
+from priorshift.klr.objective import dot
 from priorshift.klr.parallel import blocks, for_blocks
 
 _BLOCK_CELLS = 2**21
@@ -44,11 +46,20 @@ class DenseGram:
         self.matrix, self.dtype = matrix, matrix.dtype
         self.scale = float(matrix.diagonal().mean())
 
-    def times(self, operand: Array) -> Array:
+    def image(self, operand: Array) -> Array:
         return _times_transposed(operand, self.matrix)
 
-    def sparse_times(self, operand: csr_array) -> Array:
+    def sparse_image(self, operand: csr_array) -> Array:
         return _sparse_times(operand, self.matrix)
+
+    def squared_norm(self, operand: Array, image: Array) -> float:
+        return dot(operand, image)
+
+    def scores(self, image: Array) -> Array:
+        return image
+
+    def scores_at(self, function_image: Array, rows: Array) -> Array:
+        return function_image[rows]
 
     def block(self, rows: Array) -> Array:
         return self.matrix.take(rows[:, None] * len(self.matrix) + rows)
@@ -61,8 +72,7 @@ class FactoredGram:
         self.features, self.dtype = features, features.dtype
         self.scale = float(np.einsum("ij,ij->i", features, features).mean()) or 1.0
 
-    def project(self, operand: Array) -> Array:
-        """``operand @ Φ``: the functions' weights on the features."""
+    def image(self, operand: Array) -> Array:
         size = max(512, _BLOCK_CELLS // self.features.shape[1])
         parts: dict[int, Array] = {}
 
@@ -72,11 +82,17 @@ class FactoredGram:
         for_blocks(fill, len(self.features), size)
         return np.sum([parts[rows.start] for rows in blocks(len(self.features), size)], axis=0)
 
-    def times(self, operand: Array) -> Array:
-        return _times_transposed(self.project(operand), self.features)
+    def sparse_image(self, operand: csr_array) -> Array:
+        return _sparse_times(operand, self.features)
 
-    def sparse_times(self, operand: csr_array) -> Array:
-        return _times_transposed(_sparse_times(operand, self.features), self.features)
+    def squared_norm(self, operand: Array, image: Array) -> float:
+        return dot(image, image)
+
+    def scores(self, image: Array) -> Array:
+        return _times_transposed(image, self.features)
+
+    def scores_at(self, function_image: Array, rows: Array) -> Array:
+        return self.features[rows] @ function_image
 
     def block(self, rows: Array) -> Array:
         chosen = self.features[rows]

@@ -6,15 +6,19 @@ identity then inverts the block with one Cholesky factor of the sample's size. T
 left to the solver's L-BFGS memory: modelling it cost more time than it saved iterations.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 from scipy.sparse import csr_array
 
 from priorshift.arrays import Array
 from priorshift.klr.gram import Gram
+from priorshift.klr.parallel import for_blocks
 
 DAMPING = 2.5  # between 1 and 4 the iteration counts barely differ
 FLOOR = 0.3  # rows whose curvature is below this share of the penalty's need not all be kept
+_GROUP_CELLS = 2**17  # of the factors that one thread takes at a time
 
 
 def _threshold(weights: Array, count: float) -> float:
@@ -47,10 +51,16 @@ class Preconditioner:
         self._rows = self._cells % self.shape[1]
         self._starts = np.searchsorted(self._cells, np.arange(self.shape[0] + 1) * self.shape[1])
         ridge = 1 / (self._C * np.maximum(weights.ravel()[self._cells], tau))
-        parts = map(slice, self._starts[:-1], self._starts[1:])
-        self._factors = [(p, self._factor(self._rows[p], ridge[p])) for p in parts if p.stop > p.start]
-        if self._factors:
-            pivots = np.concatenate([factor.diagonal() for _, factor in self._factors])
+        parts = [(k, slice(start, stop)) for k, (start, stop) in enumerate(pairwise(self._starts)) if stop > start]
+        factors: dict[int, Array] = {}
+
+        def fill(group: slice) -> None:
+            factors.update({k: self._factor(self._rows[part], ridge[part]) for k, part in parts[group]})
+
+        for_blocks(fill, len(parts), max(1, _GROUP_CELLS // sample_size**2))
+        self._factors = [(k, part, factors[k]) for k, part in parts]
+        if parts:
+            pivots = np.concatenate([factor.diagonal() for *_, factor in self._factors])
             self._novelty = max(float(np.median(pivots**2 - ridge)), 0.0)
 
     def _factor(self, rows: Array, ridge: Array) -> Array:
@@ -63,15 +73,15 @@ class Preconditioner:
                 return factor
         raise np.linalg.LinAlgError("The kernel matrix is not positive semi-definite. Scale the features.")
 
-    def __call__(self, residual: Array, residual_scores: Array) -> tuple[Array, Array]:
-        """The approximate Newton step D for a residual R, and ``D K``, given ``R K``."""
-        values = residual_scores.ravel()[self._cells]
-        for part, factor in self._factors:
-            values[part] = self._potrs(factor, values[part], lower=True)[0]
+    def __call__(self, residual: Array, image: Array) -> tuple[Array, Array]:
+        """The approximate Newton step D for a residual R, and ``D K``, given R's image."""
+        values = np.empty(len(self._cells), residual.dtype)
+        for k, part, factor in self._factors:
+            values[part] = self._potrs(factor, self.gram.scores_at(image[k], self._rows[part]), lower=True)[0]
         step = residual.copy()
         step.ravel()[self._cells] -= values
-        explained = self.gram.sparse_times(csr_array((values, self._rows, self._starts), shape=self.shape))
-        step_scores = residual_scores - explained.reshape(residual.shape)
+        explained = self.gram.sparse_image(csr_array((values, self._rows, self._starts), shape=self.shape))
+        step_scores = self.gram.scores(image - explained).reshape(residual.shape)
         for array in (step, step_scores):
             array -= array.mean(axis=1, keepdims=True)  # a shift common to all classes only adds to the norm
             array *= self._C

@@ -23,12 +23,12 @@ SAMPLE_CELLS = 2**26  # bound on the cells of all the preconditioner's factors
 
 
 class Pair(NamedTuple):
-    """A past step s, the change y in the gradient, their products with K, and ``⟨s, y K⟩``."""
+    """A past step s and its scores, the change y in the gradient and its image, and ``⟨s, y K⟩``."""
 
     s: Array
     sK: Array
     y: Array
-    yK: Array
+    y_image: Array
     curvature: float
 
 
@@ -65,24 +65,25 @@ class Solver:
         for n_iter in range(max_iter + 1):
             C = self.C = min(goal, self.C * C_GROWTH)
             R = self.objective.residual(self.point, C)
-            RK = self.gram.times(R.reshape(-1, R.shape[2])).reshape(R.shape)
+            flat = R.reshape(-1, R.shape[2])
+            image = self.gram.image(flat)
             value = self.objective.value(self.point, goal)
-            gap = C * dot(R, RK) / (2 * value) if goal == C and value > 0 else np.inf
+            gap = C * self.gram.squared_norm(flat, image) / (2 * value) if goal == C and value > 0 else np.inf
             progress = Progress(n_iter, value, gap)
             if watch:
                 watch(progress)
             if (gap <= tol and n_iter >= min_iter) or n_iter == max_iter:
                 break
             if last:
-                s, sK, old_R, old_RK = last
+                s, sK, old_R, old_image = last
                 y = old_R - R
                 if (curvature := dot(sK, y)) > 0:
-                    memory.append(Pair(s, sK, y, old_RK - RK, curvature))
+                    memory.append(Pair(s, sK, y, old_image - image, curvature))
             if not memory or n_iter % 2 == 0:
                 self._precondition.update(self._weights(R), C, self._sample_size(n_iter))
-            D, DK = self._direction(R, RK, memory)
+            D, DK = self._direction(R, image, memory)
             if length := self._move(D, DK, slope=-dot(R, DK)):
-                last = (length * D, length * DK, R, RK) if goal == C else None
+                last = (length * D, length * DK, R, image) if goal == C else None
             elif memory or goal > C:
                 memory.clear()
                 last = None
@@ -106,13 +107,13 @@ class Solver:
         size = max(64, 2 * rows**0.5) * 2 ** min(n_iter // PATIENCE, 3)
         return int(min(size, (SAMPLE_CELLS / (folds * classes)) ** 0.5))
 
-    def _direction(self, R: Array, RK: Array, memory: Sequence[Pair]) -> tuple[Array, Array]:
+    def _direction(self, R: Array, image: Array, memory: Sequence[Pair]) -> tuple[Array, Array]:
         """L-BFGS's two loops, in the kernel's inner product, around the sampled Newton step."""
         shares = []
         for pair in reversed(memory):
             shares.append(dot(pair.sK, R) / pair.curvature)
-            R, RK = R - shares[-1] * pair.y, RK - shares[-1] * pair.yK
-        D, DK = self._precondition(R, RK)
+            R, image = R - shares[-1] * pair.y, image - shares[-1] * pair.y_image
+        D, DK = self._precondition(R, image)
         for pair in memory:
             share = shares.pop() - dot(pair.y, DK) / pair.curvature
             D += share * pair.s

@@ -110,10 +110,10 @@ class FactoredSpace:
 
     def audit(self, objective: Objective, coef: Array, C: float) -> tuple[Point, float]:
         """The point at ``coef`` and its absolute duality gap, in float64."""
-        point = objective.at(coef, self._exact.times(coef[0])[None])
-        gradient = self._exact.project(objective.residual(point, C)[0])
+        point = objective.at(coef, self._exact.scores(self._exact.image(coef[0]))[None])
+        gradient = self._exact.image(objective.residual(point, C)[0])
         return point, C * dot(gradient, gradient) / 2
 
     def dual_coef(self, coef: Array) -> Array:
         """Coefficients on the kernel's centres, one column a class."""
-        return coef.T if self._whitening is None else self._whitening @ self._exact.project(coef).T
+        return coef.T if self._whitening is None else self._whitening @ self._exact.image(coef).T
