@@ -70,7 +70,7 @@ def test_benchmark_cases_reach_the_report():
     config = Plan(ROOT, QUICK).config | {"sizes": sizes}
     results = {
         "exact_toy": cases.exact(data, 200, 0.2, 10, times=1),
-        "search": cases.search(data, 60, threads=1),
+        "search": cases.search(data, 60, Peer(), threads=1),
         "dionis_shape": cases.dionis_shape(data, config, n_p=100, features=3),
         "cpm": cases.cpm(data, config, n=100),
         "landmarks": cases.landmarks(data, n=1000, m=20),

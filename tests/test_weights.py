@@ -82,9 +82,9 @@ def test_with_absent_classes_each_solves_its_own_problem():
 
 
 def test_matching_warns_where_its_minimum_runs_away_from_the_likelihood():
-    proba = np.array([[1, 1e-9, 1e-9]] * 10 + [[1e-9, 1, 1e-3]] * 9 + [[0.6, 0.4, 1e-2]])
+    proba = np.array([[0.1, 1, 1e-5]] + [[0.1, 1, 1e-4]] * 10 + [[1, 1, 1e-5]] * 10)
     with pytest.warns(weights.PriorShiftWarning, match="Prefer EM"):
-        estimate = weights.class_probability_matching(proba / proba.sum(axis=1, keepdims=True), [1, 1, 8])
+        estimate = weights.class_probability_matching(proba / proba.sum(axis=1, keepdims=True), [1, 1, 1])
     assert estimate.target_prior[2] > 0.2
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from priorshift.errors import InputError
 from priorshift.study.plan import STAGES, Plan
 from priorshift.study.remedies import remedies
-from priorshift.study.resources import data_memory_mb, fit_threads, memory_mb
+from priorshift.study.resources import data_memory_mb, fit_minutes, fit_threads, memory_mb
 
 ROOT = Path(str(workflow.current_basedir)).parents[1]
 ENVIRONMENT = str(ROOT / "envs/priorshift.yaml")

@@ -7,6 +7,7 @@ rule fetch:
         origin="results/data/{dataset}.json",
     log:
         "logs/fetch/{dataset}.log",
+    localrule: True  # a cluster's compute nodes often have no network
     priority: 1
     conda:
         ENVIRONMENT

@@ -12,6 +12,7 @@ rule fit:
     threads: lambda w: fit_threads(config, w.dataset)
     resources:
         mem_mb=lambda w: memory_mb(config, w.dataset, fitting=True),
+        runtime=lambda w: fit_minutes(config, w.dataset),
     params:
         model=config["model"],
         seed=config["protocol"]["seed"],

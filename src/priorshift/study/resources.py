@@ -1,4 +1,4 @@
-"""The threads and memory that a job needs, from its data set's sizes."""
+"""The threads, memory and time that a job needs, from its data set's sizes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -23,6 +23,12 @@ def fit_threads(config: Config, dataset: str) -> int:
     """Separate jobs use cores better than threads do, until one product with the kernel takes long."""
     n_p, n_classes, _ = _shape(config, dataset)
     return int(np.clip(round(n_p**2 * n_classes / 2e10), 1, 8))
+
+
+def fit_minutes(config: Config, dataset: str) -> int:
+    """A cluster's time limit for a search and fit at every sweep size: several times what one core takes."""
+    n_p, n_classes, _ = _shape(config, dataset)
+    return 10 + n_p**2 * (n_classes + 30) // 10**9
 
 
 def memory_mb(config: Config, dataset: str, fitting: bool = False) -> int:

@@ -1,6 +1,6 @@
 """How every figure looks, and how it is saved."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from priorshift.arrays import Array
 from priorshift.files.atomic import replacing
 from priorshift.study.summary import interval
+
+Interval = Callable[[Any], tuple[float, float, float]]
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Markers keep them apart in grey print.
 GREY, BLUE, RED, GREEN, ORANGE, PURPLE, SKY = (
@@ -49,7 +51,9 @@ def panels(rows: int, columns: int, height: float = 1.55) -> tuple[Figure, Array
     return figure, figure.subplots(rows, columns, squeeze=False)
 
 
-def band(axes: Axes, groups: Iterable[tuple[Any, Any]], line: str, color: str, label: str) -> None:
+def band(
+    axes: Axes, groups: Iterable[tuple[Any, Any]], line: str, color: str, label: str, interval: Interval = interval
+) -> None:
     """The mean of each group's values against its key, with the mean's 95% interval shaded."""
     x, mean, low, high = np.array([(key, *interval(values)) for key, values in groups]).T
     axes.fill_between(x, low, high, color=color, alpha=0.16, linewidth=0)

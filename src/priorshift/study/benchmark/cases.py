@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
@@ -81,18 +82,20 @@ def exact(data: Data, n: int, gamma: float, C: float, times: int) -> Result:
     }
 
 
-def search(data: Data, n: int, threads: int) -> Result:
+def search(data: Data, n: int, route: Peer, threads: int) -> Result:
+    """``route`` is the peer's fastest solver, at the loosest tolerance that gives our test loss at a large C."""
     X, y, X_test, y_test = _sample(data, n)
     Cs, gammas = np.logspace(0, 3.5, 8).tolist(), (2.0 ** np.arange(-2, 4) / X.shape[1]).tolist()
     cv = StratifiedKFold(5, shuffle=True, random_state=0)
     ours = KernelLogisticRegressionCV(Cs=Cs, gammas=gammas, cv=cv, fit_intercept=False)
     seconds, peak = _timed(lambda: ours.fit(X, y), 3)[0], _peak_gb()
-    peer = GridSearchCV(Peer(), {"C": Cs, "gamma": gammas}, cv=cv, scoring="neg_log_loss", n_jobs=threads)
-    peer_seconds = _timed(lambda: peer.fit(X, y))[0]
+    peer = GridSearchCV(route, {"C": Cs, "gamma": gammas}, cv=cv, scoring="neg_log_loss", n_jobs=threads)
+    with parallel_config("loky", inner_max_num_threads=1):  # else each worker inherits all of the job's threads
+        peer_seconds = _timed(lambda: peer.fit(X, y))[0]
     losses = [cross_entropy(model.predict_proba(X_test), y_test) for model in (ours, peer)]
     return {
         **{"size": f"{n:,} rows, {len(Cs)} × {len(gammas)} grid, 5 folds", "seconds": seconds, "peak_gb": peak},
-        **{"peer": "GridSearchCV", "peer_seconds": peer_seconds},
+        **{"peer": f"GridSearchCV, {route.solver}", "peer_seconds": peer_seconds},
         "note": f"test cross-entropy {losses[0]:.4f}, the peer's {losses[1]:.4f}",
     }
 
@@ -149,8 +152,8 @@ def run(case: str, data: Data, config: Mapping[str, Any], threads: int) -> Resul
         "exact_satimage": lambda: exact(data, 3000, 2 / 36, 33, times=5),
         "exact_letter": lambda: exact(data, 4000, 1.5 / 16, 333, times=3),
         "exact_aloi": lambda: exact(data, 7100, 0.25 / 128, 333, times=1),
-        "search_satimage": lambda: search(data, 1500, threads),
-        "search_letter": lambda: search(data, 2000, threads),
+        "search_satimage": lambda: search(data, 1500, Peer(solver="newton-cg", tol=1e-4), threads),
+        "search_letter": lambda: search(data, 2000, Peer(solver="lbfgs", tol=1e-5), threads),
         "dionis_shape": lambda: dionis_shape(data, config),
         "cpm": lambda: cpm(data, config),
         "landmarks": lambda: landmarks(data),

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, Self
 from unittest import mock
 
@@ -19,6 +20,13 @@ from priorshift.arrays import Array
 Trace = list[tuple[float, float]]  # seconds and objective
 
 
+@cache
+def _scipys_blas() -> ThreadpoolController:
+    """L-BFGS wakes SciPy's own BLAS threads, which then slow NumPy's; the peer is much faster without them."""
+    pools = ThreadpoolController()
+    return pools.select(filepath=[pool["filepath"] for pool in pools.info() if "scipy.libs" in pool["filepath"]])
+
+
 class Peer(ClassifierMixin, BaseEstimator):
     def __init__(self, C: float = 1.0, gamma: float = 1.0, solver: str = "lbfgs", tol: float = 1e-4) -> None:
         self.C, self.gamma, self.solver, self.tol = C, gamma, solver, tol
@@ -32,11 +40,7 @@ class Peer(ClassifierMixin, BaseEstimator):
                 self.factor_ = cholesky(kernel.T, overwrite_a=True, check_finite=False).T
                 break
         model = LogisticRegression(C=self.C, fit_intercept=False, solver=self.solver, tol=self.tol, max_iter=5000)
-        # L-BFGS wakes SciPy's own BLAS threads, which then slow NumPy's; the peer is much faster without them.
-        pools = ThreadpoolController()
-        with pools.select(filepath=[p["filepath"] for p in pools.info() if "scipy.libs" in p["filepath"]]).limit(
-            limits=1
-        ):
+        with _scipys_blas().limit(limits=1):
             self.model_ = model.fit(self.factor_, y)
         self.classes_ = model.classes_
         return self

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
+from priorshift.arrays import Array
 from priorshift.study import style
 from priorshift.study.theory.experiments import FLOOR_N_P
 from priorshift.study.theory.families import FAMILIES
@@ -22,11 +23,20 @@ _CASES = {
 }
 
 
+def _resamples(repeats: int) -> Array:
+    return np.random.default_rng(0).integers(repeats, size=(2000, repeats))
+
+
+def _resampled_mean(risks: pd.Series) -> tuple[float, float, float]:
+    """Risks are skewed, so Student's interval can reach below zero, which a log axis cannot show."""
+    low, high = np.quantile(risks.to_numpy()[_resamples(len(risks))].mean(axis=1), [0.025, 0.975])
+    return float(risks.mean()), float(low), float(high)
+
+
 def slope(runs: pd.DataFrame) -> tuple[float, float, float]:
     """The least-squares slope of the log mean risk, and its 95% interval from resampling the repeats."""
     risks = runs.pivot(index="repeat", columns="size", values="risk")
-    draws = np.random.default_rng(0).integers(len(risks), size=(2000, len(risks)))
-    means = np.vstack([risks.mean(), risks.to_numpy()[draws].mean(axis=1)])
+    means = np.vstack([risks.mean(), risks.to_numpy()[_resamples(len(risks))].mean(axis=1)])
     slopes = np.polyfit(np.log(risks.columns.to_numpy(float)), np.log(means.T), 1)[0]
     low, high = np.quantile(slopes[1:], [0.025, 0.975])
     return float(slopes[0]), float(low), float(high)
@@ -46,7 +56,7 @@ def rates(runs: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def _curve(axes: Axes, runs: pd.DataFrame, label: str, colour: str, line: str) -> None:
-    style.band(axes, runs.groupby("size")["risk"], line, color=colour, label=f"{label}: {slope(runs)[0]:.2f}")
+    style.band(axes, runs.groupby("size")["risk"], line, colour, f"{label}: {slope(runs)[0]:.2f}", _resampled_mean)
 
 
 def _bound(axes: Axes, runs: pd.DataFrame, exponent: float, sweep: str) -> None:
@@ -75,7 +85,7 @@ def figure(runs: pd.DataFrame) -> Figure:
         axes.set_title(title)
     for case, colour in (("tuned", style.BLUE), ("overfitted", style.RED)):
         own = runs[runs["case"] == case]
-        style.band(truncation, own.groupby("size")["risk"], "o-", color=colour, label=case.title())
+        style.band(truncation, own.groupby("size")["risk"], "o-", colour, case.title(), _resampled_mean)
         rare = own.groupby("size")["risk_where_rare"].mean()
         rest = own.groupby("size")["risk"].mean() - rare
         for part, line, where in ((rare, "o-", "a class below 1%"), (rest, "s--", "other rows")):
