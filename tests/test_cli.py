@@ -72,6 +72,13 @@ def test_predict_corrects_and_keeps_order_labels_and_identifiers(run):
     pd.testing.assert_frame_equal(output("again.csv"), output("uniform.csv"), atol=1e-8)
 
 
+def test_a_column_that_never_varies_in_training_is_no_feature(run):
+    rows([9, 9, 9], 0)[0].assign(site="", remarks="checked").to_csv("train.csv", index=False)
+    assert "never vary are left out: 'site', 'remarks'" in run("fit train.csv --label kind --id id -o other")
+    run("predict other target.csv -o out.csv")
+    assert len(output()) == len(TARGET)
+
+
 def test_columns_may_be_reordered_renamed_in_case_or_extra(run):
     TARGET.iloc[:, ::-1].rename(columns=str.upper).assign(more=1).to_csv("other.csv", sep=";", decimal=",", index=False)
     run("predict model target.csv -o out.csv")

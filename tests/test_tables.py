@@ -141,6 +141,8 @@ def test_names_that_differ_in_case_are_kept_apart():
         "1,0.75\n10,0.25\n",
         "1,10\n0.75,0.25\n",
         "share,class\n0.75,1\n0.25,10\n",
+        "class,count,remarks\n1,3,checked\n10,1,\n",
+        "percent,Class,count\n75%,1,300\n25%,10,100\n",
         ",count\n1,3\n10,1\n",
         ",class,n\n0,1,3\n1,10,1\n",
         'Training set, May\n\nclass,count\n1,"1,500"\n10,500\nTotal,"2,000"\n',
@@ -153,7 +155,12 @@ def test_priors_in_any_layout(file, content):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("k,n\na,1\na,2\n", "listed twice"), ("k,n\na,1\nb,-2\n", "negative"), ("k,n,m\na,1,1\nb,2,2\n", "has two")],
+    [
+        ("k,n\na,1\na,2\n", "listed twice"),
+        ("k,n\na,1\nb,-2\n", "negative"),
+        ("k,n,m\na,1,2\nb,2,1\n", "has two"),
+        ("k,n\na,１２\nb,2\n", "is not a number"),
+    ],
 )
 def test_wrong_priors_are_explained(file, content, message):
     with pytest.raises(InputError, match=message):
@@ -164,6 +171,11 @@ def test_wrong_priors_are_explained(file, content, message):
 def test_probabilities_are_matched_by_name_and_may_be_rounded(file, content):
     table = tables.read_table(file(content))
     assert_allclose(probabilities_of(table, class_columns(table, ["a", "b", "c"])), [[1 / 3] * 3, [1, 0, 0]])
+
+
+def test_a_category_is_one_however_its_accents_and_spaces_are_written(file):
+    table = tables.read_table(file("site,n\nS\u00fcd a,1\nSu\u0308d\u00a0a,2\nS\u00fcd  a,3\nSud a,4\n"))
+    assert columns.categories_of(table, "site").tolist() == ["S\u00fcd a"] * 3 + ["Sud a"]
 
 
 @given(st.text("'=+-@1.a ", max_size=5))

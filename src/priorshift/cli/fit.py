@@ -41,6 +41,9 @@ def run(options: Namespace) -> None:
     features = columns.features_of(table, [label, *ids], text, "if the column holds categories, name it with --text")
     if "" in table.columns:
         say("Columns without a name are left out.")
+    if constant := features.columns[features.nunique() <= 1].tolist():
+        say(f"Columns that never vary are left out: {listed(constant)}.")
+        features = features.drop(columns=constant)
     del table
     _warn_of_identifiers(features)
     is_text = text_columns(features)

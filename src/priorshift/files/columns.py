@@ -82,8 +82,9 @@ def numbers_of(table: pd.DataFrame, column: str, allow_missing: bool = True) -> 
 
 
 def categories_of(table: pd.DataFrame, column: str) -> Array:
-    """A text feature. Programs spell truth values in their own letter case, so those are unified."""
-    text = pd.Series(text_of(table, column), dtype="str")
+    """A text feature. Programs differ in how they write accents, spaces and truth values, so those are unified."""
+    text = pd.Series(text_of(table, column), dtype="str").str.normalize("NFC")
+    text = text.str.replace("[\\s\u00a0\u202f]+", " ", regex=True)
     return text.mask(text.str.lower().isin(["true", "false"]), text.str.lower()).to_numpy(dtype=object)
 
 

@@ -10,17 +10,18 @@ from priorshift.errors import InputError
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-", "--", "–", "—", ".", "\\n")
 
-_EXPONENT = r"(?:[eE][+-]?\d+)?"
-_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?|\.\d+)" + _EXPONENT
-_COMMA = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?|,\d+)" + _EXPONENT
-_EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # a thousand times more under one convention than under the other
+# [0-9], because \d also matches the digits of other scripts, which the conversion would then fail on.
+_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+_POINT = r"[+-]?(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3})(?:\.[0-9]*)?|\.[0-9]+)" + _EXPONENT
+_COMMA = r"[+-]?(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?|,[0-9]+)" + _EXPONENT
+_EITHER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # a thousand times more under one convention than under the other
 
 
 def _cleaned(cells: pd.Series) -> pd.Series:
     """Without padding, currency signs, spaces between thousands, and typographic minus signs."""
-    text = cells.fillna("").str.strip().str.replace("−", "-").str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True)
+    text = cells.fillna("").str.strip().str.replace("−", "-").str.replace(r"^\((.*[0-9].*)\)$", r"-\1", regex=True)
     text = text.str.replace("^([+-]?)[$€£¥][ \u00a0]?|[ \u00a0]?[$€£¥]$", r"\1", regex=True)
-    grouped = text.str.fullmatch("[+-]?\\d{1,3}(?:[ '’\u00a0\u202f]\\d{3})+(?:[.,]\\d+)?")
+    grouped = text.str.fullmatch("[+-]?[0-9]{1,3}(?:[ '’\u00a0\u202f][0-9]{3})+(?:[.,][0-9]+)?")
     return text.mask(grouped, text[grouped].str.replace("[ '’\u00a0\u202f]", "", regex=True))
 
 

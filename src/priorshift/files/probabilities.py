@@ -13,7 +13,7 @@ from priorshift.files import columns
 from priorshift.files.numbers import parse_numbers
 from priorshift.files.tables import read_table
 
-_PREFIXES = ("p_", "", "prob_", "proba_", "probability_", ".pred_")
+_PREFIXES = ("p_", "", "p ", "prob_", "proba_", "probability_", ".pred_")
 
 
 def class_columns(table: pd.DataFrame, classes: Sequence[str], without: Collection[str] = ()) -> list[str]:
@@ -54,10 +54,22 @@ def probabilities_of(table: pd.DataFrame, names: Sequence[str], without: Collect
     return proba
 
 
+def _without_extras(table: pd.DataFrame) -> pd.DataFrame:
+    """The class column and one of numbers, if the rest are remarks or the same mix in another unit."""
+    label = next(iter(columns.match_names(["class", "label"], table.columns).values()), table.columns[0])
+    numbers = {name: parse_numbers(table, name)[0] for name in table.columns if name != label}
+    mixes = {name: own / own.sum() for name, own in numbers.items() if 0 < own.sum() < np.inf}
+    if not mixes or np.ptp(list(mixes.values()), axis=0).max() > 0.01:
+        return table
+    return table[[label, max(mixes, key=lambda name: len(np.unique(mixes[name])))]]  # the least rounded
+
+
 def _long_form(table: pd.DataFrame) -> pd.DataFrame:
     """Two columns, class and value, from the ways that people lay out a prior."""
     if table.shape[1] > 2 and table.columns[0] == "":  # an exported index
         table = table.iloc[:, 1:]
+    if table.shape[1] > 2 and len(table) > 1 and table.columns.is_unique:
+        table = _without_extras(table)
     header, attrs = list(table.columns), table.attrs
     if len(table) == 1 and not parse_numbers(table.iloc[:, :1], header[0])[1].any():
         if len(header) == 2 and re.fullmatch(r"\d*[.,]\d+|.*%", header[1]):

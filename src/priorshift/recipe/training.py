@@ -75,7 +75,7 @@ def _check_size(rows: int, features: int, classes: int) -> None:
         if size > limit:
             raise InputError(f"There are {size:,} {what}, and the limit is {limit:,}. {remedy}")
     if not features:
-        raise InputError("No feature is left: no text value occurs twice. Add numbers, or categories that repeat.")
+        raise InputError("No feature is left. Add numbers that vary, or categories that repeat.")
     needed = memory.fit_bytes(rows, 6 * features, 2 * classes, 4)
     memory.require(needed, f"Training on {rows:,} rows of {classes:,} classes", "Train on a random sample.")
 

@@ -61,7 +61,7 @@ def figure(results: Sequence[Result]) -> Figure:
                 seconds, excess, color=_ROUTES[route], label=route if route == "priorshift" else f"Cholesky + {route}"
             )
         axes.axhline(1e-3, color=style.GREY, linestyle=":", label="Goal")
-        title = f"{result['case'].removeprefix('exact_').title()}: {result['size']}"
+        title = f"{result['case']}\n{result['size']}"
         axes.set(yscale="log", ylim=(1e-4, None), xlim=(0, None), xlabel="Seconds", title=title)
     grid[0, 0].set_ylabel("Objective above the best, relative")
     style.legend_below(drawing)

@@ -16,6 +16,8 @@ Posterior = Callable[[Array], Array]
 
 UNIFORM, SHIFTED, ABSENT = np.full(3, 1 / 3), np.array([0.15, 0.25, 0.6]), np.array([0.4, 0.6, 0.0])
 OTHER_SAMPLES = 4  # n_q and n_s as multiples of n_p while n_p is swept, so that their terms stay the smaller ones
+# C stops short of the default grid, whose last cells take most of the time on labels this noisy.
+CS, GAMMAS = np.logspace(-1, 2.5, 8).tolist(), (2.0 ** np.arange(-3, 14)).tolist()
 PLUG_IN, FLOOR_N_P = "smooth_1", 480
 TRUNCATED, TRUNCATED_N_P, LEVELS = "small_values_1", 240, np.logspace(-10, -1, 10)
 
@@ -26,7 +28,7 @@ def _risk(family: Family, on_grid: Array, w: Array, shares: Array) -> float:
 
 def _fitted(family: Family, n_p: int, rng: np.random.Generator) -> tuple[Posterior, Array]:
     X, y = family.sample(n_p, family.prior, rng)
-    model = KernelLogisticRegressionCV(gammas=(2.0 ** np.arange(-3, 14)).tolist()).fit(X, y)
+    model = KernelLogisticRegressionCV(Cs=CS, gammas=GAMMAS).fit(X, y)
     return model.predict_proba, class_shares(y, 3)
 
 
