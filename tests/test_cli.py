@@ -87,8 +87,8 @@ def test_columns_may_be_reordered_renamed_in_case_or_extra(run):
 
 
 def test_what_was_encoded_and_filled_is_said(run):
-    frame = TARGET[::8].copy()
-    frame.loc[[0, 8], "x"], frame.loc[16, "kind"] = np.nan, "lonely"
+    frame = TARGET[::7].copy()
+    frame.loc[[0, 7], "x"], frame.loc[14, "kind"] = np.nan, "lonely"
     frame.to_csv("train.csv")
     said = run("fit train.csv --label kind -o new")
     for part in (

@@ -88,3 +88,8 @@ def test_resources_follow_the_size():
 @pytest.mark.parametrize("overlay", sorted((ROOT / "workflow/overlays").glob("*.yaml")), ids=lambda path: path.stem)
 def test_shipped_overlays_are_studies_of_their_own(overlay):
     assert checked(yaml.safe_load(overlay.read_text())).config["study"] == overlay.stem
+
+
+def test_the_conda_environment_has_the_same_pins():
+    pins = yaml.safe_load((ROOT / "envs/priorshift.yaml").read_text())["dependencies"][-1]["pip"]
+    assert set(pins) < set((ROOT / "envs/requirements.txt").read_text().split())
