@@ -23,7 +23,7 @@ rule benchmark_run:
         "logs/benchmark_run/{case}.log",
     conda:
         ENVIRONMENT
-    threads: workflow.cores
+    threads: workflow.resource_settings.cores or 2  # a cluster run has no total
     resources:
         mem_mb=4000,
     params:
