@@ -3,7 +3,6 @@
 # conda-forge's openml would also hold NumPy below 2.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

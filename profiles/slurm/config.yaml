@@ -17,6 +17,5 @@ groups:
   - aggregate=summary
   - table=summary
   - figures=summary
-  - provenance=summary
   - comparison_fit=rivals
   - comparison_score=rivals

@@ -75,6 +75,7 @@ rule provenance:
         provenance=report("results/{study}/provenance.json", "../report/provenance.rst", category="{study}"),
     log:
         "logs/provenance/{study}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1
