@@ -15,3 +15,4 @@ with logged(snakemake.log[0]):
     write_text(snakemake.output.markdown, table.as_markdown(summary, titles, caption))
     write_text(snakemake.output.latex, table.as_latex(summary, titles, caption))
     write_text(snakemake.output.csv, table.as_csv(summary))
+    write_text(snakemake.output.html, table.as_html(summary, titles, caption))

@@ -47,3 +47,9 @@ def test_latex_escapes_titles_and_one_repeat_has_no_spread():
     assert r"5\%\_\textbackslash{}input\{x\}" in text
     assert r"CCP & \textbf{82.00} &" in text
     assert "nan" not in text
+
+
+def test_html_keeps_a_title_as_text():
+    page = table.as_html(summary(), {"satimage": "<i>a&b"}, table.caption(runs()))
+    assert "<td>&lt;i&gt;a&amp;b" in page
+    assert "<b>83.00 ± 8.54</b>" in page

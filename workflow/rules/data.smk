@@ -7,8 +7,8 @@ rule fetch:
         origin="results/data/{dataset}.json",
     log:
         "logs/fetch/{dataset}.log",
-    localrule: True  # a cluster's compute nodes often have no network
     priority: 1
+    localrule: True  # a cluster's compute nodes often have no network
     conda:
         ENVIRONMENT
     threads: 1

@@ -24,7 +24,8 @@ rule table:
         runs=rules.aggregate.output.runs,
         poster=ROOT / "workflow/poster.csv",
     output:
-        markdown=report("results/{study}/accuracy.md", "../report/accuracy.rst", category="{study}"),
+        html=report("results/{study}/accuracy.html", "../report/accuracy.rst", category="{study}"),
+        markdown="results/{study}/accuracy.md",
         csv=report("results/{study}/accuracy.csv", "../report/accuracy.rst", category="{study}"),
         latex="results/{study}/accuracy.tex",
     log:

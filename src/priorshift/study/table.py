@@ -1,10 +1,12 @@
 """The accuracy table, in the poster's shape."""
 
+import html
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from tabulate import tabulate
 
 from priorshift.files.escape import csv_text, for_latex, for_markdown
 from priorshift.study.summary import interval, markdown_table, with_interval
@@ -12,6 +14,7 @@ from priorshift.study.tidy import SCENARIOS
 
 MEASURED, REPORTED = "measured", "reported, on other splits"
 _METHODS = {"baseline": "Baseline", "ccp": "CCP", "gain": "Gain"}
+_HEADER = ["Data set", "Method", *SCENARIOS.values()]
 _STATISTICS = ("mean", "sd", "low", "high")
 
 
@@ -65,7 +68,16 @@ def _rows(summary: pd.DataFrame, titles: Mapping[str, str], bold: Callable[[str]
 
 def as_markdown(summary: pd.DataFrame, titles: Mapping[str, str], note: str) -> str:
     rows = _rows(summary, {name: for_markdown(title) for name, title in titles.items()}, "**{}**".format)
-    return f"{markdown_table(list(rows), ['Data set', 'Method', *SCENARIOS.values()])}\n{note}\n"
+    return f"{markdown_table(list(rows), _HEADER)}\n{note}\n"
+
+
+def as_html(summary: pd.DataFrame, titles: Mapping[str, str], note: str) -> str:
+    """For Snakemake's report, which shows a page but offers Markdown and CSV only as downloads."""
+    rows = _rows(summary, {name: html.escape(title) for name, title in titles.items()}, "<b>{}</b>".format)
+    table = tabulate(list(rows), _HEADER, tablefmt="unsafehtml", disable_numparse=True)
+    look = "body {font-family: sans-serif} td, th {padding: 0.3em 0.8em; text-align: left}"
+    head = f'<!doctype html>\n<meta charset="utf-8">\n<title>Accuracy</title>\n<style>{look}</style>'
+    return f"{head}\n{table}\n<p>{html.escape(note)}</p>\n"
 
 
 def as_latex(summary: pd.DataFrame, titles: Mapping[str, str], note: str) -> str:
