@@ -173,6 +173,16 @@ def test_probabilities_are_matched_by_name_and_may_be_rounded(file, content):
     assert_allclose(probabilities_of(table, class_columns(table, ["a", "b", "c"])), [[1 / 3] * 3, [1, 0, 0]])
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [["a,1,30", "b,2,oops", "c,3,10"], [f"c{k},{k + 1},{300 - k}" for k in range(300)]],
+    ids=["a bad count", "many small shares"],
+)
+def test_a_prior_is_never_taken_from_the_wrong_column(file, rows):
+    with pytest.raises(InputError, match="has two"):
+        read_prior(file("\n".join(["class,id,count", *rows])))
+
+
 def test_a_category_is_one_however_its_accents_and_spaces_are_written(file):
     table = tables.read_table(file("site,n\nS\u00fcd a,1\nSu\u0308d\u00a0a,2\nS\u00fcd  a,3\nSud a,4\n"))
     assert columns.categories_of(table, "site").tolist() == ["S\u00fcd a"] * 3 + ["Sud a"]

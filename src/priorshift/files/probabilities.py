@@ -58,8 +58,11 @@ def _without_extras(table: pd.DataFrame) -> pd.DataFrame:
     """The class column and one of numbers, if the rest are remarks or the same mix in another unit."""
     label = next(iter(columns.match_names(["class", "label"], table.columns).values()), table.columns[0])
     numbers = {name: parse_numbers(table, name)[0] for name in table.columns if name != label}
-    mixes = {name: own / own.sum() for name, own in numbers.items() if 0 < own.sum() < np.inf}
-    if not mixes or np.ptp(list(mixes.values()), axis=0).max() > 0.01:
+    numbers = {name: own for name, own in numbers.items() if np.isnan(own).mean() <= 0.5}
+    if not numbers or not all(0 < own.sum() < np.inf for own in numbers.values()):
+        return table  # a column with a bad cell may be the one that was meant
+    mixes = {name: own / own.sum() for name, own in numbers.items()}
+    if np.ptp(list(mixes.values()), axis=0).sum() > 0.02:
         return table
     return table[[label, max(mixes, key=lambda name: len(np.unique(mixes[name])))]]  # the least rounded
 
