@@ -20,25 +20,23 @@ report: "workflow/report/opening.rst"
 
 
 rule all:
-    default_target: True
     input:
         plan.studies[config["study"]].outputs(),
 
 
-for name in config["studies"]:
+for name, folder in plan.targets.items():
 
     rule:
         name:
             name
         input:
-            plan.studies[plan.folder(name)].outputs(),
+            plan.studies[folder].outputs(),
 
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/model.smk"
 include: "workflow/rules/summary.smk"
 include: "workflow/rules/evidence.smk"
-include: "workflow/rules/comparison.smk"
 include: "workflow/rules/diagnostics.smk"
 include: "workflow/rules/theory.smk"
 include: "workflow/rules/benchmark.smk"

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from priorshift.files.atomic import write_json
-from priorshift.files.npz import read_arrays
+from priorshift._utils.files import read_arrays, write_json
 from priorshift.study.benchmark.cases import run
 from priorshift.study.job import logged
 

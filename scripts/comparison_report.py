@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from priorshift.files.atomic import write_text
 from priorshift.study.job import logged
-from priorshift.study.summaries import comparison as report
+from priorshift.study.summaries import comparison
+from priorshift.study.summaries.pages import write_pages
 from priorshift.study.summaries.style import save
 from priorshift.study.tidy import read_records
 
@@ -12,5 +12,5 @@ snakemake: Any
 
 with logged(snakemake.log[0]):
     runs, titles = read_records(snakemake.input.runs), snakemake.params.titles
-    write_text(snakemake.output.table, report.as_markdown(runs, titles))
-    save(report.figure(runs, titles), [snakemake.output.png, snakemake.output.pdf])
+    write_pages(comparison.tables(runs, titles), snakemake.output, list(comparison.headlines(runs, titles)))
+    save(comparison.figure(runs, titles), snakemake.output)

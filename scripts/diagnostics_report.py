@@ -4,13 +4,13 @@ from typing import Any
 
 from priorshift.study.diagnostics import report
 from priorshift.study.job import logged
-from priorshift.study.summaries import pages
+from priorshift.study.summaries.pages import write_pages
 from priorshift.study.summaries.style import save
 from priorshift.study.tidy import read_records
 
 snakemake: Any
 
 with logged(snakemake.log[0]):
-    runs, titles, out = read_records(snakemake.input.runs), snakemake.params.titles, snakemake.output
-    pages.write_pages(report.tables(runs, titles), out.table, out.latex)
-    save(report.figure(runs, titles), [out.png, out.pdf])
+    runs, titles = read_records(snakemake.input.runs), snakemake.params.titles
+    write_pages(report.tables(runs, titles), snakemake.output)
+    save(report.figure(runs, titles), snakemake.output)

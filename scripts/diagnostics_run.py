@@ -2,13 +2,10 @@
 
 from typing import Any
 
-from priorshift.files.atomic import write_json
-from priorshift.files.npz import read_arrays
-from priorshift.study.diagnostics.distorted import against_platt
-from priorshift.study.diagnostics.population import Population
-from priorshift.study.diagnostics.trials import diagnose
+from priorshift._utils.files import read_arrays, write_json
+from priorshift.core.arrays import stream
+from priorshift.study.diagnostics.trials import Population, against_platt, diagnose
 from priorshift.study.job import logged
-from priorshift.study.seeds import stream
 
 snakemake: Any
 
@@ -17,6 +14,6 @@ with logged(snakemake.log[0]):
     rng, skewed = stream(params.protocol["seed"], "diagnostics", job.dataset, job.repeat), int(job.repeat) % 2 == 1
     population = Population(data, params.sizes, skewed, rng)
     rows = list(diagnose(population, params.protocol, params.withheld, params.share, skewed))
-    rows += against_platt(population, data["numbers"], data["text"])
+    rows += against_platt(population, data)
     key = {"dataset": job.dataset, "repeat": int(job.repeat), "source": "skewed" if skewed else "natural"}
     write_json(snakemake.output.scores, {"runs": [key | row for row in rows]}, indent=None)

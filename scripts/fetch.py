@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from priorshift.files.atomic import write_json
-from priorshift.files.npz import write_arrays
+from priorshift._utils.files import write_arrays, write_json
 from priorshift.study.data import datasets
 from priorshift.study.job import logged
 

@@ -3,12 +3,10 @@
 from functools import partial
 from typing import Any
 
-from priorshift.files.npz import read_arrays, write_arrays
-from priorshift.models import _outside
-from priorshift.registry import MODELS
+from priorshift._utils.files import read_arrays, write_arrays
 from priorshift.study.job import logged
-from priorshift.study.seeds import job_seed
-from priorshift.study.stages.fitting import fit_split
+from priorshift.study.models import MODELS, _outside
+from priorshift.study.stages.fitting import fit_split, job_seed
 
 snakemake: Any
 

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from priorshift.files.atomic import read_json, write_json
-from priorshift.files.npz import read_arrays
+from priorshift._utils.files import read_arrays, read_json, write_json
 from priorshift.study.job import logged
 from priorshift.study.stages import scoring
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from priorshift.files.npz import read_arrays, write_arrays
-from priorshift.study.data.shifts import with_strengths
+from priorshift._utils.files import read_arrays, write_arrays
+from priorshift.core.arrays import stream
+from priorshift.study.data.splits import with_strengths
 from priorshift.study.job import logged
-from priorshift.study.seeds import stream
 
 snakemake: Any
 

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from priorshift.files.npz import read_arrays, write_arrays
+from priorshift._utils.files import read_arrays, write_arrays
+from priorshift.core.arrays import stream
 from priorshift.study.data import natural
-from priorshift.study.data.adequacy import too_small
-from priorshift.study.data.sizes import settle
+from priorshift.study.data.sizes import settle, too_small
 from priorshift.study.data.splits import SPLITS
 from priorshift.study.job import logged
-from priorshift.study.seeds import stream
 
 snakemake: Any
 

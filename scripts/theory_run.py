@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from priorshift.files.atomic import write_json
+from priorshift._utils.files import write_json
 from priorshift.study.job import logged
 from priorshift.study.theory.experiments import run
 

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from priorshift.files.atomic import write_json
-from priorshift.files.npz import read_arrays
-from priorshift.registry import ESTIMATORS
+from priorshift._utils.files import read_arrays, write_json
+from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.study.job import logged
 from priorshift.study.stages.weighing import weigh_split
 

@@ -14,10 +14,10 @@ from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KernelDensity
 
 from priorshift import PriorShiftClassifier, weights
-from priorshift.adaptation.adapt import estimated_prior as estimated_by
-from priorshift.adaptation.labelled import Labelled
+from priorshift.adaptation.adapt import estimate_mixes
+from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.adaptation.source import Source
-from priorshift.registry import ESTIMATORS
+from priorshift.adaptation.uncertainty import Labelled
 from priorshift.weights import PriorShiftWarning
 
 PRIOR, TARGET = np.array([0.5, 0.3, 0.2]), np.array([0.15, 0.25, 0.6])
@@ -27,14 +27,18 @@ METHODS = ESTIMATORS.names()
 
 
 def estimated_prior(proba, source, method="auto", features=None):
-    return estimated_by(proba, source, ESTIMATORS.entry(method), None if features is None else features.__getitem__)
+    return estimate_mixes(
+        proba, lambda rows: None if features is None else features[rows], source, ESTIMATORS.entry(method)
+    )[0]
 
 
 def draw(seed, target=TARGET, n_p=300, n_q=300, distort=lambda proba: proba):
     rng = np.random.default_rng(seed)
     X, y = gaussian_rows((n_p * PRIOR).astype(int), rng)
     rows = gaussian_rows(rng.multinomial(n_q, target), rng)[0]
-    source = Source(np.arange(3), PRIOR, Labelled(distort(gaussian_posterior(X, PRIOR)), y), Labelled(X, y))
+    source = Source.of(
+        np.arange(3), PRIOR, Labelled(distort(gaussian_posterior(X, PRIOR)), y), Labelled(X, y), stated=True
+    )
     return distort(gaussian_posterior(rows, PRIOR)), source, rows
 
 

@@ -6,9 +6,9 @@ from workflow_runner import ROOT
 
 from priorshift._utils.errors import InputError
 from priorshift.cli.study import for_snakemake
+from priorshift.study.planning.config import as_spelt
 from priorshift.study.planning.plan import Plan
 from priorshift.study.planning.resources import fit_threads, memory_mb
-from priorshift.study.planning.spellings import as_spelt
 
 
 def checked(overrides, targets=()):
@@ -102,12 +102,12 @@ def test_sizes_are_checked_against_a_users_own_file(tmp_path):
 
 
 def test_only_the_requested_study_must_be_possible():
-    assert checked({"local_data": "nowhere"}, ["quickstart"]).requested(["quickstart"]) == ["satimage_uci", "letter"]
+    assert checked({"local_data": "nowhere"}, ["quickstart"]).datasets(["quickstart"]) == ["satimage_uci", "letter"]
 
 
 def test_local_data_finds_other_formats_and_other_names(tmp_path):
     (tmp_path / "aloi.parquet").touch()
-    assert Plan(ROOT, {"local_data": str(tmp_path)}).data_file("aloi355") == [str(tmp_path / "aloi.parquet")]
+    assert Plan(ROOT, {"local_data": str(tmp_path)}).data_file("aloi355") == str(tmp_path / "aloi.parquet")
 
 
 def test_resources_follow_the_size():

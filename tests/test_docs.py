@@ -12,13 +12,12 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
-from priorshift import classifier
+import priorshift
 from priorshift.cli.main import main
-from priorshift.klr import estimators
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text()
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "results/reference/README.md"]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), ROOT / "results/reference/README.md"]
 
 
 def block(text, language, containing):
@@ -62,9 +61,11 @@ def test_the_example_of_weights():
     assert names["corrected"].mean(axis=0) == pytest.approx(names["estimate"].target_prior)
 
 
-@pytest.mark.parametrize("module", [classifier, estimators])
-def test_the_docstrings_examples(module):
-    failed, tried = doctest.testmod(module)
+@pytest.mark.parametrize("name", [name for name in priorshift.__all__ if name[0].isupper()])
+def test_the_docstrings_examples(name):
+    public = getattr(priorshift, name)
+    examples = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)
+    failed, tried = doctest.DocTestRunner().run(examples)
     assert tried > failed == 0
 
 

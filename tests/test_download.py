@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import shutil
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -85,16 +84,19 @@ def test_a_final_answer_is_not_asked_for_again(server, served, number, faults, m
     assert server.requests == requests
 
 
-def test_parquet_serves_only_when_the_arff_is_gone(server, served, tmp_path):
+def test_parquet_serves_only_while_the_arff_is_gone(server, served, tmp_path):
     server.parquet = FRAME.astype({"class": pd.CategoricalDtype(["c2", "c0", "c1"])}).to_parquet()
     server.faults = {"file": ["gone"], "parquet": ["error page"]}
     with pytest.warns(UserWarning, match="HTTP 404.*Parquet copy is used"):
         from_parquet = served.fetch()
-    assert_right(served.fetch())
     assert server.requests == ["data", "file", "parquet", "parquet"]
-    shutil.rmtree(tmp_path / "cache")
-    assert describe(served.fetch(), "") == describe(from_parquet, "")
+    server.faults = {"file": ["gone"]}
+    with pytest.warns(UserWarning, match="Parquet copy is used"):
+        assert_right(served.fetch())
     assert server.requests[4:] == ["data", "file"]
+    assert describe(served.fetch(), "") == describe(from_parquet, "")
+    assert server.requests[6:] == ["data", "file"]
+    assert sorted(path.suffix for path in (tmp_path / "cache").iterdir()) == [".arff", ".json"]
 
 
 @pytest.mark.filterwarnings("ignore:.*Parquet copy")
@@ -124,12 +126,11 @@ def test_the_description_says_what_is_label_and_what_is_no_feature(server, serve
     assert server.requests == ["data", "file"]
 
 
-def test_a_file_that_was_cached_without_its_description_serves_offline(server, served, tmp_path):
+def test_a_file_that_was_cached_without_its_description_is_not_fetched_again(server, served, tmp_path):
     (tmp_path / "cache").mkdir()
     (tmp_path / f"cache/7-{hashlib.md5(server.files[7]).hexdigest()}.arff").write_bytes(server.files[7])
-    server.faults["data"] = ["error page"] * TRIES
     assert_right(served.fetch())
-    assert "file" not in server.requests
+    assert server.requests == ["data"]
 
 
 def test_the_cache_needs_no_network_and_heals(server, served, tmp_path):

@@ -14,8 +14,8 @@ from scipy.special import logit
 
 import priorshift
 from priorshift.cli.main import main
-from priorshift.outcome.findings import percent
-from priorshift.outcome.scores import Change, Scores
+from priorshift.report.findings import percent
+from priorshift.report.scores import Change, Scores
 
 pytestmark = pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
 RISKY = "<b>{{1+1}}"

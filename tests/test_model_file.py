@@ -1,7 +1,10 @@
 """One model by either door, and the files of every release."""
 
+import io
 import json
 import pickle
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -10,13 +13,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import gaussian_rows
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
 import priorshift
 from priorshift import PriorShiftClassifier
+from priorshift._utils.files import read_arrays, write_arrays
+from priorshift.adaptation.calibration import Calibration
 from priorshift.cli.main import main
-from priorshift.files.model_file import FORMAT_VERSION
-from priorshift.files.npz import read_arrays, write_arrays
+from priorshift.model.storage import FORMAT_VERSION
 
 STORED = Path(__file__).parent / "stored"
 ANSWERS = json.loads((STORED / "answers.json").read_text())  # of the release that wrote format 1
@@ -110,7 +116,7 @@ def test_format_1_estimates_what_it_did(method):
 def test_format_1_still_compares_features_with_its_stored_rows():
     model = priorshift.load(STORED / "format_1.npz")._model
     rows = pd.read_csv(STORED / "rows.csv")[model.columns.features]
-    assert_allclose(model.features(model.table(rows), slice(None)), model.source.reference.values)
+    assert_allclose(model.space(*model.table(rows)), model.source.reference.values)
 
 
 def test_a_pickle_of_the_first_release_opens():
@@ -118,6 +124,87 @@ def test_a_pickle_of_the_first_release_opens():
     rows = TARGET.replace("north", "True")
     assert_allclose(model.predict_proba(rows)[0], ANSWERS["pickle"], atol=1e-8)
     assert model.adapt(rows, method="em").target_prior_.argmax() == 2
+
+
+def stored_models():
+    for path in sorted(STORED.glob("pickles_*.pickle")):
+        for name, stored in pickle.loads(path.read_bytes()).items():
+            if isinstance(stored, tuple):
+                yield pytest.param(*stored, id=f"{path.stem}-{name}")
+
+
+class PublicOnly(pickle.Unpickler):
+    def find_class(self, module, name):
+        assert not module.startswith("priorshift") or module in ("priorshift", "priorshift.weights")
+        return super().find_class(module, name)
+
+
+def repickled(thing):
+    return PublicOnly(io.BytesIO(pickle.dumps(thing))).load()
+
+
+@pytest.mark.parametrize(("content", "target", "answers"), list(stored_models()))
+def test_a_stored_pickle_opens_whole_and_is_as_good_as_new(content, target, answers):
+    target, answers = pd.DataFrame(target), dict(answers)
+    proba, em = answers.pop("proba"), answers.pop("em", None)
+    for model in (pickle.loads(content), repickled(pickle.loads(content))):
+        assert_allclose(model.predict_proba(target), proba, atol=1e-7)
+        np.testing.assert_equal({name: getattr(model, name) for name in answers}, answers)
+        if em is not None:
+            assert_allclose(model.summary()["weight"], answers["weights_"])
+            assert_allclose(model.adapt(target, method="em").weights_, em, atol=1e-6)
+            assert model.adapt(target).summary()["share"].sum() == pytest.approx(1)
+            assert (model.label_shift_pvalue_ is None) == isinstance(model.estimator, FrozenEstimator)  # too few rows
+    labels = model.classes_[np.arange(len(target)) % 3]
+    assert_allclose(
+        clone(model).fit(target, labels).predict_proba(target), model.fit(target, labels).predict_proba(target)
+    )
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("pickles_*.pickle")), ids=lambda path: path.stem)
+def test_the_other_public_classes_open_too(path):
+    stored = repickled(pickle.loads(path.read_bytes()))
+    assert stored["estimate"].weights.tolist() == [2 / 3, 2]
+    assert isinstance(stored["warning"], priorshift.weights.PriorShiftWarning)
+    assert clone(stored["unfitted"]).get_params() == PriorShiftClassifier(random_state=3).get_params()
+
+
+def test_old_pickles_open_where_nothing_was_imported():
+    code = "import pickle, sys; print([len(pickle.loads(s[0]).classes_) for s in pickle.load(sys.stdin.buffer)])"
+    contents = [case.values[:1] for case in stored_models()]
+    done = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(contents), capture_output=True, check=True)
+    assert json.loads(done.stdout) == [3] * len(contents)
+
+
+def test_a_pickle_holds_its_calibration_and_what_the_file_holds(monkeypatch):
+    X, y = gaussian_rows([60, 40], np.random.default_rng(0))
+    timid, recipe = (PriorShiftClassifier(own).fit(X, y).adapt(X[30:]) for own in (LogisticRegression(C=1e-3), None))
+    expected = timid.predict_proba(X)
+    monkeypatch.setattr(Calibration, "if_needed", None)
+    assert_array_equal(repickled(timid).predict_proba(X), expected)
+    assert np.abs(expected - timid.estimator_.predict_proba(X)).max() > 0.3
+    recipe.save("m")
+    in_file = {key for key, array in read_arrays("m").items() if array.ndim}
+    assert in_file == {key for key, value in recipe.__getstate__()["_stored"].items() if np.ndim(value)}
+
+
+def test_a_new_file_has_the_keys_of_its_format():
+    priorshift.load(STORED / f"format_{FORMAT_VERSION}.npz").save("again")
+    again, stored = read_arrays("again"), read_arrays(STORED / f"format_{FORMAT_VERSION}.npz")
+    assert {key: array.shape for key, array in again.items() if not key.startswith("adapted/")} == {
+        key: array.shape for key, array in stored.items()
+    }
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_file_can_be_cloned_and_refitted(version):
+    rows = pd.read_csv(STORED / "rows.csv", keep_default_na=False)
+    model = priorshift.load(STORED / f"format_{version}.npz")
+    scores = [
+        own.fit(rows[list(TARGET)], rows["kind"]).score(rows[list(TARGET)], rows["kind"])
+        for own in (clone(model), model)
+    ]
+    assert scores[0] == scores[1] > 0.7
 
 
 def damaged_arrays(arrays):

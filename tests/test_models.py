@@ -13,9 +13,9 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 from workflow_runner import ROOT
 
-from priorshift._utils.arrays import class_shares, cross_entropy
-from priorshift.models._task import Task
-from priorshift.registry import MODELS
+from priorshift.core.arrays import class_shares, cross_entropy
+from priorshift.study.models import MODELS
+from priorshift.study.models._task import Task
 from priorshift.study.planning.plan import Plan
 
 SETTINGS = Plan(ROOT, {}).config["model"]

@@ -11,10 +11,11 @@ from sklearn.metrics import balanced_accuracy_score, log_loss
 from workflow_runner import QUICK, ROOT, Workflow
 
 from priorshift import KernelLogisticRegression
-from priorshift._utils.measures import measures
+from priorshift.core.measures import measures
 from priorshift.study.benchmark import cases, report
 from priorshift.study.benchmark.peer import Peer, race
 from priorshift.study.planning.plan import Plan
+from priorshift.study.summaries.pages import as_markdown
 
 
 def test_measures():
@@ -64,7 +65,7 @@ def test_benchmark_cases_reach_the_report():
     results = json.loads(json.dumps([{"case": name, "threads": 1} | own for name, own in results.items()]))
     results[0] |= {"seconds": 2.0, "peer_seconds": 13.0}
     results[5] |= {"seconds": 12.0, "peer_seconds": 0.4}
-    lines = report.as_markdown(results).splitlines()
+    lines = as_markdown(report.tables(results)).splitlines()
     assert "| 6.5× " in lines[2]
     assert "| 30.0× slower" in lines[7]
     assert "cells against 48; log loss" in lines[3]

@@ -11,8 +11,10 @@ import pytest
 from pypdf import PdfReader
 from workflow_runner import ROOT, Workflow
 
-from priorshift.registry import ESTIMATORS, MODELS, Registry
-from priorshift.study.planning.digest import code_digest, covered
+from priorshift._utils.registry import Registry
+from priorshift.adaptation.estimators import ESTIMATORS
+from priorshift.study.models import MODELS
+from priorshift.study.provenance import code_digest, covered
 
 COMMAND = "study=trial datasets=letter models=klr,mine.py:bayes estimators=ccp,mine.py:one_step sweeps=n_q,shift"
 SMALL = ["repeats=1", "protocol={targets: 2, strengths: [0, 1, 2]}", "model={Cs: [100], gamma_factors: [1]}"]

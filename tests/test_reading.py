@@ -19,15 +19,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 import priorshift
 from priorshift import weights
 from priorshift._utils.errors import InputError
+from priorshift._utils.files import read_arrays, read_json, write_arrays
+from priorshift._utils.memory import available_bytes
 from priorshift.cli.main import main
-from priorshift.files import columns
-from priorshift.files.atomic import read_json
-from priorshift.files.delimited import decode
-from priorshift.files.npz import read_arrays, write_arrays
-from priorshift.files.probabilities import read_prior
-from priorshift.files.tables import read_table
-from priorshift.klr.memory import available_bytes
 from priorshift.study.data.datasets import load
+from priorshift.tables import columns
+from priorshift.tables.delimited import decode
+from priorshift.tables.probabilities import read_prior
+from priorshift.tables.reader import read_table
 
 STORED = Path(__file__).parent / "stored"
 
@@ -223,7 +222,7 @@ def test_the_memory_check_sees_a_nested_control_group(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
 def test_the_memory_check_sees_ulimit():
-    code = "from priorshift.klr.memory import available_bytes; print(available_bytes())"
+    code = "from priorshift._utils.memory import available_bytes; print(available_bytes())"
     done = subprocess.run(["bash", "-c", f'ulimit -v 3000000; "$0" -c "{code}"', sys.executable], capture_output=True)
     assert 0 < int(done.stdout) < 3.1e9
 

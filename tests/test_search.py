@@ -5,7 +5,7 @@ from samples import blobs
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from priorshift import KernelLogisticRegression, KernelLogisticRegressionCV
-from priorshift._utils.folds import stratified_folds
+from priorshift.core.folds import stratified_folds
 
 
 @pytest.mark.parametrize("classes", [2, 4])

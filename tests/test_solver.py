@@ -13,7 +13,8 @@ from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from threadpoolctl import threadpool_limits
 
 from priorshift import KernelLogisticRegression as KLR
-from priorshift.klr import fit, memory
+from priorshift._utils import memory
+from priorshift.klr import fit
 from priorshift.klr.objective import Objective, dot
 
 EXACT = {"fit_intercept": False, "tol": 1e-15, "truncation": 0}

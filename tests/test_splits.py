@@ -6,15 +6,14 @@ from numpy.testing import assert_array_equal
 from samples import blobs
 from workflow_runner import ROOT
 
-from priorshift._utils.arrays import class_shares
 from priorshift._utils.errors import InputError
-from priorshift.models import klr
-from priorshift.registry import ESTIMATORS
+from priorshift.adaptation.estimators import ESTIMATORS
+from priorshift.core.arrays import class_shares, stream
 from priorshift.study.data import splits
-from priorshift.study.data.shifts import with_strengths
 from priorshift.study.data.sizes import apportion, classes_kept, settle
+from priorshift.study.data.splits import with_strengths
+from priorshift.study.models import klr
 from priorshift.study.planning.plan import Plan
-from priorshift.study.seeds import stream
 from priorshift.study.stages import scoring
 from priorshift.study.stages.fitting import fit_split
 from priorshift.study.stages.weighing import weigh_split
@@ -110,7 +109,7 @@ def test_target_labels_reach_only_the_score(kind):
         estimators = [ESTIMATORS.entry(name) for name in ESTIMATORS.names()]
         records.append([record | {"seconds": 0} for record in weigh_split(split, fit, {}, estimators, data)])
         accuracies.append(min(run["accuracy"] for run in scoring.runs(data, split, fit, records[-1], 1e-8)))
-    assert records[0] == records[1]
+    np.testing.assert_equal(*records)
     assert accuracies[0] > 0.7 > 0.5 > accuracies[1]
 
 

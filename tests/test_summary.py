@@ -6,8 +6,9 @@ import pytest
 from scipy.stats import ttest_rel
 from workflow_runner import ROOT
 
-from priorshift.study.planning.terminal import merged_warnings
+from priorshift.study.planning.closing import merged_warnings
 from priorshift.study.summaries import figures, table, verdict
+from priorshift.study.summaries.pages import as_html, as_latex, as_markdown
 from priorshift.study.summaries.statistics import fixed
 from priorshift.study.tidy import SCENARIOS, read_records
 
@@ -35,6 +36,10 @@ def summary(repeats=3):
     return table.summarise(runs(repeats), read_records(ROOT / "workflow/poster.csv"), titled(""))
 
 
+def accuracy(title, repeats=3):
+    return [table.accuracy_table(summary(repeats), titled(title), table.caption(runs(repeats), titled("")), "mine")]
+
+
 def test_gain_has_the_paired_interval():
     expected = ttest_rel(CCP, BASELINE).confidence_interval()
     gain = pd.read_csv(io.StringIO(table.as_csv(summary()))).set_index("method").loc["gain"]
@@ -42,7 +47,7 @@ def test_gain_has_the_paired_interval():
 
 
 def test_markdown_has_the_best_in_bold_and_the_poster_apart():
-    lines = table.as_markdown(summary(), titled("a|b*"), table.caption(runs(), titled(""))).splitlines()
+    lines = as_markdown(accuracy("a|b*")).splitlines()
     assert lines[2].startswith(r"| a\|b\*")
     assert "| 80.00 ± 10.00" in lines[2]
     assert "**83.00 ± 8.54**" in lines[3]
@@ -52,20 +57,20 @@ def test_markdown_has_the_best_in_bold_and_the_poster_apart():
 
 
 def test_latex_escapes_titles_and_one_repeat_has_no_spread():
-    text = table.as_latex(summary(1), titled(r"5%_\input{x}"), table.caption(runs(1), titled("")))
+    text = as_latex(accuracy(r"5%_\input{x}", repeats=1))
     assert r"5\%\_\textbackslash{}input\{x\}" in text
     assert r"CCP & \textbf{82.00} &" in text
     assert "nan" not in text
 
 
 def test_html_keeps_a_title_as_text():
-    page = table.as_html(summary(), titled("<i>a&b"), table.caption(runs(), titled("")))
+    page = as_html(accuracy("<i>a&b"))
     assert "<td>&lt;i&gt;a&amp;b" in page
     assert "<b>83.00 ± 8.54</b>" in page
 
 
 def test_latex_has_a_label_and_true_minus_signs():
-    text = table.as_latex(summary(), titled("Connect-4"), "", "mine")
+    text = as_latex(accuracy("Connect-4"))
     assert all(part in text for part in (r"\label{tab:mine}", "[}$-$1.30, +7.30]", "Connect-4"))
 
 
@@ -115,4 +120,4 @@ def test_long_class_names_stay_apart_and_distinct(n_classes):
 
 def test_warnings_of_one_kind_are_merged():
     messages = ["Class 'b': never seen.", "Classes 'a', 'b': never seen.", "Gap 1.2e-03 left.", "Gap 4.0e-02 left."]
-    assert merged_warnings(messages * 2) == ["Classes 'a', 'b': never seen.", "Gap 1.2e-03 left."]
+    assert list(merged_warnings(messages * 2)) == ["Classes 'a', 'b': never seen.", "Gap 1.2e-03 left."]

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from priorshift._utils.errors import InputError
-from priorshift.files import columns, escape, header, tables
-from priorshift.files.atomic import replacing
-from priorshift.files.probabilities import class_columns, probabilities_of, read_prior
+from priorshift._utils.files import replacing
+from priorshift.tables import columns, escape, header, reader
+from priorshift.tables.probabilities import class_columns, probabilities_of, read_prior
 
 CLEAN = "size,colour,class\n1.5,rosé,NA\n,blue,007\n-2.25,blue,None\n1250,rosé,1\n"
 FRAME = pd.DataFrame(
@@ -71,7 +71,7 @@ def file(tmp_path):
 
 
 def read(path):
-    table = tables.read_table(path)
+    table = reader.read_table(path)
     (label,) = columns.find_columns(table, ["class"])
     return columns.features_of(table, [label], [], "say so"), columns.labels_of(table, label)
 
@@ -117,7 +117,7 @@ def test_limits_of_size(file, monkeypatch):
     monkeypatch.setattr(header, "MAX_CELLS", 10)
     with pytest.raises(InputError, match="more than 10 cells"):
         read(file(WAYS["parquet"]))
-    monkeypatch.setattr(tables, "MAX_BYTES", 200)
+    monkeypatch.setattr(reader, "MAX_BYTES", 200)
     with pytest.raises(InputError, match="unpacked"):
         read(file(gzip.compress(b"1,2\n" * 1000)))
 
@@ -169,7 +169,7 @@ def test_wrong_priors_are_explained(file, content, message):
 
 @pytest.mark.parametrize("content", ["c,a,b\n0.33,0.33,0.33\n0,1,0\n", "id,p_a,P_B,p_c\n7,33.3,33.3,33.3\n8,100,0,0\n"])
 def test_probabilities_are_matched_by_name_and_may_be_rounded(file, content):
-    table = tables.read_table(file(content))
+    table = reader.read_table(file(content))
     assert_allclose(
         probabilities_of(table, list("abc"), class_columns(table, list("abc")), False), [[1 / 3] * 3, [1, 0, 0]]
     )
@@ -186,7 +186,7 @@ def test_a_prior_is_never_taken_from_the_wrong_column(file, rows):
 
 
 def test_a_category_is_one_however_its_accents_and_spaces_are_written(file):
-    table = tables.read_table(file("site,n\nS\u00fcd a,1\nSu\u0308d\u00a0a,2\nS\u00fcd  a,3\nSud a,4\n"))
+    table = reader.read_table(file("site,n\nS\u00fcd a,1\nSu\u0308d\u00a0a,2\nS\u00fcd  a,3\nSud a,4\n"))
     assert columns.categories_of(table, "site").tolist() == ["S\u00fcd a"] * 3 + ["Sud a"]
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from priorshift import KernelLogisticRegression
-from priorshift._utils.arrays import cross_entropy
+from priorshift.core.arrays import cross_entropy
 from priorshift.study.theory.families import FAMILIES
 from priorshift.study.theory.report import slope
 from priorshift.weights import reweight

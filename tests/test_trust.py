@@ -20,15 +20,19 @@ from sklearn.pipeline import make_pipeline
 
 import priorshift
 from priorshift import KernelLogisticRegressionCV, PriorShiftClassifier, weights
-from priorshift.adaptation.adapt import estimated_prior
-from priorshift.adaptation.calibration import carried_mix
-from priorshift.adaptation.labelled import Labelled
+from priorshift.adaptation.adapt import estimate_mixes
+from priorshift.adaptation.calibration import implied_prior
+from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.adaptation.source import Source
-from priorshift.registry import ESTIMATORS
+from priorshift.adaptation.uncertainty import Labelled
 from priorshift.weights import PriorShiftWarning
 
 pytestmark = pytest.mark.filterwarnings("error::priorshift.weights.PriorShiftWarning")
 AUTO = ESTIMATORS.entry("auto")
+
+
+def estimated_prior(proba, source, method):
+    return estimate_mixes(proba, lambda rows: None, source, method)[0]
 
 
 def rows(counts, seed=0, distance=1.3):
@@ -110,7 +114,7 @@ def test_the_fitted_bias_beats_eq_5_on_four_rows_a_class():
     for seed in range(60):
         X, y = rows([4] * 4, seed, 2.5)
         proba = gaussian_posterior(X, prior, 2.5)
-        estimates = carried_mix(proba, y), weights.stationary(proba, y).source_prior
+        estimates = implied_prior(proba, y), weights.stationary(proba, y).source_prior
         errors.append([np.log(estimate / prior).std() for estimate in estimates])
     assert np.divide(*np.mean(errors, axis=0)) < 0.8
 
@@ -173,7 +177,7 @@ def test_intervals_allow_for_a_class_with_few_rows_or_say_that_they_cannot():
     prior, target, covered = np.array([0.99, 0.01]), np.array([0.5, 0.5]), []
     for seed in range(100):
         (X, y), new = rows([396, 4], seed, 3), rows([500, 500], seed + 100, 3)[0]
-        source = Source(np.arange(2), prior, Labelled(gaussian_posterior(X, prior, 3), y), calibrated=True)
+        source = Source(np.arange(2), prior, Labelled(gaussian_posterior(X, prior, 3), y))
         low, high = estimated_prior(gaussian_posterior(new, prior, 3), source, AUTO).intervals.T
         covered.append((low <= target) & (target <= high))
     assert np.mean(covered) > 0.9

@@ -28,6 +28,9 @@ def finished_once(tmp_path_factory):
     for part in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / part, home / "code")
     workflow = Workflow.on_a_file(home / "work", home / "code")
+    frame = table().replace({"class": {"c0": "-5 to 0", "c1": "猫"}})
+    rare = frame[frame["class"] == "c2"][:8].assign(**{"class": "rare"})
+    pd.concat([frame, rare]).to_csv(home / "work/mine.csv", index=False)
     (home / "output.txt").write_text(workflow.run())
     shutil.copytree(home, home.with_name("spare"))
     return workflow
@@ -55,11 +58,11 @@ def test_default_target_through_openml_with_a_failed_download(server, tmp_path):
     assert (tmp_path / "results/paper/score/satimage/0-balanced.json").exists()
     remedy = shlex.split(output.rsplit("without dionis:\n", 1)[1].splitlines()[0])
     assert remedy[-3:] == ["--config", "datasets=gas_sensor,satimage", "sweeps=n_q"]
-    assert workflow.rules(*remedy[-3:]) == SUMMARIES
+    assert workflow.rules("--dry-run", *remedy[-3:]) == SUMMARIES
 
     server.files[41167] = as_arff(table(seed=3))
     before = workflow.stamps()
-    workflow.run("--config", "sweeps=n_q")
+    workflow.run("results/paper/runs.csv", "results/paper/provenance.json", "--config", "sweeps=n_q")
     assert all(stamp == workflow.stamps()[path] for path, stamp in before.items() if "satimage" in path)
     runs = pd.read_csv(tmp_path / "results/paper/runs.csv")
     assert runs["dataset"].unique().tolist() == list(data)
@@ -86,20 +89,16 @@ def test_the_terminal_shows_progress_then_the_table_and_the_figures(finished):
     assert len(output.splitlines()) < 100
 
 
-def test_warnings_come_once_by_name_and_a_damaged_result_ends_the_run(tmp_path):
-    workflow = Workflow.on_a_file(tmp_path)
-    frame = table().replace({"class": {"c0": "-5 to 0", "c1": "猫"}})
-    pd.concat([frame, frame[frame["class"] == "c2"][:8].assign(**{"class": "rare"})]).to_csv(
-        tmp_path / "mine.csv", index=False
-    )
-    output = workflow.run("--config", "sweeps=n_q")
+@shares_a_run
+def test_warnings_come_once_by_name_and_a_damaged_result_ends_the_run(finished):
+    output = (finished.folder.parent / "output.txt").read_text()
     assert output.count("Warning: mine: The balanced test set has only 8 rows") == 1
     assert output.index("class 'rare' has 8 rows") < output.index("Job stats")
-    assert "mine has only 8 balanced test rows" in (tmp_path / "results/mine/accuracy.md").read_text()
+    assert "mine has only 8 balanced test rows" in (finished.folder / "results/mine/accuracy.md").read_text()
     assert output.count("font lacks '猫'") == 1
 
-    (tmp_path / "results/mine/fit/mine/0-skewed.npz").write_bytes(b"PK")
-    last = workflow.run("--config", "sweeps=n_q", ok=False).splitlines()[-1]
+    (finished.folder / "results/mine/fit/mine/0-skewed.npz").write_bytes(b"PK")
+    last = finished.run(ok=False).splitlines()[-1]
     assert last.startswith("Error: results/mine/fit/mine/0-skewed.npz is cut off or damaged. Delete it")
 
 
@@ -135,16 +134,20 @@ def test_one_rule_reruns_alone(finished, arguments):
 
 
 @shares_a_run
-def test_cores_and_other_repeats_change_no_number(finished, tmp_path):
-    other = Workflow.on_a_file(tmp_path)
-    other.run("-c1", "results/mine/accuracy.md")
+def test_as_a_module_on_one_core_with_more_repeats_no_number_changes(finished, tmp_path):
+    (tmp_path / "Snakefile").write_text(
+        f"module shift:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: config\n    prefix: 'inner'\n"
+        "use rule * from shift as shift_*\n"
+    )
+    config = finished.config | {"data": {"mine": {"file": str(finished.folder / "mine.csv")}}}
+    Workflow(tmp_path, config, tmp_path).run("-c1", "inner/results/mine/accuracy.md")
+    inner, outer = tmp_path / "inner/results/mine", finished.folder / "results/mine"
     for name in ("runs.csv", "accuracy.md"):
-        assert (tmp_path / "results/mine" / name).read_text() == (finished.folder / "results/mine" / name).read_text()
+        assert (inner / name).read_text() == (outer / name).read_text()
     before = finished.stamps()
     finished.run("results/mine/runs.csv", "--config", "repeats=2")
     assert all(stamp == finished.stamps()[path] for path, stamp in before.items() if "/0-" in path)
-    more = (finished.folder / "results/mine/runs.csv").read_text()
-    assert more.startswith((tmp_path / "results/mine/runs.csv").read_text())
+    assert (outer / "runs.csv").read_text().startswith((inner / "runs.csv").read_text())
 
 
 @shares_a_run
@@ -161,11 +164,12 @@ def test_cores_and_other_repeats_change_no_number(finished, tmp_path):
         ("code/src/priorshift/klr/preconditioner.py", FROM_FIT),
         ("code/src/priorshift/weights/matching.py", FROM_WEIGH),
         ("code/src/priorshift/study/summaries/style.py", {"figures"}),
+        ("code/src/priorshift/study/summaries/style.mplstyle", {"figures"}),
         ("code/scripts/table.py", {"table"}),
-        ("code/src/priorshift/study/summaries/markup.py", {"table", "verdict"}),
+        ("code/src/priorshift/study/summaries/pages.py", {"table", "verdict"}),
         ("code/src/priorshift/adaptation/estimators/em.py", FROM_WEIGH),
         ("code/src/priorshift/adaptation/estimators/kdey.py", set()),
-        ("code/src/priorshift/models/svc.py", set()),
+        ("code/src/priorshift/study/models/svc.py", set()),
         ("estimators=bbse", {"fit_model"} | FROM_WEIGH),
     ],
 )
@@ -173,7 +177,7 @@ def test_a_change_reruns_its_rule_and_what_follows(finished, change, expected):
     arguments = ["--config", change] if "=" in change else []
     if not arguments:
         with (finished.folder.parent / change).open("a") as file:
-            file.write("0,0,0,0,c0\n" if change.endswith(".csv") else "CHANGED = True\n")
+            file.write("0,0,0,0,c2\n" if change.endswith(".csv") else "CHANGED = True\n")
     before = finished.stamps()
     assert finished.rules("--dry-run", *arguments) == expected
     assert finished.stamps() == before
@@ -194,14 +198,3 @@ def test_the_report_has_captioned_results(finished):
     page = (finished.folder / "report.html").read_text()
     assert all(text in page for text in ("sample_size.png", "provenance.json", "Bands are 95"))
     assert re.search(r"Does the poster hold.*CCP beats Baseline\. Of the poster", page)
-
-
-def test_the_workflow_serves_as_a_module(tmp_path):
-    inner = Workflow.on_a_file(tmp_path / "work")
-    (tmp_path / "Snakefile").write_text(
-        f"module shift:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: config\n    prefix: 'inner'\n"
-        "use rule * from shift as shift_*\n"
-    )
-    inner.config["data"]["mine"]["file"] = str(tmp_path / "work/mine.csv")
-    Workflow(inner.folder, inner.config, tmp_path).run("inner/results/mine/accuracy.md")
-    assert "CCP" in (inner.folder / "inner/results/mine/accuracy.md").read_text()

@@ -4,6 +4,8 @@ jobs: 100
 latency-wait: 60 # for shared file systems
 default-resources:
   runtime: 10 # minutes
+set-threads:
+  benchmark_run: 2
 set-resources:
   benchmark_run:
     runtime: 60

@@ -6,28 +6,22 @@ Names resolve on first use, so that the command line and light workflow jobs ski
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from priorshift._utils.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from priorshift import weights
     from priorshift.classifier import PriorShiftClassifier, load
     from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRegressionCV
 
-__version__ = "0.2.0"
 __all__ = ["KernelLogisticRegression", "KernelLogisticRegressionCV", "PriorShiftClassifier", "load", "weights"]
-
-_HOMES = {
-    "KernelLogisticRegression": "priorshift.klr.estimators",
-    "KernelLogisticRegressionCV": "priorshift.klr.estimators",
-    "PriorShiftClassifier": "priorshift.classifier",
-    "load": "priorshift.classifier",
-}
 
 
 def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'priorshift' has no attribute {name!r}")
     if name == "weights":
         return import_module("priorshift.weights")
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name]), name)
-    raise AttributeError(f"module 'priorshift' has no attribute {name!r}")
+    return getattr(import_module("priorshift.klr.estimators" if "Kernel" in name else "priorshift.classifier"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,8 +1,6 @@
 """Prior correction for any scikit-learn classifier."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,17 +12,22 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from priorshift._utils.arrays import Array
+from priorshift._legacy import register_pickled_classes, upgraded_state
 from priorshift._utils.errors import listed
-from priorshift.adaptation.adapt import Adaptation, estimated_prior, known_prior
-from priorshift.adaptation.mixes import Groups, by_group, mix_table, mixes_table
-from priorshift.files.model_file import load_model, save_model
-from priorshift.fitted import Columns, FittedModel
-from priorshift.frames import as_frame, tidy_categories
-from priorshift.registry import ESTIMATORS
-from priorshift.watched import WatchedColumns
+from priorshift.adaptation.adapt import Adaptation, estimate_mixes, known_prior
+from priorshift.adaptation.drift import Features
+from priorshift.adaptation.estimators import ESTIMATORS
+from priorshift.core.arrays import Array
+from priorshift.model.recipe import RecipeModel
+from priorshift.model.storage import from_stored, to_stored
+from priorshift.model.wrapped import WrappedModel
+from priorshift.model_file import load_model, save_model
+from priorshift.report.findings import mixes_table
+from priorshift.tables.frames import as_frame
+from priorshift.tables.order import Groups
 from priorshift.weights import reweight
-from priorshift.wrapping import WrappedModel
+
+register_pickled_classes()  # an old pickle names the class below first, so this runs in time
 
 
 class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
@@ -68,6 +71,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
     [0.0, 0.5, 0.5]
     """
 
+    __module__ = "priorshift"  # the name that pickles use
+
     def __init__(
         self,
         estimator: Any = None,
@@ -110,13 +115,15 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         if len(classes := np.unique(y)) < 2:
             raise ValueError(f"y has only one class, {classes[0]}. Give rows of two classes or more.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        codes = None if groups is None else Groups.of(_group_columns(groups, len(y), "groups")).codes
+        codes = None if groups is None else _groups(groups, len(y), "groups").codes
         if self.estimator is not None:
             return self._take(WrappedModel.train(self.estimator, X, y, seed, codes, self.source_prior))
-        model, _ = FittedModel.train(as_frame(X), y, seed, groups=codes, verbose=self.verbose)
-        return self._take(model.in_sorted_order())
+        model, _ = RecipeModel.train(as_frame(X), y, seed, groups=codes, verbose=self.verbose)
+        return self._take(model)
 
-    def _take(self, model: FittedModel | WrappedModel, adaptation: Adaptation | None = None) -> Self:
+    def _take(self, model: RecipeModel | WrappedModel, adaptation: Adaptation | None = None) -> Self:
+        if isinstance(model, RecipeModel):  # scikit-learn lists "10" before "2"
+            model = model.reordered(np.argsort(model.source.classes))
         self._model: Any = model
         self.estimator_ = model.estimator if isinstance(model, WrappedModel) else None
         self.classes_, self.source_prior_ = model.source.classes, model.source.prior
@@ -129,20 +136,22 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         self.weights_ = self.target_prior_ / self.source_prior_
         return self
 
-    def _rows(self, X: Any) -> Any:
-        """X as the model takes it. Like the command line, a loaded model finds its columns by name."""
+    def _outputs(self, X: Any) -> tuple[Array, Features]:
+        """Like the command line, a loaded model finds its columns by name."""
         if hasattr(X, "columns") and not len(X):
             raise ValueError("X has no rows. Give at least one.")
         if self.estimator_ is not None:
-            return X
+            return self._model.outputs(X)
         frame, columns = as_frame(X), self._model.columns
         if self._from_file and columns.named and all(isinstance(name, str) for name in frame.columns):
             names = {name.strip(): name for name in frame.columns} | {name: name for name in frame.columns}
             if missing := [name for name in columns.features if name not in names]:
                 raise ValueError(f"X has no column {listed(missing)}. Give every column that the model was trained on.")
-            return self._model.table(frame[[names[name] for name in columns.features]])
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return self._model.table(frame.iloc[:, columns.used])
+            frame = frame[[names[name] for name in columns.features]]
+        else:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            frame = frame.iloc[:, columns.used]
+        return self._model.outputs(self._model.table(frame), self.verbose)
 
     def adapt(
         self,
@@ -168,15 +177,13 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             if callable(method):
                 raise ValueError("A method estimates the class mix from X_target, but prior gives it. Drop one.")
             return self._apply(known_prior(prior, self._model.source))
-        estimator, rows = ESTIMATORS.entry(method), self._rows(X_target)
-        proba, features = self._model.predict_proba(rows, self.verbose), partial(self._model.features, rows)
-        return self._apply(estimated_prior(proba, self._model.source, estimator, features))
+        entry = ESTIMATORS.entry(method)
+        return self._apply(*estimate_mixes(*self._outputs(X_target), self._model.source, entry))
 
     def predict_proba(self, X: Any) -> Array:
         """The probabilities under the target's class mix."""
         check_is_fitted(self, "weights_")
-        proba = self._model.predict_proba(self._rows(X), self.verbose)
-        return reweight(self._model.source.posteriors(proba), self.weights_)
+        return reweight(self._model.source.posteriors(self._outputs(X)[0]), self.weights_)
 
     def predict_log_proba(self, X: Any) -> Array:
         """The logarithm of ``predict_proba``. A class of weight 0 has minus infinity."""
@@ -195,7 +202,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         correction. docs/usage.md describes the other columns.
         """
         check_is_fitted(self, "weights_")
-        return mix_table(self._model.source, self._adaptation)
+        return mixes_table(self._model.source, [self._adaptation])
 
     def mixes(self, X: Any, by: Any, *, method: str | Callable[..., Any] = "auto") -> pd.DataFrame:
         """``summary`` for each group of X, as if each were given to ``adapt``. The model stays as it is.
@@ -217,61 +224,43 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             if frame.shape[1] != getattr(self, "n_features_in_", None) or len(trained):
                 X = frame.drop(columns=[name for name in names if name not in trained])
             by = frame[list(dict.fromkeys(names))]
-        estimator, rows = ESTIMATORS.entry(method), self._rows(X)
-        proba, features = self._model.predict_proba(rows, self.verbose), partial(self._model.features, rows)
-        groups = Groups.of(_group_columns(by, len(proba), "by"))
-        return mixes_table(self._model.source, groups, by_group(proba, self._model.source, estimator, features, groups))
+        entry, source = ESTIMATORS.entry(method), self._model.source
+        proba, features = self._outputs(X)
+        groups = _groups(by, len(proba), "by")
+        return mixes_table(source, estimate_mixes(proba, features, source, entry, groups), groups)
 
     def save(self, path: str | Path) -> None:
         """Write the default recipe, as adapted, to a file that ``priorshift.load`` and ``priorshift predict`` open."""
         check_is_fitted(self, "weights_")
         if self.estimator_ is not None:
             raise ValueError("Only the default recipe has a model file. Store a wrapped estimator with joblib.dump.")
-        save_model(path, self._model, vars(self._adaptation))
+        save_model(path, self._model, self._adaptation)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds what the model file holds, and so names no internal class."""
+        state = dict(super().__getstate__())
+        if "_model" in state:
+            state["_stored"] = to_stored(state.pop("_model"), state.pop("_adaptation"))
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"source_prior": None} | state)
-        if "_source" in state:  # pickled by version 0.1
-            found = [
-                state[f"{name}_"]
-                for name in ("target_prior", "target_prior_interval", "shift_pvalue", "label_shift_pvalue")
-            ]
-            self._from_file = False
-            self._take(_model_of_version_0_1(self.__dict__), Adaptation(*found))
+        state = upgraded_state(state)
+        if stored := state.pop("_stored", None):
+            model_type = RecipeModel if state["estimator_"] is None else WrappedModel
+            state["_model"], state["_adaptation"] = from_stored(stored, model_type)
+        super().__setstate__(state)
 
 
-def _group_columns(groups: Any, n: int, name: str) -> pd.DataFrame:
+def _groups(groups: Any, n: int, name: str) -> Groups:
     if hasattr(groups, "columns"):
         frame = as_frame(groups)
     elif np.ndim(groups) == 1:
         frame = pd.Series(groups).to_frame(getattr(groups, "name", None) or "group")
     else:
         raise ValueError(f"{name} must hold one value for each row, or be a data frame. It is {groups!r:.60}.")
-    if len(frame) != n or not frame.shape[1]:
-        raise ValueError(
-            f"{name} has {len(frame) if frame.shape[1] else 0} values for {n} rows. Give one for each row."
-        )
-    return frame
-
-
-def _model_of_version_0_1(state: dict[str, Any]) -> FittedModel | WrappedModel:
-    """Take the model's parts out of ``state``. Their categories were stored untidied."""
-    source, is_text = state.pop("_source"), state.pop("_is_text", None)
-    ensemble, space = (
-        part
-        and replace(
-            part, encoder=replace(part.encoder, categories=tidy_categories(part.encoder.categories).astype(str))
-        )
-        for part in (state.pop("_ensemble", None), state.pop("_lens", None))
-    )
-    if ensemble is None:
-        watched = space and WatchedColumns([], list(range(len(is_text))), is_text, space)
-        return WrappedModel(state["estimator_"], replace(source, calibrated=True), watched)
-    names = np.array(state.get("feature_names_in_", range(len(is_text)))).astype(str)
-    columns = Columns(
-        names, "feature_names_in_" in state, np.ones(len(names), bool), np.array(is_text), np.array([], str)
-    )
-    return FittedModel(columns, ensemble, replace(source, calibrated=True, rows=len(source.held_out.labels)), space)
+    if (given := len(frame) if frame.shape[1] else 0) != n:
+        raise ValueError(f"{name} has {given} values for {n} rows. Give one for each row.")
+    return Groups.of(frame)
 
 
 def load(path: str | Path) -> PriorShiftClassifier:
@@ -279,11 +268,9 @@ def load(path: str | Path) -> PriorShiftClassifier:
 
     The model finds a data frame's columns by name, and ignores any others.
     """
-    model, found = load_model(path)
-    order = np.argsort(model.source.classes)
-    found = {name: value[order] if np.ndim(value) else value.item() for name, value in found.items()}
+    model, adaptation = load_model(path)
     classifier = PriorShiftClassifier()
     classifier._from_file, classifier.n_features_in_ = True, len(model.columns.names)
     if model.columns.named:
         classifier.feature_names_in_ = model.columns.names.astype(object)
-    return classifier._take(model.in_sorted_order(), Adaptation(**found) if found else None)
+    return classifier._take(model, adaptation)

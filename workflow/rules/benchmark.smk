@@ -1,32 +1,16 @@
-BENCHMARK = plan.folder("benchmark")
-CASE_DATA = {
-    **dict.fromkeys(["exact_satimage", "search_satimage"], "satimage_uci"),
-    **dict.fromkeys(["exact_letter", "search_letter", "landmarks"], "letter"),
-    **dict.fromkeys(["recipe_small", "recipe_letter", "recipe_growth"], "letter"),
-    "recipe_adult": "adult",
-    **dict.fromkeys(["exact_aloi", "dionis_shape", "cpm"], "aloi355"),
-}
-
-
-rule benchmark:
-    input:
-        f"results/{BENCHMARK}/benchmark.md",
-        f"results/{BENCHMARK}/benchmark.png",
-        f"results/{BENCHMARK}/benchmark.pdf",
-        f"results/{BENCHMARK}/provenance.json",
-
-
 rule benchmark_run:
     """Time one case. It takes every core, so that nothing runs beside it."""
     input:
-        data=lambda w: f"results/data/{CASE_DATA[w.case]}.npz",
+        data=lambda w: f"results/data/{study(w).kind.runs[w.case]}.npz",
     output:
-        timings=f"results/{BENCHMARK}/run/{{case}}.json",
+        timings="results/{study}/run/{case}.json",
     log:
-        f"logs/benchmark_run/{BENCHMARK}/{{case}}.log",
+        "logs/benchmark_run/{study}/{case}.log",
+    wildcard_constraints:
+        study=studies_of("benchmark"),
     conda:
         ENVIRONMENT
-    threads: workflow.resource_settings.cores or 2  # a cluster run has no total
+    threads: os.cpu_count()
     resources:
         mem_mb=4000,
     params:
@@ -38,13 +22,15 @@ rule benchmark_run:
 
 rule benchmark_report:
     input:
-        timings=expand(f"results/{BENCHMARK}/run/{{case}}.json", case=config["benchmark"]["cases"]),
+        timings=lambda w: study(w).results(),
     output:
-        table=report(f"results/{BENCHMARK}/benchmark.md", "../report/benchmark.rst", category="benchmark"),
-        png=report(f"results/{BENCHMARK}/benchmark.png", "../report/benchmark.rst", category="benchmark"),
-        pdf=f"results/{BENCHMARK}/benchmark.pdf",
+        table=report("results/{study}/benchmark.md", "../report/benchmark.rst", category="{study}"),
+        png=report("results/{study}/benchmark.png", "../report/benchmark.rst", category="{study}"),
+        pdf="results/{study}/benchmark.pdf",
     log:
-        f"logs/benchmark_report/{BENCHMARK}.log",
+        "logs/benchmark_report/{study}.log",
+    wildcard_constraints:
+        study=studies_of("benchmark"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -54,19 +40,3 @@ rule benchmark_report:
         code=plan.code("benchmark_report"),
     script:
         "../../scripts/benchmark_report.py"
-
-
-use rule provenance as benchmark_provenance with:
-    input:
-        runs=f"results/{BENCHMARK}/benchmark.md",
-        origins=expand(
-            "results/data/{dataset}.json", dataset=sorted({CASE_DATA[case] for case in config["benchmark"]["cases"]})
-        ),
-    output:
-        provenance=f"results/{BENCHMARK}/provenance.json",
-    log:
-        f"logs/benchmark_provenance/{BENCHMARK}.log",
-    params:
-        settings=plan.settings(BENCHMARK),
-        stages={stage: plan.code(stage) for stage in ["benchmark_run"]},
-        code=plan.code("provenance"),

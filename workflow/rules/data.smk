@@ -1,7 +1,7 @@
 rule fetch:
     """Download or read a data set, check it, and store it as arrays. No other rule uses the network."""
     input:
-        file=lambda w: plan.data_file(w.dataset),
+        file=lambda w: plan.data_file(w.dataset) or [],
     output:
         data="results/data/{dataset}.npz",
         origin="results/data/{dataset}.json",

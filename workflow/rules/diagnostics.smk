@@ -1,20 +1,13 @@
-DIAGNOSTICS = plan.folder("diagnostics")
-
-
-rule diagnostics:
-    input:
-        expand(f"results/{DIAGNOSTICS}/diagnostics.{{kind}}", kind=["md", "tex", "png", "pdf"]),
-        f"results/{DIAGNOSTICS}/provenance.json",
-
-
 rule diagnostics_run:
     """Train the default recipe on one source, and try its intervals, tests and correction on fresh targets."""
     input:
         data="results/data/{dataset}.npz",
     output:
-        scores=f"results/{DIAGNOSTICS}/run/{{dataset}}/{{repeat}}.json",
+        scores="results/{study}/run/{dataset}/{repeat}.json",
     log:
-        f"logs/diagnostics_run/{DIAGNOSTICS}/{{dataset}}/{{repeat}}.log",
+        "logs/diagnostics_run/{study}/{dataset}/{repeat}.log",
+    wildcard_constraints:
+        study=studies_of("diagnostics"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -30,54 +23,25 @@ rule diagnostics_run:
         "../../scripts/diagnostics_run.py"
 
 
-use rule aggregate as diagnostics_aggregate with:
-    input:
-        scores=expand(
-            rules.diagnostics_run.output.scores,
-            dataset=plan.datasets(DIAGNOSTICS),
-            repeat=range(config["diagnostics"]["repeats"]),
-        ),
-    output:
-        runs=f"results/{DIAGNOSTICS}/runs.csv",
-    log:
-        f"logs/diagnostics_aggregate/{DIAGNOSTICS}.log",
-    params:
-        datasets=config["diagnostics"]["datasets"],
-        columns="dataset repeat kind shift_test warning present covered width withheld source drift_test size method accuracy cross_entropy share_gap".split(),
-        code=plan.code("aggregate"),
-
-
 rule diagnostics_report:
     input:
-        runs=f"results/{DIAGNOSTICS}/runs.csv",
+        runs=rules.aggregate.output.runs,
     output:
-        table=report(f"results/{DIAGNOSTICS}/diagnostics.md", "../report/diagnostics.rst", category="diagnostics"),
-        latex=f"results/{DIAGNOSTICS}/diagnostics.tex",
-        png=report(f"results/{DIAGNOSTICS}/diagnostics.png", "../report/diagnostics.rst", category="diagnostics"),
-        pdf=f"results/{DIAGNOSTICS}/diagnostics.pdf",
+        table=report("results/{study}/diagnostics.md", "../report/diagnostics.rst", category="{study}"),
+        latex="results/{study}/diagnostics.tex",
+        png=report("results/{study}/diagnostics.png", "../report/diagnostics.rst", category="{study}"),
+        pdf="results/{study}/diagnostics.pdf",
     log:
-        f"logs/diagnostics_report/{DIAGNOSTICS}.log",
+        "logs/diagnostics_report/{study}.log",
+    wildcard_constraints:
+        study=studies_of("diagnostics"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,
     params:
-        titles=plan.titles(DIAGNOSTICS),
+        titles=lambda w: plan.titles(w.study),
         code=plan.code("diagnostics_report"),
     script:
         "../../scripts/diagnostics_report.py"
-
-
-use rule provenance as diagnostics_provenance with:
-    input:
-        runs=f"results/{DIAGNOSTICS}/runs.csv",
-        origins=expand("results/data/{dataset}.json", dataset=config["diagnostics"]["datasets"]),
-    output:
-        provenance=f"results/{DIAGNOSTICS}/provenance.json",
-    log:
-        f"logs/diagnostics_provenance/{DIAGNOSTICS}.log",
-    params:
-        settings=plan.settings(DIAGNOSTICS),
-        stages={stage: plan.code(stage) for stage in ["fetch", "diagnostics_run"]},
-        code=plan.code("provenance"),

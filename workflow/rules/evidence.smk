@@ -77,3 +77,26 @@ rule quantification_report:
         code=plan.code("quantification_report"),
     script:
         "../../scripts/quantification_report.py"
+
+
+rule comparison_report:
+    input:
+        runs=rules.aggregate.output.runs,
+    output:
+        table=report("results/{study}/comparison.md", "../report/comparison.rst", category="{study}"),
+        png=report("results/{study}/comparison.png", "../report/comparison.rst", category="{study}"),
+        pdf="results/{study}/comparison.pdf",
+    log:
+        "logs/comparison_report/{study}.log",
+    wildcard_constraints:
+        study=studies_of("comparison"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        titles=lambda w: plan.titles(w.study),
+        code=plan.code("comparison_report"),
+    script:
+        "../../scripts/comparison_report.py"

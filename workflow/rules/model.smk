@@ -32,8 +32,6 @@ rule fit_model:
         fit="results/{study}/fit/{dataset}/{repeat}-{split}/{model}.npz",
     log:
         "logs/fit_model/{study}/{dataset}/{repeat}-{split}/{model}.log",
-    wildcard_constraints:
-        study=PLAIN_STUDIES,
     conda:
         ENVIRONMENT
     threads: lambda w: fit_threads(config, w.dataset)
@@ -87,8 +85,6 @@ rule score:
         scores="results/{study}/score/{dataset}/{repeat}-{split}.json",
     log:
         "logs/score/{study}/{dataset}/{repeat}-{split}.log",
-    wildcard_constraints:
-        study=PLAIN_STUDIES,
     conda:
         ENVIRONMENT
     threads: 1
@@ -97,7 +93,7 @@ rule score:
     params:
         models=lambda w: list(study(w).model_entries),
         truncation=config["model"]["truncation"],
-        ceiling=lambda w: KINDS[study(w).kind].ceiling,
+        ceiling=lambda w: study(w).kind.ceiling,
         code=plan.code("score"),
     script:
         "../../scripts/score.py"

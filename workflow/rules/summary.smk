@@ -1,14 +1,12 @@
 rule aggregate:
     """Gather all jobs into the tidy tables."""
     input:
-        scores=lambda w: study(w).jobs(rules.score.output.scores),
+        results=lambda w: study(w).results(),
     output:
         runs="results/{study}/runs.csv",
         classes="results/{study}/classes.csv",
     log:
         "logs/aggregate/{study}.log",
-    wildcard_constraints:
-        study=PLAIN_STUDIES,
     conda:
         ENVIRONMENT
     threads: 1
@@ -16,7 +14,7 @@ rule aggregate:
         mem_mb=1000,
     params:
         datasets=lambda w: study(w).datasets,
-        columns=lambda w: KINDS[study(w).kind].columns.split(),
+        columns=lambda w: study(w).kind.columns,
         code=plan.code("aggregate"),
     script:
         "../../scripts/aggregate.py"
@@ -97,14 +95,12 @@ rule figures:
 rule provenance:
     """Record the config, the data's origins and hashes, and the versions behind a study."""
     input:
-        runs=rules.aggregate.output.runs,
+        results=lambda w: study(w).results(),
         origins=lambda w: expand(rules.fetch.output.origin, dataset=study(w).datasets),
     output:
         provenance=report("results/{study}/provenance.json", "../report/provenance.rst", category="{study}"),
     log:
         "logs/provenance/{study}.log",
-    wildcard_constraints:
-        study=PLAIN_STUDIES,
     localrule: True
     conda:
         ENVIRONMENT

@@ -1,1 +1,1 @@
-"""Small pieces that several parts share."""
+"""Plumbing that knows nothing of classes or shift."""

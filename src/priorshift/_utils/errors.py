@@ -1,10 +1,15 @@
 """The errors that are shown to people without a traceback."""
 
 import traceback
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parents[1])
+_NOT_THE_USERS = (_PACKAGE, "<", str(Path(traceback.__file__).parent))
 
 
 class InputError(ValueError):
@@ -23,13 +28,8 @@ def blaming(described: str) -> Iterator[None]:
     except (MethodError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
-        ours = str(Path(__file__).parents[1])
-        frames = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if not frame.filename.startswith((ours, "<", traceback.__file__.removesuffix("traceback.py")))
-            and "-packages" not in frame.filename
-        ]
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "-packages" not in frame.filename]
+        frames = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_USERS)]
         where = f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
         said = " ".join(str(error).split()).removesuffix(".")
         raise MethodError(f"{described} raised {type(error).__name__}{where}: {said}. Correct it there.") from error
@@ -48,12 +48,20 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"Did you mean {close[0]!r}?" if close else f"Choose from {listed(known)}."
 
 
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """As ``warnings.warn``, from the line that called into this package."""
+    files = [frame.filename for frame in reversed(traceback.extract_stack())]
+    warnings.warn(message, category, stacklevel=1 + len(list(takewhile(lambda file: file.startswith(_PACKAGE), files))))
+
+
 @contextmanager
-def stored_result(path: str | Path) -> Iterator[None]:
-    """Around reading a file that we wrote. Format libraries raise errors of every type on a damaged one."""
+def reading(path: str | Path, damage: str) -> Iterator[None]:
+    """Around reading a file. Format libraries raise errors of every type on a damaged one, which ``damage`` words."""
     try:
         yield
-    except (MemoryError, FileNotFoundError, IsADirectoryError, PermissionError):
+    except (InputError, MemoryError):
         raise
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     except Exception as error:
-        raise InputError(f"{path} is cut off or damaged. Delete it and run again, which makes it anew.") from error
+        raise InputError(f"{path} {damage.format(error)}") from error

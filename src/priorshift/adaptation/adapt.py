@@ -1,26 +1,27 @@
 """The target's class shares, known or estimated, with what can be said about them."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, some_rows
-from priorshift._utils.errors import InputError, listed
-from priorshift.adaptation import assessment
-from priorshift.adaptation.evidence import Evidence, run_estimator
-from priorshift.adaptation.feature_space import MAX_TESTED
+from priorshift._utils.errors import InputError, listed, warn
+from priorshift._utils.registry import Entry
+from priorshift.adaptation.drift import MAX_TESTED, MIN_TESTED, Features
+from priorshift.adaptation.estimators import HELD_OUT
+from priorshift.adaptation.evidence import SIGNIFICANCE, Evidence, Result, mismatch, run_estimator
+from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
-from priorshift.registry import HELD_OUT, Entry
-from priorshift.weights.correction import Estimate, PriorShiftWarning
+from priorshift.core.arrays import Array, some_rows
+from priorshift.weights.correction import PriorShiftWarning
 from priorshift.weights.identifiability import naming, warn_about, warn_if_unidentified, warn_if_unrecognised
 
-Features = Callable[[Array], Array | None]  # of some of a target's rows, in the space of the source's reference
+if TYPE_CHECKING:  # a study's jobs start faster without pandas
+    from priorshift.tables.order import Groups
 
 MAX_CELLS = 4_000_000  # of the posteriors that an estimate uses; more rows would barely change it
-_FEW_HELD_OUT = 10  # rows of a class, below which its errors are too poorly known for the textbook interval
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,6 @@ class Adaptation:
     intervals: Array | None = None
     shift_pvalue: float | None = None
     label_shift_pvalue: float | None = None
-    converged: bool = True
     estimated: Array | None = None
     explained: float | None = None
     step: float | None = None
@@ -45,6 +45,16 @@ class Adaptation:
     @property
     def shares(self) -> Array:
         return self.target_prior if self.estimated is None else self.estimated
+
+    @property
+    def verdict(self) -> str:
+        if self.warned:
+            return "drift"
+        if self.step is None:
+            return "given"
+        if self.shift_pvalue is None:
+            return "untested"
+        return "shifted" if self.shift_pvalue < SIGNIFICANCE else "no evidence"
 
 
 def shares_by_class(prior: Mapping[Any, float], classes: Array, name: str = "The prior") -> tuple[Array, list[int]]:
@@ -58,11 +68,6 @@ def shares_by_class(prior: Mapping[Any, float], classes: Array, name: str = "The
     if not (np.isfinite(shares).all() and (shares >= 0).all() and shares.any()):
         raise InputError("A prior's shares must be finite and not negative, and at least one must be positive.")
     return shares, [k for k, label in enumerate(known) if label not in given]
-
-
-def rows_behind(counts: Array) -> float:
-    """The size of the sample that a prior was counted in. Shares and percentages do not say."""
-    return float(counts.sum()) if (counts % 1 == 0).all() and counts.sum() > 101 else np.inf
 
 
 def known_prior(prior: str | Mapping[Any, float], source: Source) -> Adaptation:
@@ -81,66 +86,60 @@ def known_prior(prior: str | Mapping[Any, float], source: Source) -> Adaptation:
     return Adaptation(shares / shares.sum())
 
 
-def check_source(source: Source, method: Entry) -> None:
+def assess(result: Result, shift: Shift, rows: int) -> Adaptation:
+    """Add intervals, tests and warnings to a result from unlabelled rows."""
+    found, held_out = mismatch(shift), shift.source.held_out
+    if warning := result.warning(shift, found):
+        warn(warning, PriorShiftWarning)
+    return Adaptation(
+        result.estimate.target_prior,
+        intervals=result.intervals(shift, held_out) if held_out else None,
+        shift_pvalue=shift.pvalue,
+        label_shift_pvalue=found and found.pvalue,
+        estimated=result.reported,
+        explained=shift.move and shift.move.explained,
+        step=result.step,
+        rows=rows,
+        warned=bool(warning),
+    )
+
+
+def _check_source(source: Source, method: Entry) -> None:
     """Warn of what would spoil an estimate for any target."""
     if source.held_out:
-        with naming(source.classes):
-            warn_if_unrecognised(source.held_out.values, source.held_out.labels)
-    if method.built_in and HELD_OUT not in method.needs and source.calibration:
-        message = (
-            f"{method.described} trusts the model's probabilities, which the labelled rows show to be miscalibrated."
-        )
-        warnings.warn(f"{message} Use auto or bcts.", PriorShiftWarning, stacklevel=4)
+        warn_if_unrecognised(source.held_out.values, source.held_out.labels)
+    if HELD_OUT not in method.needs and source.calibration:
+        problem = "trusts the model's probabilities, which the labelled rows show to be miscalibrated"
+        warn(f"{method.described} {problem}. Use auto or bcts.", PriorShiftWarning)
 
 
-def estimated_prior(proba: Array, source: Source, method: Entry, features: Features | None = None) -> Adaptation:
-    """From the target's posteriors as the model gave them."""
-    check_source(source, method)
-    return estimate_one(proba, source, method, features)
-
-
-def estimate_one(proba: Array, source: Source, method: Entry, features: Features | None) -> Adaptation:
-    """``estimated_prior`` for a source that has been checked."""
-    n, tested = len(proba), some_rows(len(proba), MAX_TESTED)
+def _estimate(proba: Array, rows: Array, source: Source, method: Entry, features: Features) -> Adaptation:
+    n, tested = len(rows), some_rows(len(rows), MAX_TESTED)
     kept = np.union1d(some_rows(n, max(20_000, MAX_CELLS // proba.shape[1])), tested)
-    proba = proba[kept].astype(np.float64)
-    with naming(source.classes):
-        if not source.held_out and n >= assessment.MIN_TESTED:
-            warn_if_unidentified(proba)
-        evidence = Evidence.of(source, proba, features and features(tested), np.searchsorted(kept, tested))
-        if (estimate := run_estimator(method, evidence)) is not None:
-            return assess(estimate, evidence, method, n)
+    shift = Shift(source, proba[rows[kept]].astype(np.float64), features(rows[tested]), np.searchsorted(kept, tested))
+    if not source.held_out and n >= MIN_TESTED:
+        warn_if_unidentified(shift.proba)
+    if result := run_estimator(method, Evidence.of(source, shift)):
+        return assess(result, shift, n)
     if method.built_in and not source.held_out:
         raise InputError("This method needs labelled rows that the model was not trained on. Give some, or use em.")
     raise InputError(f"{method.described} does not apply to unlabelled target rows. Choose another.")
 
 
-def assess(estimate: Estimate, evidence: Evidence, method: Entry, rows: int) -> Adaptation:
-    """Add intervals, tests and warnings to an estimate from unlabelled rows."""
-    shift, shares, cautious = evidence.shift, estimate.target_prior, method.cautious
-    found, held_out = assessment.mismatch(shift), shift.source.held_out
-    if doubt := assessment.doubts(shift, found, cautious):
-        warnings.warn(doubt, PriorShiftWarning, stacklevel=5)
-    if (
-        held_out
-        and not cautious
-        and len(few := np.flatnonzero((np.bincount(held_out.labels) < _FEW_HELD_OUT) & (shares > 0.05)))
-    ):
-        warn_about(
-            few, f"under {_FEW_HELD_OUT} labelled rows, so the intervals may be too narrow. Add rows, or use auto."
-        )
-    reported = shift.reported(shares) if cautious else None
-    return Adaptation(
-        shares,
-        assessment.textbook_intervals(shift, shares)
-        if reported is None
-        else assessment.cautious_intervals(shift, reported),
-        shift.pvalue,
-        found and found.pvalue,
-        estimate.converged,
-        reported,
-        shift.move and shift.move.explained,
-        shift.step if cautious else 1.0,
-        rows,
-        warned=bool(doubt),
-    )
+def estimate_mixes(
+    proba: Array, features: Features, source: Source, method: Entry, groups: "Groups | None" = None
+) -> list[Adaptation]:
+    """From the posteriors as the model gave them, for each group alone. A warning comes once, and names its groups."""
+    found, concerned = [], dict[tuple[str, type[Warning]], list[str]]()
+    with naming(source.classes):
+        _check_source(source, method)
+        for name, rows in zip(groups.names, groups.rows, strict=True) if groups else [("", np.arange(len(proba)))]:
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                found.append(_estimate(proba, rows, source, method, features))
+            for warning in caught:
+                concerned.setdefault((str(warning.message), warning.category), []).append(name)
+    for (message, category), names in concerned.items():
+        named = groups and groups.keys.shape[1]
+        where = f"In {len(names)} of {len(found)} groups ({listed(names, 6)}): " if named else ""
+        warn(where + message, category)
+    return found

@@ -1,16 +1,19 @@
 """Compare a target's features with the mixtures of the source's classes, which is all that label shift can reach."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import chdtrc, stdtr
 
-from priorshift._utils.arrays import Array, class_means, rank_in_class
-from priorshift._utils.neighbours import neighbour_gaps, scatter_power, squared_distances
-from priorshift.adaptation.labelled import Labelled
-from priorshift.klr.kernels import default_gamma
+from priorshift.adaptation.uncertainty import Labelled
+from priorshift.core.arrays import Array, class_means, rank_in_class
+from priorshift.klr.kernels import default_gamma, neighbour_gaps, scatter_power, squared_distances
 
+Features = Callable[[Array], Array | None]  # of some of a target's rows, in the space of the source's reference
+
+MAX_TESTED = 1_000  # of a target's rows
 MIN_TESTED = 30  # rows of the target and of the reference below which the tests do not hold their level
 _FREQUENCIES, _SHARPNESS = 160, 0.7  # of the Gaussian kernel, in units of the usual gamma
 _MARGIN = 2.5  # standard deviations of noise that a move must exceed to count as unexplained
@@ -39,9 +42,8 @@ def tail_excess(source: Labelled, target: Array, shares: Array, paired: Array | 
     ordered, below = source.values[order], np.r_[0, weights[order].cumsum()]
 
     def score(values: Array) -> Array:
-        return (
-            (below[np.searchsorted(ordered, values, "left")] + below[np.searchsorted(ordered, values, "right")]) / 2
-        ) ** 4
+        low, high = (below[np.searchsorted(ordered, values, side)] for side in ("left", "right"))
+        return ((low + high) / 2) ** 4
 
     own, found = score(source.values), score(target)
     expected = weights @ own
@@ -53,7 +55,7 @@ def tail_excess(source: Labelled, target: Array, shares: Array, paired: Array | 
     return Excess(float(excess / (1 - expected)), float(error / (1 - expected)), 0.5 / coarseness)
 
 
-class Move(NamedTuple):
+class MeanShift(NamedTuple):
     """Squared lengths of the two parts of the features' mean move, and the mean and spread of the rest's noise."""
 
     by_mix: float
@@ -133,14 +135,13 @@ class Reference:
     def _seen(self, features: Array) -> Array:
         return features[:, self.columns] * self.scale
 
-    def remoteness(self, features: Array, shares: Array) -> Excess:
+    def neighbour_distance(self, features: Array, shares: Array) -> Excess:
         """Are target rows further from their nearest source row than source rows are from each other?"""
-        nearest = np.round(
-            squared_distances(self._seen(features) @ self.local, self.rows).min(axis=1), 6
-        )  # ties stay tied
+        distances = squared_distances(self._seen(features) @ self.local, self.rows)
+        nearest = np.round(distances.min(axis=1), 6)  # ties stay tied
         return tail_excess(self.nearest, nearest, shares, self.paired)
 
-    def displacement(self, features: Array, shares: Array) -> tuple[float, float]:
+    def mean_discrepancy(self, features: Array, shares: Array) -> tuple[float, float]:
         """The kernel distance to the best mixture of classes: its p-value, by a chi-square with its moments, and size.
 
         The size is the share of a further class, as distinct as the known ones are, that would cause it.
@@ -160,16 +161,13 @@ class Reference:
         size = (max(gap @ gap - mean, 0) / max(between, 1e-9)) ** 0.5
         return float(chdtrc(mean**2 / square, gap @ gap * mean / square)), float(size)
 
-    def move(self, features: Array, posteriors: Array, shares: Array, start: Array) -> Move:
+    def move(self, features: Array, posteriors: Array, shares: Array, start: Array) -> MeanShift:
         """Part the move from the mix ``start``, given the rows' corrected posteriors and their mix."""
         target, means = self._seen(features) @ self.whitening, self.whitened.means
         deviations = target - posteriors @ means.T
-        by_mix, rest, noise = (
-            means @ (shares - start),
-            deviations.mean(axis=0),
-            _noise(deviations, self.whitened, shares),
-        )
-        return Move(by_mix @ by_mix, rest @ rest, np.trace(noise), (2 * np.square(noise).sum()) ** 0.5)
+        by_mix, rest = means @ (shares - start), deviations.mean(axis=0)
+        noise = _noise(deviations, self.whitened, shares)
+        return MeanShift(by_mix @ by_mix, rest @ rest, np.trace(noise), (2 * np.square(noise).sum()) ** 0.5)
 
 
 def _embed(rows: Array, frequencies: Array) -> Array:

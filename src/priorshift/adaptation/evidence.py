@@ -1,17 +1,27 @@
-"""What an estimator is given, and what it may give back."""
+"""What an estimator is given, and its result: shares, intervals, the test of label shift, and its warning."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from priorshift._utils.arrays import Array
 from priorshift._utils.errors import MethodError, blaming
+from priorshift._utils.registry import Entry
+from priorshift.adaptation import uncertainty
+from priorshift.adaptation.calibration import Calibration
+from priorshift.adaptation.drift import MIN_TESTED
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
-from priorshift.registry import Entry
+from priorshift.adaptation.uncertainty import Labelled
+from priorshift.core.arrays import Array
 from priorshift.weights.correction import Estimate
+from priorshift.weights.identifiability import warn_about
+
+SIGNIFICANCE = 0.05
+NOVEL = 0.06  # the excess of strange rows that is worth a warning
+MISLEADING = 0.05  # likewise, the share of the population that a doubtful estimate moves to another class
+_EXPLAINED = 0.9
+_FEW_HELD_OUT = 10  # rows of a class, below which its errors are too poorly known for the textbook interval
 
 
 @dataclass(frozen=True)
@@ -32,28 +42,77 @@ class Evidence:
     target_proba: Array | None
     labelled_proba: Array | None
     labels: Array | None
-    # For built-in estimators: what is worked out once for all targets, and some target rows, in the source's
-    # feature space and as positions.
+    # For built-in estimators: what is worked out once for all targets, and once for all questions about this one.
     source: Source | None = field(default=None, repr=False)
-    target_features: Array | None = field(default=None, repr=False)
-    tested: Array | None = field(default=None, repr=False)
+    shift: Shift | None = field(default=None, repr=False)
 
     @classmethod
-    def of(
-        cls,
-        source: Source,
-        target_proba: Array | None,
-        target_features: Array | None = None,
-        tested: Array | None = None,
-    ) -> Self:
+    def of(cls, source: Source, shift: Shift | None = None) -> Self:
         values, labels = (source.held_out.values, source.held_out.labels) if source.held_out else (None, None)
-        return cls(source.prior, target_proba, values, labels, source, target_features, tested)
+        return cls(source.prior, shift.proba if shift else None, values, labels, source, shift)
 
-    @cached_property
-    def shift(self) -> Shift:
-        """What ``auto``, the intervals and the tests share."""
-        assert self.source and self.target_proba is not None
-        return Shift(self.source, self.target_proba, self.target_features, self.tested)
+
+class Mismatch(NamedTuple):
+    """``pvalue`` is small when no class mix explains the target. ``novel`` is the excess of strange rows."""
+
+    pvalue: float
+    novel: float
+
+
+def mismatch(shift: Shift) -> Mismatch | None:
+    """Three tests share the level: for rows far from the source's, rows that the model is unsure of, and a move."""
+    source, features, reference = shift.source, shift.features, shift.source.comparable
+    if features is None or len(features) < MIN_TESTED or not reference or not source.held_out:
+        return None
+    remote, unsure = reference.neighbour_distance(features, shift.expected), shift.low_confidence
+    kernel_pvalue, distance = reference.mean_discrepancy(features, shift.expected)
+    # A miscalibrated model's confidence changes with the size of its training set, so its folds are no guide.
+    pvalue = min(1.0, 3 * min(remote.pvalue, 1 if source.calibration else unsure.pvalue, kernel_pvalue))
+    # Drift moves the mean, which the step allows for. Where the mix explains the mean, what is left is a new shape.
+    reshaped = kernel_pvalue < SIGNIFICANCE and shift.move and shift.move.explained > _EXPLAINED
+    return Mismatch(pvalue, max(remote.size, unsure.size, distance if reshaped else 0))
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a plain estimate comes to: its full correction, with label shift taken for granted.
+
+    An estimator that knows better returns a subclass. ``calibration`` comes before the weights, ``step`` is the part
+    of the full correction that they make, and ``reported`` is the best estimate of the mix, where that is not theirs.
+    """
+
+    estimate: Estimate
+    calibration: Calibration | None = None
+    step: float = 1.0
+    reported: Array | None = None
+
+    @property
+    def shares(self) -> Array:
+        return self.estimate.target_prior if self.reported is None else self.reported
+
+    def intervals(self, shift: Shift, held_out: Labelled) -> Array:
+        if len(few := np.flatnonzero((np.bincount(held_out.labels) < _FEW_HELD_OUT) & (self.shares > 0.05))):
+            problem = f"under {_FEW_HELD_OUT} labelled rows, so the intervals may be too narrow."
+            warn_about(few, f"{problem} Add rows, or use auto.")
+        centre, half = uncertainty.share_estimates(shift.proba, held_out, self.shares)
+        return uncertainty.holding(centre - half, centre + half, self.shares)
+
+    def drift_remedy(self, shift: Shift) -> str | None:
+        """What drifted features mean for this correction, or None if they are no news."""
+        return "this correction may do harm. The method auto holds it back."
+
+    def warning(self, shift: Shift, found: Mismatch | None) -> str | None:
+        """Where label shift fails by enough to matter."""
+        if found is None or found.pvalue >= SIGNIFICANCE:
+            return None
+        start = "Label shift does not explain the target:"
+        if found.novel > NOVEL:
+            remedy = "Label some target rows to check."
+            return f"{start} it has rows unlike any of the source's, as from a new class. {remedy}"
+        harmless = shift.trust > 0.5 or shift.evidence * np.abs(shift.change).sum() / 2 < MISLEADING
+        if harmless or not self.drift_remedy(shift):
+            return None
+        return f"{start} its features have drifted, so {self.drift_remedy(shift)}"
 
 
 def _as_weights(values: Any, n_classes: int, described: str) -> Array:
@@ -76,22 +135,24 @@ def _as_weights(values: Any, n_classes: int, described: str) -> Array:
     return weights / weights.max()
 
 
-def run_estimator(entry: Entry, evidence: Evidence) -> Estimate | None:
-    """The estimate, or None where the estimator does not apply. A user's function gets copies, and is checked."""
-    if entry.built_in:
-        return entry.load()(evidence)
+def _run_users(entry: Entry, evidence: Evidence) -> Estimate | None:
+    """The function gets copies, and what it returns is checked."""
     seen = [evidence.source_prior, evidence.target_proba, evidence.labelled_proba, evidence.labels]
     copies: list[Any] = [None if array is None else array.copy() for array in seen]
     with blaming(entry.described):
-        result = entry.load()(Evidence(*copies))
-        if result is None:
+        if (found := entry.load()(Evidence(*copies))) is None:
             return None
-        outcome = (
-            (bool(result.converged), int(result.n_iter), float(result.residual)) if isinstance(result, Estimate) else ()
-        )
-        values = result.weights if outcome else result
+        whole = isinstance(found, Estimate)
+        outcome = (bool(found.converged), int(found.n_iter), float(found.residual)) if whole else ()
+        values = found.weights if whole else found
     weights = _as_weights(values, next(array for array in seen if array is not None).shape[-1], entry.described)
     if (prior := evidence.source_prior) is None:  # the target is uniform, so the weights are a claim about the source
         inverse = 1 / np.maximum(weights, 1e-100)
         prior = inverse / inverse.sum()
     return Estimate(prior, weights * prior / (weights @ prior), *outcome)
+
+
+def run_estimator(entry: Entry, evidence: Evidence) -> Result | None:
+    """None where the estimator does not apply."""
+    found = entry.load()(evidence) if entry.built_in else _run_users(entry, evidence)
+    return Result(found) if isinstance(found, Estimate) else found

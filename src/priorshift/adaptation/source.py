@@ -1,24 +1,25 @@
 """What is known about the source when a target arrives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, softmax, truncate
-from priorshift._utils.calibration import calibrate
-from priorshift.adaptation.calibration import Calibration
+from priorshift.adaptation.calibration import Calibration, implied_prior
 from priorshift.adaptation.drift import Reference
-from priorshift.adaptation.labelled import Labelled as Labelled  # pickles of version 0.1 look for it here
+from priorshift.adaptation.uncertainty import Labelled
+from priorshift.core.arrays import Array, truncate
+from priorshift.core.scaling import fit_scaling
+from priorshift.weights.correction import reweight
 
 MAX_HELD_OUT = 20_000
 MAX_REFERENCE = 2_000
 
 
 @dataclass(frozen=True)
-class Lessons:
+class GroupValidation:
     """What the training groups, each taken as a target, showed.
 
     ``step`` is how far it paid to follow the estimate, and ``weight`` how sure that is, from 0 to 1. ``explained``
@@ -38,8 +39,8 @@ class Source:
     """``held_out`` has posteriors of rows that the model did not train on; ``reference`` has rows' features.
 
     ``counted`` is false when ``prior`` is itself an estimate, which no shift can be tested against. ``rows`` is the
-    size of the sample behind a counted prior, where that is known. ``calibrated`` says that the model was
-    calibrated on the held-out rows already.
+    size of the sample behind a counted prior, where that is known. ``calibration`` is None unless the held-out rows
+    show that the model's probabilities need it.
     """
 
     classes: Array
@@ -48,46 +49,53 @@ class Source:
     reference: Labelled | None = None
     counted: bool = True
     rows: float = np.inf
-    calibrated: bool = False
-    lessons: Lessons | None = None
+    calibration: Calibration | None = None
+    validation: GroupValidation | None = None
 
-    def reordered(self, order: Array) -> Self:
-        """With class ``order[k]`` in column k."""
-        moved, held_out, reference, lessons = np.argsort(order), self.held_out, self.reference, self.lessons
-        return replace(
-            self,
-            classes=self.classes[order],
-            prior=self.prior[order],
-            held_out=held_out and Labelled(held_out.values[:, order], moved[held_out.labels]),
-            reference=reference and Labelled(reference.values, moved[reference.labels]),
-            lessons=lessons and replace(lessons, errors=lessons.errors[order]),
-        )
+    @classmethod
+    def of(
+        cls,
+        classes: Array,
+        counts: Array | None,
+        held_out: Labelled | None = None,
+        reference: Labelled | None = None,
+        *,
+        stated: bool = False,
+        calibrated: bool = False,
+    ) -> Self:
+        """From the counts of the training rows, or without them from the held-out rows alone.
 
-    def __getstate__(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
-
-    @cached_property
-    def calibration(self) -> Calibration | None:
-        """None unless the held-out rows show that the model's probabilities need it."""
-        if self.calibrated or not self.held_out:
-            return None
-        return Calibration.if_needed(self.held_out.values, self.held_out.labels, self.prior)
+        What a user ``stated`` may be shares or percentages. A model that is ``calibrated`` on these rows stays so.
+        """
+        if counts is None:
+            assert held_out
+            prior, rows = implied_prior(held_out.values, held_out.labels), np.inf
+        else:
+            are_counts = not stated or ((counts % 1 == 0).all() and counts.sum() > 101)
+            prior, rows = counts / counts.sum(), float(counts.sum()) if are_counts else np.inf
+        sample = held_out and held_out.sample(MAX_HELD_OUT)
+        calibration = Calibration.if_needed(sample.values, sample.labels, prior) if sample and not calibrated else None
+        return cls(classes, prior, sample, reference, counts is not None, rows, calibration)
 
     def posteriors(self, proba: Array) -> Array:
         """The model's probabilities as we return them, under ``prior``."""
         return self.calibration(proba) if self.calibration else proba
 
+    def corrected(self, proba: Array, target_prior: Array) -> Array:
+        """The same under another class mix."""
+        return reweight(self.posteriors(proba), target_prior / self.prior)
+
     @cached_property
     def scaled_likelihood(self) -> Callable[[Array], Array]:
         """Posteriors to likelihoods, through bias-corrected temperature scaling. A weak ridge keeps that finite."""
         assert self.held_out
-        held_out, mix = self.held_out, self.held_out.mix  # which differs from the prior for auxiliary rows
+        mix = self.held_out.mix  # which differs from the prior for auxiliary rows
 
         def logits(values: Array) -> Array:
-            return np.log(truncate(values) * (mix / self.prior))
+            return np.log(truncate(values) * (mix / self.prior))[None]
 
-        (slope,), bias = calibrate(logits(held_out.values)[None], held_out.labels, np.eye(len(mix)), (0.5, 0.5))
-        return lambda proba: softmax(slope * logits(proba) + bias) / mix
+        scaling, _ = fit_scaling(logits(self.held_out.values), self.held_out.labels, (0.5, 0.5))
+        return lambda proba: scaling(logits(proba)) / mix
 
     def likelihood(self, proba: Array) -> Array:
         """Each row's ``p(x | y)`` up to a factor, by the best calibration at hand."""

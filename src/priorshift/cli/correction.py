@@ -1,31 +1,84 @@
-"""What predict and adapt share: settle each group's class mix, write the outputs, and report."""
+"""What predict and adapt share: read the groups and labels, settle each class mix, write the outputs, and report."""
 
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from priorshift._utils.arrays import Array
-from priorshift._utils.errors import InputError
-from priorshift.adaptation.adapt import Adaptation, Features, known_prior
-from priorshift.adaptation.mixes import by_group, mixes_table
+from priorshift._utils.errors import InputError, listed, warn
+from priorshift._utils.files import replacing
+from priorshift._utils.parallel import blocks
+from priorshift._utils.terminal import say, show
+from priorshift.adaptation.adapt import Adaptation, estimate_mixes, known_prior
+from priorshift.adaptation.drift import Features
+from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
 from priorshift.adaptation.source import Source
-from priorshift.cli.target import Target
-from priorshift.cli.terminal import say, show
-from priorshift.files import columns
-from priorshift.files.atomic import replacing
-from priorshift.files.outputs import carried_names, check_output, prediction_frames, write_table
-from priorshift.files.probabilities import read_prior
-from priorshift.klr.parallel import blocks
-from priorshift.outcome import scores as scoring
-from priorshift.outcome.findings import CLASS_HEADER, GROUP_HEADER, Findings
-from priorshift.registry import ESTIMATORS
-from priorshift.weights.correction import reweight
+from priorshift.core.arrays import Array
+from priorshift.report import scores as scoring
+from priorshift.report.findings import CLASS_HEADER, GROUP_HEADER, Findings, mixes_table
+from priorshift.tables import columns
+from priorshift.tables.frames import MISSING, tidy_categories
+from priorshift.tables.order import Groups
+from priorshift.tables.outputs import carried_names, check_output, prediction_frames, write_table
+from priorshift.tables.probabilities import read_prior
 
 _SHOWN_GROUPS = 40
+_NAME_LABELS = "Name the column of labels."
+
+
+def groups_of(table: pd.DataFrame, names: list[str]) -> Groups:
+    """Cells that differ only in how a program spells them are one group, under the first spelling."""
+    cells = {}
+    for name in names:
+        text = columns.text_of(table, name)
+        codes = pd.factorize(tidy_categories(text))[0]
+        cells[name] = text[np.unique(codes, return_index=True)[1]][codes]
+        if empty := int((text == "").sum()):
+            warn(f"Column {name!r} has {empty:,} empty cells. Their rows are a group of their own.")
+    return Groups.of(pd.DataFrame(cells, index=range(len(table))))
+
+
+def _truth(table: pd.DataFrame, column: str, classes: list[str]) -> Array:
+    """Each row's class, or -1 for no label or an unknown one."""
+    codes, spellings = pd.factorize(columns.text_of(table, column))
+    found = columns.match_labels(spellings.tolist(), classes)
+    labels = np.array([classes.index(found[label]) if label in found else -1 for label in spellings])[codes]
+    unknown = [i for i, label in enumerate(spellings) if label not in found and label.lower() not in MISSING]
+    if (labels < 0).all():
+        holds = f"holds {listed(spellings[unknown])}" if unknown else "is empty"
+        raise InputError(f"--truth {column}: the column {holds}, and the classes are {listed(classes)}. {_NAME_LABELS}")
+    if unknown:
+        rows = f"{np.isin(codes, unknown).sum():,} rows have the label {listed(spellings[unknown])}"
+        warn(f"Column {column!r}: {rows}, which the model does not know. They are left out of the scores.")
+    return labels
+
+
+@dataclass(frozen=True)
+class Target:
+    """The columns that are neither features nor probabilities. ``truth`` names the column of ``labels``."""
+
+    file: str
+    groups: Groups
+    truth: list[str]
+    labels: Array | None
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, options: Namespace, classes: Array) -> Self:
+        by = columns.find_columns(table, options.by)
+        truth = columns.find_columns(table, [options.truth] if options.truth else [])
+        if set(truth) & set(by):
+            raise InputError(f"--by {truth[0]} would let the labels of --truth reach the estimates. Drop one of them.")
+        labels = _truth(table, truth[0], classes.astype(str).tolist()) if truth else None
+        return cls(table.attrs["name"], groups_of(table, by), truth, labels)
+
+    def keep_labels_out_of(self, used: list[str]) -> None:
+        if set(self.truth) & set(used):
+            raise InputError(f"--truth {self.truth[0]} names a column that the predictions rest on. {_NAME_LABELS}")
 
 
 def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
@@ -39,7 +92,7 @@ def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
 def given_prior(options: Namespace, source: Source) -> Adaptation | None:
     """The mix that --prior gives, or None if it is to be estimated."""
     if options.prior == "estimate":
-        ESTIMATORS.entry(options.method or "auto")
+        ESTIMATORS.entry(options.method or DEFAULT_METHOD)
         return None
     if options.method:
         raise InputError(f"--method estimates the class mix, but --prior {options.prior} gives it. Drop one of them.")
@@ -55,13 +108,6 @@ def given_prior(options: Namespace, source: Source) -> Adaptation | None:
         return known_prior(shares, source)
     except InputError as error:
         raise InputError(f"{options.prior}: {error}") from error
-
-
-def _correct_in_place(proba: Array, findings: Findings) -> None:
-    source = findings.source
-    for rows, found in zip(findings.groups.rows, findings.adaptations, strict=True):
-        for part in (rows[block] for block in blocks(len(rows), 1 + 500_000 // proba.shape[1])):
-            proba[part] = reweight(source.posteriors(proba[part]), found.target_prior / source.prior)
 
 
 def _describe(findings: Findings, scores: scoring.Scores | None) -> None:
@@ -90,32 +136,34 @@ def correct_and_write(
     if known:
         adaptations = [replace(known, rows=len(rows)) for rows in groups.rows]
     else:
-        adaptations = by_group(proba, source, ESTIMATORS.entry(options.method or "auto"), features, groups)
+        method = ESTIMATORS.entry(options.method or DEFAULT_METHOD)
+        adaptations = estimate_mixes(proba, features, source, method, groups)
     findings = Findings(source, groups, adaptations, saw_features=options.command == "predict")
     labelled = np.flatnonzero([] if target.labels is None else target.labels >= 0)
     before = proba[labelled]
-    _correct_in_place(proba, findings)
+    for rows, found in zip(groups.rows, adaptations, strict=True):
+        for part in (rows[block] for block in blocks(len(rows), 1 + 500_000 // proba.shape[1])):
+            proba[part] = source.corrected(proba[part], found.target_prior)
     if target.labels is not None:
         labels, codes = target.labels[labelled], groups.codes[labelled]
         scores = scoring.Scores.of(before, proba[labelled], labels, codes, groups.names, findings.shares)
 
     with ExitStack() as stack:
         if options.report:
-            from priorshift.outcome.page import render
+            from priorshift.report.page import render
 
             page = render(findings, scores, options.warnings, notes, Path(target.file).name)
             file = stack.enter_context(replacing(options.report))
             file.write(page.encode(errors="replace"))
             file.flush()
         if options.mixes:
-            table = mixes_table(replace(source, classes=source.classes.astype(str)), groups, adaptations)
+            table = mixes_table(replace(source, classes=source.classes.astype(str)), adaptations, groups)
             write_table(stack.enter_context(replacing(options.mixes)), options.mixes, [table])
         frames = prediction_frames(carried, source.classes.astype(str), proba)
         write_table(stack.enter_context(replacing(options.output)), options.output, frames)
     renamed = {old: new for old, new in carried_names(carried, source.classes).items() if old != new}
     say(*notes, *(f"The input's column {old!r} is copied as {new!r}." for old, new in renamed.items()))
     _describe(findings, scores)
-    others = "".join(
-        f", the {what} to {path}" for what, path in {"mixes": options.mixes, "page": options.report}.items() if path
-    )
+    written = {"mixes": options.mixes, "page": options.report}
+    others = "".join(f", the {what} to {path}" for what, path in written.items() if path)
     say(f"Wrote {len(proba):,} rows to {options.output}{others}.", *([scores.sentence] if scores else []))

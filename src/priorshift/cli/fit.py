@@ -1,46 +1,41 @@
 """priorshift fit: a labelled table to a model file."""
 
-import warnings
 from argparse import Namespace
 
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, listed
-from priorshift._utils.labels import typed
-from priorshift.cli.gaps import gaps
-from priorshift.cli.target import groups_of
-from priorshift.cli.terminal import say
-from priorshift.files import columns
-from priorshift.files.model_file import save_model
-from priorshift.files.outputs import check_output
-from priorshift.files.tables import read_table
-from priorshift.fitted import FittedModel
+from priorshift._utils.errors import InputError, listed, warn
+from priorshift._utils.terminal import say
+from priorshift.cli.correction import groups_of
+from priorshift.model.recipe import RecipeModel
+from priorshift.model_file import save_model
 from priorshift.recipe.training import MAX_FEATURES
+from priorshift.tables import columns
+from priorshift.tables.columns import typed
+from priorshift.tables.outputs import check_output
+from priorshift.tables.reader import read_table
 
 
 def _warn_of_identifiers(features: pd.DataFrame) -> None:
     for name, cells in features.items():
         counts_up = cells.dtype.kind == "f" and cells.is_monotonic_increasing and (cells % 1 == 0).all()
         if len(cells) >= 10 and cells.is_unique and (cells.dtype.kind != "f" or counts_up):
-            warnings.warn(f"Column {name!r} looks like an identifier. If it is one, name it with --id.", stacklevel=1)
+            warn(f"Column {name!r} looks like an identifier. If it is one, name it with --id.")
 
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.train], is_table=False)
     table = columns.data_rows(read_table(options.train))
-    if table.shape[1] > 5 * MAX_FEATURES:  # not worth reading, in the hope that most never vary
-        raise InputError(
-            f"{options.train}: There are {table.shape[1] - 1:,} features, and the limit is {MAX_FEATURES:,}. "
-            "Leave out some columns."
-        )
+    if (width := table.shape[1] - 1) >= 5 * MAX_FEATURES:  # not worth reading, in the hope that most never vary
+        problem = f"There are {width:,} features, and the limit is {MAX_FEATURES:,}."
+        raise InputError(f"{options.train}: {problem} Leave out some columns.")
     label, *ids = columns.find_columns(table, [options.label, *options.id])
     y = typed(written := columns.labels_of(table, label))
     columns.warn_of_respelt(written, options.train)
     if len(classes := np.unique(y)) < 2:
-        raise InputError(
-            f"{options.train}, column {label!r} has only one class, {listed(classes)}. Add rows of another."
-        )
+        remedy = "Add rows of another."
+        raise InputError(f"{options.train}, column {label!r} has only one class, {listed(classes)}. {remedy}")
     text = columns.find_columns(table, options.text)
     if label in (by := columns.find_columns(table, options.group)):
         raise InputError(f"--group {label} is the column of labels. Name the month, site or batch of each row.")
@@ -54,7 +49,7 @@ def run(options: Namespace) -> None:
     _warn_of_identifiers(frame)
     seed = np.random.RandomState(abs(options.seed) % 2**32).randint(2**31 - 1)  # as random_state does in Python
     try:
-        model, accuracy = FittedModel.train(frame, y, seed, groups=groups, ids=ids, verbose=True)
+        model, accuracy = RecipeModel.train(frame, y, seed, groups=groups, ids=ids, verbose=True)
     except InputError as error:
         raise InputError(f"{options.train}: {error}") from error
     save_model(options.output, model)
@@ -65,9 +60,10 @@ def run(options: Namespace) -> None:
     say(f"Trained on {len(y):,} rows, {len(features)} features and {len(classes)} classes.")
     for j, name in enumerate(features[model.columns.is_text].tolist()):
         say(f"Column {name!r} is text: encoded as {len(model.categories(j))} categories.")
-    say(*gaps(model, model.table(frame[features])))
-    if (lessons := model.source.lessons) and lessons.weight > 0.5:
-        say(f"Over {lessons.groups} groups, it paid to make {lessons.step:.0%} of the full correction.")
-    elif lessons:
-        say(f"The {lessons.groups} groups say little about how far to correct, so each target's features will decide.")
+    say(*model.gaps(model.table(frame[features])))
+    if (validation := model.source.validation) and validation.weight > 0.5:
+        say(f"Over {validation.groups} groups, it paid to make {validation.step:.0%} of the full correction.")
+    elif validation:
+        remark = "so each target's features will decide"
+        say(f"The {validation.groups} groups say little about how far to correct, {remark}.")
     say(f"Out-of-fold accuracy: {accuracy:.1%}. Wrote {options.output}.")

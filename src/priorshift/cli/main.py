@@ -6,30 +6,22 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from priorshift import __version__
 from priorshift._utils.errors import InputError
-from priorshift.cli.terminal import for_terminal
-from priorshift.registry import ESTIMATORS
+from priorshift._utils.terminal import for_terminal
+from priorshift._utils.version import __version__
+from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
 
 _TABLES = "Tables may be CSV or TSV (also gzipped), ARFF, Parquet or xlsx, of up to 1 GiB and 100 million cells."
 _PRIORS = "A prior FILE has two columns: the class, and its count, share or percentage."
 
 
 def _add_correction(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--prior",
-        default="estimate",
-        metavar="estimate|uniform|source|FILE",
-        help="the target's class mix: estimated from the rows (default), equal shares, unchanged, or given",
-    )
-    parser.add_argument(
-        "--method",
-        help=f"how to estimate the mix: {', '.join(ESTIMATORS.names())}, or your own as file.py:name (default: auto)",
-    )
+    mix = "the target's class mix: estimated from the rows (default), equal shares, unchanged, or given"
+    parser.add_argument("--prior", default="estimate", metavar="estimate|uniform|source|FILE", help=mix)
+    methods = f"{', '.join(ESTIMATORS.names())}, or your own as file.py:name (default: {DEFAULT_METHOD})"
+    parser.add_argument("--method", help=f"how to estimate the mix: {methods}")
     _add_columns(parser, "--by", "estimate and correct each group of this column by itself")
-    parser.add_argument(
-        "--truth", metavar="COLUMN", help="labels of some or all rows, used only to score the correction"
-    )
+    parser.add_argument("--truth", metavar="COLUMN", help="labels of some or all rows, used only to score")
     parser.add_argument("--mixes", metavar="FILE", help="write the shares, intervals and weights as a table")
     parser.add_argument("--report", metavar="FILE.html", help="write the findings as one self-contained page")
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="a .csv, .tsv or .parquet file to write")
@@ -40,9 +32,8 @@ def _add_columns(parser: argparse.ArgumentParser, flag: str, meaning: str) -> No
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="priorshift", description="Train a classifier, and correct its predictions for a new class mix."
-    )
+    about = "Train a classifier, and correct its predictions for a new class mix."
+    parser = argparse.ArgumentParser(prog="priorshift", description=about)
     parser.add_argument("--version", action="version", version=f"priorshift {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -55,9 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--label", required=True, metavar="COLUMN", help="the column of classes")
     _add_columns(fit, "--id", "a column that is no feature, and that predict copies to its output")
     _add_columns(fit, "--text", "a column of categories, even where they look like numbers")
-    _add_columns(
-        fit, "--group", "no feature, but each row's month, site or batch, to learn how far to trust a correction"
-    )
+    _add_columns(fit, "--group", "each row's month, site or batch: no feature, but a guide to how far to correct")
     fit.add_argument("--seed", type=int, default=0, help="chooses the folds (default: 0)")
     fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
 
@@ -69,13 +58,9 @@ def _parser() -> argparse.ArgumentParser:
 
     notes = f"Give --source-prior, --labelled, or both. {_TABLES} {_PRIORS}"
     adapt = command("adapt", "correct the probabilities of any other model", notes)
-    adapt.add_argument(
-        "probabilities", metavar="PROBABILITIES", help="a table with a column <class> or p_<class> for each class"
-    )
+    adapt.add_argument("probabilities", metavar="PROBABILITIES", help="a table with columns named <class> or p_<class>")
     adapt.add_argument("--source-prior", metavar="FILE", help="the class mix that the model was trained on")
-    adapt.add_argument(
-        "--labelled", metavar="FILE", help="the model's probabilities for labelled rows that it was not trained on"
-    )
+    adapt.add_argument("--labelled", metavar="FILE", help="probabilities of labelled rows that were not trained on")
     adapt.add_argument("--label", metavar="COLUMN", help="the column of classes in --labelled")
     adapt.add_argument("--logits", action="store_true", help="the columns hold logits, not probabilities")
     adapt.add_argument("--score", metavar="COLUMN", help="for two classes: the one column, of the class --positive")

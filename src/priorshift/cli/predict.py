@@ -1,22 +1,19 @@
 """priorshift predict: a model file and a table to corrected predictions."""
 
-import warnings
 from argparse import Namespace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.arrays import Array
-from priorshift._utils.errors import InputError, listed
-from priorshift.cli.correction import check_outputs, correct_and_write, given_prior
-from priorshift.cli.gaps import gaps
-from priorshift.cli.target import Target
-from priorshift.cli.terminal import say
-from priorshift.files import columns
-from priorshift.files.model_file import load_model
-from priorshift.files.tables import read_table
-from priorshift.fitted import Columns, FittedModel, Table
+from priorshift._utils.errors import InputError, listed, warn
+from priorshift._utils.terminal import say
+from priorshift.cli.correction import Target, check_outputs, correct_and_write, given_prior
+from priorshift.core.arrays import Array
+from priorshift.model.recipe import Cells, Columns, RecipeModel
+from priorshift.model_file import load_model
+from priorshift.tables import columns
+from priorshift.tables.order import natural_positions
+from priorshift.tables.reader import read_table
 
 
 def _feature_names(table: pd.DataFrame, trained: Columns, others: list[str]) -> list[str]:
@@ -31,7 +28,7 @@ def _feature_names(table: pd.DataFrame, trained: Columns, others: list[str]) -> 
     return [name for name, used in zip(present, trained.used, strict=True) if used]
 
 
-def _read(options: Namespace, model: FittedModel) -> tuple[Table, Target, dict[str, Array]]:
+def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Target, dict[str, Array]]:
     """The features, the groups and labels, and the columns to copy."""
     table = columns.data_rows(read_table(options.data), aligned=True)
     ids = columns.match_names(model.columns.ids.tolist(), table.columns)
@@ -49,14 +46,10 @@ def _read(options: Namespace, model: FittedModel) -> tuple[Table, Target, dict[s
         else columns.numbers_of(numeric, name, largest=next(largest))
         for name in names
     }
-    blank = np.logical_and.reduce(
-        [np.isin(own, ("", "-")) if own.dtype == object else np.isnan(own) for own in cells.values()]
-    )
+    empty = [np.isin(own, ("", "-")) if own.dtype == object else np.isnan(own) for own in cells.values()]
+    blank = np.all(empty, axis=0)
     if blank.any():
-        warnings.warn(
-            f"{options.data}, row {table.index[blank.argmax()]} has no value in any feature, but is predicted too.",
-            stacklevel=1,
-        )
+        warn(f"{options.data}, row {table.index[blank.argmax()]} has no value in any feature, but is predicted too.")
     if absent := [name for name in model.columns.ids if name not in ids]:
         say(f"{options.data} has no column {listed(absent)}, so the output has none either.")
     carried = {name: columns.text_of(table, found) for name, found in ids.items()}
@@ -66,8 +59,9 @@ def _read(options: Namespace, model: FittedModel) -> tuple[Table, Target, dict[s
 
 def run(options: Namespace) -> None:
     check_outputs(options, [options.model, options.data, options.prior])
-    model = load_model(options.model)[0].in_natural_order()
+    model, _ = load_model(options.model)
+    model = model.reordered(natural_positions(model.source.classes))
     known = given_prior(options, model.source)
     table, target, carried = _read(options, model)
-    proba, features = model.predict_proba(table, True), partial(model.features, table)
-    correct_and_write(options, model.source, known, target, proba, features, carried, gaps(model, table))
+    proba, features = model.outputs(table, verbose=True)
+    correct_and_write(options, model.source, known, target, proba, features, carried, list(model.gaps(table)))

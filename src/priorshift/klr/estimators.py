@@ -1,6 +1,5 @@
 """The scikit-learn faces of the solver and of the search."""
 
-import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, Self
@@ -14,12 +13,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from priorshift._utils.arrays import TRUNCATION, Array, softmax, truncate
-from priorshift._utils.folds import Folds, stratified_folds
-from priorshift._utils.progress import progress
+from priorshift._utils.errors import warn
+from priorshift._utils.parallel import threads
+from priorshift._utils.terminal import progress
+from priorshift.core.arrays import TRUNCATION, Array, softmax, truncate
+from priorshift.core.folds import Folds, stratified_folds
 from priorshift.klr.fit import fit
 from priorshift.klr.kernels import KERNELS, Kernel, default_gamma
-from priorshift.klr.parallel import threads
 from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS, Cell, best, search
 from priorshift.klr.solver import Progress
 from priorshift.klr.spaces import KernelBasis
@@ -99,12 +99,9 @@ class _Base(ClassifierMixin, BaseEstimator):
         self.objective_, self.duality_gap_, self.n_iter_ = result.objective, result.gap, result.n_iter
         self.converged_ = bool(result.gap <= self.tol)
         if not self.converged_:
-            warnings.warn(
-                f"The fit stopped after {result.n_iter} iterations with a duality gap of {result.gap:.1e}, "
-                f"above tol={self.tol:g}. Scale the features, lower C, or raise max_iter or tol.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+            stopped = f"The fit stopped after {result.n_iter} iterations with a duality gap of {result.gap:.1e}"
+            remedy = "Scale the features, lower C, or raise max_iter or tol."
+            warn(f"{stopped}, above tol={self.tol:g}. {remedy}", ConvergenceWarning)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
@@ -179,6 +176,8 @@ class KernelLogisticRegression(_Base):
     [0, 1]
     """
 
+    __module__ = "priorshift"  # the name that pickles use
+
     def __init__(
         self,
         C: float = 1.0,
@@ -247,6 +246,8 @@ class KernelLogisticRegressionCV(_Base):
     True
     """
 
+    __module__ = "priorshift"
+
     def __init__(
         self,
         *,
@@ -275,7 +276,10 @@ class KernelLogisticRegressionCV(_Base):
         scale = default_gamma(rows, self.kernel)
         gammas = [scale * factor for factor in GAMMA_FACTORS]
         gammas = gammas if self.gammas is None else _check_grid("gammas", self.gammas)
-        folds, kept = self._folds(rows, labels, groups, rng), self._searched_rows(labels, rng)
+        if self.max_classes is not None:
+            _check_number("max_classes", self.max_classes, least=2)
+        folds = self._folds(rows, labels, groups, rng)
+        kept = np.isin(labels, rng.permutation(len(self.classes_))[: self.max_classes])
         with naming(self.classes_):
             warn_of_single_rows(labels)
         with progress("Choosing C and gamma", "cells", self.verbose) as bar:
@@ -284,14 +288,9 @@ class KernelLogisticRegressionCV(_Base):
                 bar.set_postfix_str(f"C {cell.C:.3g}, gamma {cell.gamma:.3g}", refresh=False)
                 bar.update()
 
-            cells = search(
-                self._basis(rows[kept], rng),
-                np.unique(labels[kept], return_inverse=True)[1],
-                Folds(folds.train[:, kept], folds.test[:, kept]),
-                Cs,
-                [scale] if self.kernel == "linear" else gammas,
-                watch=watch,
-            )
+            basis, own = self._basis(rows[kept], rng), np.unique(labels[kept], return_inverse=True)[1]
+            folds = Folds(folds.train[:, kept], folds.test[:, kept])
+            cells = search(basis, own, folds, Cs, [scale] if self.kernel == "linear" else gammas, watch)
         self.C_ = best(cells).C
         columns = {"C": "C", "gamma": "gamma", "cross_entropy": "loss", "converged": "converged"}
         self.cv_results_ = {k: np.array([getattr(c, v) for c in cells]) for k, v in columns.items()}
@@ -307,8 +306,3 @@ class KernelLogisticRegressionCV(_Base):
         pairs = check_cv(cv, labels, classifier=True).split(X, labels, groups)
         masks = np.array([[np.isin(np.arange(len(X)), rows) for rows in pair] for pair in pairs])
         return Folds(masks[:, 0], masks[:, 1])
-
-    def _searched_rows(self, labels: Array, rng: np.random.Generator) -> Array:
-        if self.max_classes is not None:
-            _check_number("max_classes", self.max_classes, least=2)
-        return np.isin(labels, rng.permutation(len(self.classes_))[: self.max_classes])

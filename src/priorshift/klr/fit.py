@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priorshift._utils.arrays import Array
+from priorshift._utils.parallel import threads
+from priorshift.core.arrays import Array
 from priorshift.klr.objective import Objective
-from priorshift.klr.parallel import threads
 from priorshift.klr.solver import Progress, Solver
 from priorshift.klr.spaces import KernelBasis
 

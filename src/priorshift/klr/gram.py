@@ -7,9 +7,9 @@ Operands hold one function a row. An operand's image is the cheapest linear summ
 import numpy as np
 from scipy.sparse import csr_array
 
-from priorshift._utils.arrays import Array
+from priorshift._utils.parallel import blocks, for_blocks
+from priorshift.core.arrays import Array
 from priorshift.klr.objective import dot
-from priorshift.klr.parallel import blocks, for_blocks
 
 _BLOCK_CELLS = 2**21
 _SMALL_PRODUCT, _FEW_FUNCTIONS = 10**6, 40  # multiplications; with more functions the copy pays

@@ -1,13 +1,14 @@
-"""Kernel values between new rows and a fixed set of centres, a block at a time."""
+"""Distances and kernel values between rows, a block at a time, and the local shape that neighbouring rows show."""
 
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy.spatial.distance import cdist
 
-from priorshift._utils.arrays import Array
-from priorshift.klr.parallel import blocks, for_blocks
+from priorshift._utils.parallel import blocks, for_blocks
+from priorshift.core.arrays import Array
 
 KERNELS = ("rbf", "laplacian", "linear")
+NEIGHBOURS = 5
 
 # exp(-50) is nothing beside a kernel's diagonal, and smaller values turn into slow denormals in float32.
 _LOWEST_EXPONENT = -50.0
@@ -75,9 +76,8 @@ class Kernel:
         if self.name == "linear":
             return X @ self.centres.T + self.bias
         distances = self.distances(X, rough=rough or dtype == np.float32)
-        return self.from_distances(
-            distances, distances if distances.dtype == dtype else np.empty(distances.shape, dtype)
-        )
+        out = distances if distances.dtype == dtype else np.empty(distances.shape, dtype)
+        return self.from_distances(distances, out)
 
     def times(self, X: Array, coef: Array, rough: bool = False) -> Array:
         """``k(X, centres) @ coef`` without holding the whole kernel matrix, in the precision of ``coef``."""
@@ -117,3 +117,21 @@ class Kernel:
 
         for_blocks(fill, len(out), max(16, 2**17 // len(out)))
         return out
+
+
+def squared_distances(X: Array, others: Array) -> Array:
+    return Kernel("rbf", 0.0, 0, others).distances(X)
+
+
+def neighbour_gaps(X: Array, distances: Array) -> Array:
+    """The differences from each row to its nearest others. A pair at an infinite distance is left out."""
+    distances, k = np.where(np.eye(len(X), dtype=bool), np.inf, distances), min(NEIGHBOURS, len(X))
+    nearest = np.argpartition(distances, k - 1, axis=1)[:, :k]
+    return (X[:, None] - X[nearest])[np.isfinite(np.take_along_axis(distances, nearest, axis=1))]
+
+
+def scatter_power(gaps: Array, power: float, shrinkage: float) -> Array:
+    """``(S + shrinkage I) ** power``, for the gaps' scatter S scaled to a mean eigenvalue of 1."""
+    values, vectors = np.linalg.eigh(gaps.T @ gaps)
+    relative = np.maximum(values, 0) / values.mean() if values.mean() > 0 else np.ones(len(values))
+    return (vectors * (relative + shrinkage) ** power) @ vectors.T

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priorshift._utils.arrays import Array
+from priorshift.core.arrays import Array
 
 _LOWEST_LOGIT = -40.0  # keeps float32 probabilities and their products out of the slow denormal range
 
@@ -34,9 +34,8 @@ class Objective:
     def __init__(self, labels: Array, n_classes: int, train: Array | None = None) -> None:
         self.labels = labels
         self.train = np.ones((1, len(labels)), bool) if train is None else train
-        self.inverse = (
-            1 / np.where(self.train, self.train, 1).astype(np.float32)[:, None] if self.train.dtype != bool else 1
-        )
+        weighted = self.train.dtype != bool
+        self.inverse = 1 / np.where(self.train, self.train, 1).astype(np.float32)[:, None] if weighted else 1
         self.shape = (len(self.train), n_classes, len(labels))
         self.true = (slice(None), labels, np.arange(len(labels)))
 
@@ -68,7 +67,5 @@ class Objective:
         """The second derivative along the step that adds ``step`` to A and ``step_scores`` to F."""
         weighted = point.proba * step_scores
         mean = weighted.sum(axis=1)
-        return (
-            max(dot(weighted, step_scores) - dot(mean[:, None] * self.inverse, mean[:, None]), 0.0)
-            + dot(step, step_scores) / C
-        )
+        variance = dot(weighted, step_scores) - dot(mean[:, None] * self.inverse, mean[:, None])
+        return max(variance, 0.0) + dot(step, step_scores) / C

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 from scipy.sparse import csr_array
 
-from priorshift._utils.arrays import Array
+from priorshift._utils.parallel import for_blocks
+from priorshift.core.arrays import Array
 from priorshift.klr.gram import Gram
-from priorshift.klr.parallel import for_blocks
 
 DAMPING = 2.5  # between 1 and 4 the iteration counts barely differ
 FLOOR = 0.3  # rows whose curvature is below this share of the penalty's need not all be kept

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, cross_entropy, softmax
-from priorshift._utils.folds import Folds
+from priorshift._utils.parallel import threads
+from priorshift.core.arrays import Array, cross_entropy, softmax
+from priorshift.core.folds import Folds
 from priorshift.klr.fit import precision, softmax_C
 from priorshift.klr.gram import Gram
 from priorshift.klr.objective import Objective
-from priorshift.klr.parallel import threads
 from priorshift.klr.solver import Solver
 from priorshift.klr.spaces import DenseSpace, KernelBasis
 

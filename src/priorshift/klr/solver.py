@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorshift._utils.arrays import Array
+from priorshift.core.arrays import Array
 from priorshift.klr.gram import Gram
 from priorshift.klr.objective import Objective, Point, dot
 from priorshift.klr.preconditioner import Preconditioner
@@ -100,9 +100,8 @@ class Solver:
         """
         objective = self.objective
         weights = self.point.proba * np.maximum(1 - self.point.proba * objective.inverse, 0)
-        weights[objective.true] += (
-            objective.train * np.minimum((residual * objective.inverse)[objective.true] ** 2, 1) / 2
-        )
+        missed = np.minimum((residual * objective.inverse)[objective.true] ** 2, 1)
+        weights[objective.true] += objective.train * missed / 2
         return weights.reshape(-1, weights.shape[2])
 
     def _sample_size(self, n_iter: int) -> int:

@@ -5,15 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from priorshift._utils.arrays import Array
-from priorshift.klr import memory
+from priorshift._utils import memory
+from priorshift._utils.parallel import blocks, for_blocks
+from priorshift.core.arrays import Array
 from priorshift.klr.gram import DenseGram, FactoredGram
 from priorshift.klr.kernels import Kernel
 from priorshift.klr.objective import Objective, Point, dot
-from priorshift.klr.parallel import blocks, for_blocks
 
 _USE_LANDMARKS = "Use landmarks, such as n_components=2000, or fewer rows."
 _USE_FEWER = "Use fewer landmarks (n_components) or fewer rows."
+_WORKING_ARRAYS = 28  # the solver's arrays of one value a class and row: points, steps and L-BFGS pairs
+
+
+def fit_bytes(rows: int, columns: int, functions: int, itemsize: int) -> int:
+    """Bytes for a ``rows × columns`` kernel or feature matrix and the solver's state."""
+    return itemsize * rows * (columns + _WORKING_ARRAYS * functions)
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class DenseSpace:
 
     def gram(self, dtype: np.dtype, functions: int, distances: Array | None = None) -> DenseGram:
         n = len(self.kernel.centres)
-        needed = memory.fit_bytes(n, n, functions, dtype.itemsize)
+        needed = fit_bytes(n, n, functions, dtype.itemsize)
         memory.require(needed, f"An exact fit on {n:,} rows", _USE_LANDMARKS)
         return DenseGram(self.kernel.matrix(dtype, distances))
 
@@ -100,7 +106,7 @@ class FactoredSpace:
     def gram(self, dtype: np.dtype, functions: int, distances: Array | None = None) -> FactoredGram:
         n, rank = self._exact.features.shape
         copied = rank * (dtype != self._exact.dtype)
-        memory.require(memory.fit_bytes(n, copied, functions, dtype.itemsize), "This fit", _USE_FEWER)
+        memory.require(fit_bytes(n, copied, functions, dtype.itemsize), "This fit", _USE_FEWER)
         return FactoredGram(self._exact.features.astype(dtype, copy=False))
 
     def audit(self, objective: Objective, coef: Array, C: float) -> tuple[Point, float]:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, softmax, truncate
-from priorshift._utils.progress import progress
-from priorshift.encoding import Encoder
+from priorshift._utils.parallel import blocks, threads
+from priorshift._utils.terminal import progress
+from priorshift.core.arrays import Array, softmax, truncate
 from priorshift.klr.kernels import Kernel
-from priorshift.klr.parallel import blocks, threads
 from priorshift.recipe.views import View
+from priorshift.tables.encoding import Encoder
 
 
 @dataclass(frozen=True)

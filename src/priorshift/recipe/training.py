@@ -1,28 +1,102 @@
-"""Train the recipe: a kernel model for each view, combined and calibrated on out-of-fold scores."""
+"""Train the recipe: a kernel model for each view, combined and calibrated on out-of-fold scores.
+
+Since they are calibrated afterwards, no fit needs a float64 certificate.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, rank_in_class, softmax, stratified_sample, truncate
-from priorshift._utils.calibration import calibrate
+from priorshift._utils import memory
 from priorshift._utils.errors import InputError
-from priorshift._utils.folds import FOLDS, Folds, stratified_folds
-from priorshift._utils.progress import progress
-from priorshift.encoding import Encoder
-from priorshift.klr import memory
-from priorshift.klr.parallel import threads
+from priorshift._utils.parallel import threads
+from priorshift._utils.terminal import progress
+from priorshift.core.arrays import Array, rank_in_class, stratified_sample, truncate
+from priorshift.core.folds import FOLDS, Folds, stratified_folds
+from priorshift.core.scaling import fit_scaling
+from priorshift.klr.fit import softmax_C
+from priorshift.klr.kernels import default_gamma
+from priorshift.klr.objective import Objective
+from priorshift.klr.search import best, search
+from priorshift.klr.solver import Solver
+from priorshift.klr.spaces import KernelBasis, fit_bytes
 from priorshift.recipe import views
-from priorshift.recipe.members import LearnView, Settings
 from priorshift.recipe.model import Ensemble, Member
+from priorshift.recipe.views import View
+from priorshift.tables.encoding import Encoder
+
+LearnView = Callable[[Array, Array], View]
 
 MAX_ROWS, MAX_FEATURES, MAX_CLASSES = 500_000, 2_000, 1_000
 TUNING_ROWS = 2_000  # what the views and the search see of a larger source
 SHARED_VIEW_ROWS = 4_000  # above this, rows outside the tuning sample are enough to hold out
 MAX_FOLD_ROWS = 20_000
+EXACT_ROWS, LANDMARKS, LANDMARK_CELLS = 20_000, 3_000, 300_000_000  # more rows take landmarks, within these bounds
+TUNING_CLASSES = 100
+_CS, _GAMMA_FACTORS = (0.3, 2, 12, 70, 400, 2500), tuple(3.0**power for power in range(-4, 4))
+_TOL, _SEARCH_TOL, _MAX_ITER = 0.15, 0.3, 100  # the gap overstates the distance to the optimum some thirty times
 RIDGES = (10.0, 2.5)
 VIEWS: list[tuple[LearnView, str]] = [(views.plain, "rbf"), (views.whitened, "rbf"), (views.thresholds, "laplacian")]
+
+
+class Problem:
+    """One kernel matrix over all rows, which serves fits to any subsets of them."""
+
+    def __init__(self, view: View, X: Array, labels: Array, settings: "Settings", landmarks: Array | None) -> None:
+        Z, self.view, self.labels, self.n_classes = view(X), view, labels, int(labels.max()) + 1
+        gamma = settings.gamma_factor * default_gamma(Z, settings.kernel)
+        self.space = KernelBasis(Z, settings.kernel, 1.0, landmarks, rough=True).space(gamma)
+        self.gram = self.space.gram(np.dtype(np.float32), 2 * self.n_classes)
+        self.C = softmax_C(settings.C, self.n_classes)
+        self._start: tuple[Array, Array] | None = None
+
+    def _solve(self, train: Array) -> tuple[Array, Array]:
+        objective = Objective(self.labels, self.n_classes, train)
+        start = self._start and objective.at(*self._start)
+        solver = Solver(self.gram, objective, start, self.C if start else 0.0)
+        solver.solve(self.C, _TOL, _MAX_ITER, min_iter=2)
+        return solver.point.coef, solver.point.scores
+
+    def scores(self, train: Array) -> Array:
+        """(folds, rows, classes), for a (folds, rows) mask of what each fold trains on."""
+        self._start = None
+        coef, scores = self._solve(train)
+        self._start = coef.mean(axis=0, keepdims=True), scores.mean(axis=0, keepdims=True)
+        return scores.transpose(0, 2, 1)
+
+    def member(self) -> Member:
+        """Fitted to all rows, from where the folds ended."""
+        coef = self._solve(np.ones((1, len(self.labels)), bool))[0][0]
+        kernel, dual_coef = self.space.kernel, np.ascontiguousarray(self.space.dual_coef(coef), np.float64)
+        return Member(self.view, kernel.name, kernel.gamma, kernel.centres, dual_coef)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to make one member from any rows."""
+
+    learn_view: LearnView
+    kernel: str
+    C: float
+    gamma_factor: float
+
+    @classmethod
+    def tuned(cls, learn_view: LearnView, kernel: str, Z: Array, labels: Array, rng: np.random.Generator) -> Self:
+        """On rows that are in the view already."""
+        rows = np.isin(labels, rng.permutation(labels.max() + 1)[:TUNING_CLASSES])
+        Z, labels = Z[rows], np.unique(labels[rows], return_inverse=True)[1]
+        scale, folds = default_gamma(Z, kernel), stratified_folds(labels, 3, rng)
+        gammas = [scale * factor for factor in _GAMMA_FACTORS]
+        cell = best(search(KernelBasis(Z, kernel), labels, folds, _CS, gammas, tol=_SEARCH_TOL))
+        return cls(learn_view, kernel, cell.C, cell.gamma / scale)
+
+    def problem(self, view: View, X: Array, labels: Array) -> Problem:
+        n = len(labels)
+        most, rng = min(LANDMARKS, LANDMARK_CELLS // n), np.random.default_rng(n)
+        landmarks = stratified_sample(labels, most, rng) if n > EXACT_ROWS else None
+        return Problem(view, X, labels, self, landmarks)
 
 
 def _folds_outside(tuning: Array, labels: Array, rng: np.random.Generator) -> Folds:
@@ -66,7 +140,7 @@ def _check_size(rows: int, features: int, classes: int) -> None:
             raise InputError(f"There are {size:,} {what}, and the limit is {limit:,}. {remedy}")
     if not features:
         raise InputError("No feature is left. Add numbers that vary, or categories that repeat.")
-    needed = memory.fit_bytes(rows, 6 * features, 2 * classes, 4)
+    needed = fit_bytes(rows, 6 * features, 2 * classes, 4)
     memory.require(needed, f"Training on {rows:,} rows of {classes:,} classes", "Train on a random sample.")
 
 
@@ -97,14 +171,14 @@ def train(numbers: Array, text: Array, labels: Array, seed: int = 0, verbose: bo
             view_scores[single] = members[-1].scores(X[single])  # a class's only row cannot be held out
             bar.update()
     # Kernel models carry less of the class counts than Bayes's rule assumes; the one offset restores that.
-    weights, bias = calibrate(scores[:, held_out].astype(np.float64), labels[held_out], np.log(counts)[None], RIDGES)
+    scaling, _ = fit_scaling(scores[:, held_out].astype(np.float64), labels[held_out], RIDGES, np.log(counts)[None])
 
     @threads()
     def refit(rows: Array, others: Array) -> Array:
         own, sample = (X[rows], labels[rows]), _sample(X[rows], labels[rows])
         parts = [settings.problem(settings.learn_view(*sample), *own).member().scores(X[others]) for settings in tuned]
-        return truncate(softmax(np.tensordot(weights, parts, 1) + bias))
+        return truncate(scaling(np.array(parts)))
 
     scored = np.flatnonzero(held_out | single)
-    proba = truncate(softmax(np.tensordot(weights, scores[:, scored], 1) + bias))
-    return Training(Ensemble(encoder, members, weights, bias), proba, scored, refit)
+    proba = truncate(scaling(scores[:, scored]))
+    return Training(Ensemble(encoder, members, scaling.slopes, scaling.bias), proba, scored, refit)

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priorshift._utils.arrays import Array
-from priorshift._utils.neighbours import neighbour_gaps, scatter_power
-from priorshift.klr.kernels import Kernel
+from priorshift.core.arrays import Array
+from priorshift.klr.kernels import Kernel, neighbour_gaps, scatter_power
 
-_KNOTS, _TREES = 128, 30
+KNOTS, _TREES = 128, 30
 
 
 @dataclass(frozen=True)
@@ -63,23 +62,19 @@ def thresholds(X: Array, labels: Array) -> View:
     """
     from sklearn.tree import ExtraTreeClassifier
 
-    knots = np.quantile(X, np.linspace(0, 1, _KNOTS), axis=0, method="nearest").T
+    knots = np.quantile(X, np.linspace(0, 1, KNOTS), axis=0, method="nearest").T
     ranks, rng = np.empty(X.shape, np.float32), np.random.RandomState(0)
     for j, column in enumerate(knots):
         distinct = np.unique(column)
         ranks[:, j] = np.interp(X[:, j], distinct, np.arange(len(distinct)))
-        column[:] = np.r_[distinct, distinct[-1] + np.arange(1, _KNOTS - len(distinct) + 1)]
+        column[:] = np.r_[distinct, distinct[-1] + np.arange(1, KNOTS - len(distinct) + 1)]
     gains, weights = np.zeros(knots.shape), 1 / np.bincount(labels)[labels]
     for _ in range(_TREES):
-        grown = (
-            ExtraTreeClassifier(max_features=0.5, random_state=rng).fit(ranks, labels, weights, check_input=False).tree_
-        )
+        tree = ExtraTreeClassifier(max_features=0.5, random_state=rng)
+        grown = tree.fit(ranks, labels, weights, check_input=False).tree_
         mass, inner = grown.impurity * grown.weighted_n_node_samples, grown.children_left > 0
         gain = mass - mass[grown.children_left] - mass[grown.children_right]
-        np.add.at(
-            gains,
-            (grown.feature[inner], np.minimum(grown.threshold[inner].astype(int) + 1, _KNOTS - 1)),
-            gain[inner].clip(0),
-        )
+        knot = np.minimum(grown.threshold[inner].astype(int) + 1, KNOTS - 1)
+        np.add.at(gains, (grown.feature[inner], knot), gain[inner].clip(0))
     table = np.stack([knots, gains.cumsum(axis=1) / max(gains.sum(), 1e-300)])
     return View(np.zeros(X.shape[1]), np.zeros(X.shape[1]), np.ones(X.shape[1]), table)

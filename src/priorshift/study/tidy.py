@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from priorshift.files.atomic import write_text
-from priorshift.files.escape import csv_text, from_csv
+from priorshift._utils.files import write_text
+from priorshift.adaptation.estimators import DEFAULT_METHOD
+from priorshift.tables.escape import csv_text, from_csv
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Record = dict[str, Any]  # a row
 Titles = Mapping[str, Mapping[str, str]]  # for the columns dataset, model and method: a title for each value
 
 SCENARIOS = {"long_tailed": "Long-tailed", "domain_adaptation": "Domain adaptation", "transfer": "Transfer"}
@@ -30,3 +32,8 @@ def read_records(path: str | Path) -> "pd.DataFrame":
     names = dict.fromkeys(["dataset", "class", "group", "model", "method"], str)
     table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
     return table.assign(**{name: table[name].map(from_csv, "ignore") for name in ("class", "group") if name in table})
+
+
+def usual_method(titles: Titles) -> str:
+    """How a model is corrected where models are compared: by the default method if that ran, else by the paper's."""
+    return DEFAULT_METHOD if DEFAULT_METHOD in titles["method"] else "ccp"

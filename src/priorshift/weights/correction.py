@@ -1,16 +1,17 @@
-"""What an estimator returns, the weights for a known prior (Eq. 3), and the correction (Eq. 2)."""
+"""Checked probabilities and priors, the weights for a known prior (Eq. 3), and the correction (Eq. 2)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorshift._utils.arrays import Array
-from priorshift.weights.checks import as_prior, as_proba
+from priorshift.core.arrays import Array
 
 
 class PriorShiftWarning(UserWarning):
     """The data do not determine the correction, or contradict the assumption behind it."""
+
+    __module__ = "priorshift.weights"  # the name that pickles use
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Estimate:
     ``converged`` says that the estimator's optimality conditions hold. ``residual`` is how far its defining
     equation is from holding, which need not be zero at an optimum with absent classes.
     """
+
+    __module__ = "priorshift.weights"
 
     source_prior: Array
     target_prior: Array
@@ -48,3 +51,53 @@ def reweight(proba: ArrayLike, w: ArrayLike) -> Array:
     weighted = source * (ratio / ratio.max())
     totals = weighted.sum(axis=1, keepdims=True)
     return np.divide(weighted, totals, out=source, where=totals > 0)
+
+
+def sum_tolerance(proba: Array) -> float:
+    """How far from 1 a row's sum may be: room for rounded probabilities, and none for scores or percentages."""
+    head = proba[:1000]
+    decimals = next((d for d in (1, 2, 3) if np.allclose(head, head.round(d), rtol=0, atol=1e-7)), 4)
+    return float(np.clip(0.51 * proba.shape[1] * 10.0**-decimals, 0.02, 0.45))
+
+
+def as_proba(values: ArrayLike, name: str, n_classes: int | None = None) -> Array:
+    """Rows of probabilities, rescaled to sum to exactly 1."""
+    proba = np.asarray(values, dtype=np.float64)
+    if proba.ndim != 2 or not len(proba) or proba.shape[1] < 2:
+        raise ValueError(f"{name} has shape {proba.shape}. Give one row a sample and one column a class.")
+    if n_classes not in (None, proba.shape[1]):
+        raise ValueError(f"{name} has {proba.shape[1]} columns for {n_classes} classes. Give one a class.")
+    totals = proba.sum(axis=1)
+    errors = np.abs(totals - 1)
+    valid = (errors <= (1e-4 if errors.max() <= 1e-4 else sum_tolerance(proba))) & (proba.min(axis=1) >= 0)
+    if not valid.all():
+        raise ValueError(
+            f"Row {valid.argmin()} of {name} is not probabilities: entries must be finite, not negative, and "
+            "sum to 1. Pass the output of predict_proba, not scores."
+        )
+    return proba / totals[:, None]
+
+
+def as_prior(values: ArrayLike, name: str = "source_prior") -> Array:
+    """Positive shares that sum to 1, from shares or counts."""
+    prior = np.asarray(values, dtype=np.float64)
+    if prior.ndim != 1 or len(prior) < 2:
+        raise ValueError(f"{name} has shape {prior.shape}. Give one share or count for each of the classes.")
+    valid = np.isfinite(prior) & (prior > 0)
+    if not valid.all():
+        raise ValueError(
+            f"{name} is {prior[valid.argmin()]} for class {valid.argmin()}. Every class needs a positive "
+            "share, because its weight divides by it; drop a class that the source lacks."
+        )
+    return prior / prior.sum()
+
+
+def as_labels(values: ArrayLike, name: str, proba: Array) -> Array:
+    """One column index for each row of ``proba``, with every class present."""
+    labels, n_classes = np.asarray(values), proba.shape[1]
+    if labels.shape != (len(proba),) or not np.isin(labels, np.arange(n_classes)).all():
+        raise ValueError(f"{name} must hold a column index, 0 to {n_classes - 1}, for each of {len(proba)} rows.")
+    labels = labels.astype(np.intp)
+    if missing := np.setdiff1d(np.arange(n_classes), labels).tolist():
+        raise ValueError(f"{name} has no row of class {missing[0]}. Add at least one row of every class.")
+    return labels

@@ -1,6 +1,5 @@
 """Warn when posteriors cannot determine some class's share."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,14 +7,15 @@ from contextvars import ContextVar
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from priorshift._utils.arrays import Array, class_means
-from priorshift._utils.errors import listed
+from priorshift._utils.errors import listed, warn
+from priorshift.core.arrays import Array, class_means
 from priorshift.weights.correction import PriorShiftWarning
 
 _NEVER = 1e-6  # the largest probability of a class that the model never predicts
 _PARALLEL = 0.94  # the cosine between the columns of two classes that the model may not tell apart
 _SKILL = 0.03  # of the variance between two classes; a fit to a few hundred rows explains that much by chance
 _CLOSE = 0.2  # two classes whose mean posteriors are within this total variation must prove that they differ
+
 
 _names: ContextVar[Array | None] = ContextVar("names", default=None)
 
@@ -33,7 +33,7 @@ def naming(classes: Array) -> Iterator[None]:
 def warn_about(columns: Iterable[int], problem: str) -> None:
     names, columns = _names.get(), [int(column) for column in columns]
     who = f"in column {', '.join(map(str, columns))} (from 0)" if names is None else listed(names[columns])
-    warnings.warn(f"{'Classes' if len(columns) > 1 else 'Class'} {who}: {problem}", PriorShiftWarning, stacklevel=4)
+    warn(f"{'Classes' if len(columns) > 1 else 'Class'} {who}: {problem}", PriorShiftWarning)
 
 
 def _warn_of_twins(pair: Iterable[int]) -> None:
@@ -62,16 +62,13 @@ def warn_if_unrecognised(proba: Array, labels: Array) -> None:
     means = class_means(proba, labels).T
     for a, b in np.argwhere(np.triu(cdist(means, means, "cityblock") / 2 < _CLOSE, 1)):
         gap_in_a, gap_in_b = (proba[labels == k, a] - proba[labels == k, b] for k in (a, b))
-        if (
-            gap_in_a.mean() - gap_in_b.mean()
-            <= 3 * (gap_in_a.var() / len(gap_in_a) + gap_in_b.var() / len(gap_in_b)) ** 0.5 + 1e-9
-        ):
+        error = (gap_in_a.var() / len(gap_in_a) + gap_in_b.var() / len(gap_in_b)) ** 0.5
+        if gap_in_a.mean() - gap_in_b.mean() <= 3 * error + 1e-9:
             _warn_of_twins((a, b))
             return
 
 
 def warn_of_single_rows(labels: Array) -> None:
     if len(single := np.flatnonzero(np.bincount(labels) == 1)):
-        warn_about(
-            single, "only one training row, so predictions and shares are unreliable. Add rows, or merge classes."
-        )
+        remedy = "Add rows, or merge classes."
+        warn_about(single, f"only one training row, so predictions and shares are unreliable. {remedy}")

@@ -1,13 +1,11 @@
 """The source prior of a trained model, from a few labelled rows (Eq. 5)."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorshift._utils.arrays import Array, class_means
-from priorshift.weights.checks import as_labels, as_proba
-from priorshift.weights.correction import Estimate, PriorShiftWarning
+from priorshift._utils.errors import warn
+from priorshift.core.arrays import Array, class_means
+from priorshift.weights.correction import Estimate, PriorShiftWarning, as_labels, as_proba
 from priorshift.weights.identifiability import warn_if_unidentified
 
 
@@ -41,10 +39,7 @@ def stationary(auxiliary_proba: ArrayLike, auxiliary_labels: ArrayLike) -> Estim
         warn_if_unidentified(proba)
     else:
         prior = uniform
-        warnings.warn(
-            "The auxiliary rows' chain is reducible: some classes give each other no probability, so there is no "
-            "unique source prior and the weights stay at 1. Use unrounded probabilities or more labelled rows.",
-            PriorShiftWarning,
-            stacklevel=2,
-        )
+        problem = "some classes give each other no probability, so there is no unique source prior"
+        remedy = "the weights stay at 1. Use unrounded probabilities or more labelled rows"
+        warn(f"The auxiliary rows' chain is reducible: {problem} and {remedy}.", PriorShiftWarning)
     return Estimate(prior, uniform, unique, residual=float(np.linalg.norm(means @ prior - prior)))

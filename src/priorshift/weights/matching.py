@@ -9,14 +9,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorshift._utils.arrays import Array
-from priorshift.weights.checks import as_prior, as_proba
-from priorshift.weights.correction import Estimate
+from priorshift.core.arrays import Array
+from priorshift.weights.correction import Estimate, as_prior, as_proba
 from priorshift.weights.identifiability import warn_about, warn_if_unidentified
 from priorshift.weights.newton import minimise
 
 _EM_STEPS = 30  # cheap steps that bring Newton's method into its fast region
-_RUNAWAY = 0.2  # a share this far above EM's is an artefact of Eq. 4, not evidence
+_INFLATED = 0.2  # a share this far above EM's is an artefact of Eq. 4, not evidence
 _NEGLIGIBLE = 1e-100  # smaller likelihoods change nothing, and their products would be slow denormals
 
 
@@ -59,23 +58,28 @@ def matching_derivatives(likelihood: Array, prior: Array, q: Array) -> tuple[Arr
     return jacobian.T @ residual, [gauss_newton - bending, gauss_newton]
 
 
+def _em_steps(likelihood: Array, extra: Array) -> Array:
+    q = np.full(len(extra), 1 / len(extra))
+    for _ in range(_EM_STEPS):
+        q = (q * ((1 / (likelihood @ q)) @ likelihood) / len(likelihood) + extra) / (1 + extra.sum())
+    return q
+
+
 def maximise_likelihood(likelihood: Array, prior: Array) -> Estimate:
     """The mixture of the columns of ``likelihood`` under which its rows are likeliest."""
-    likelihood, q = _scaled(likelihood), np.full(len(prior), 1 / len(prior))
-    for _ in range(_EM_STEPS):
-        q = q * ((1 / (likelihood @ q)) @ likelihood) / len(likelihood)
+    likelihood = _scaled(likelihood)
     value, derivatives = partial(likelihood_value, likelihood), partial(likelihood_derivatives, likelihood)
-    q, converged, n_iter = minimise(value, derivatives, q)
+    q, converged, n_iter = minimise(value, derivatives, _em_steps(likelihood, np.zeros(len(prior))))
     residual = (2 * matching_value(likelihood, prior, q)) ** 0.5
     return Estimate(prior, q / q.sum(), converged, _EM_STEPS + n_iter, residual)
 
 
-def maximise_posterior(likelihood: Array, prior: Array, imagined: Array) -> Estimate:
-    """As ``maximise_likelihood``, with ``imagined[k] > 0`` further rows that are known to be of class k.
+def maximise_posterior(likelihood: Array, prior: Array, pseudo_counts: Array) -> Estimate:
+    """As ``maximise_likelihood``, with ``pseudo_counts[k] > 0`` further rows that are known to be of class k.
 
     That is a Dirichlet prior. It matters for few rows, and for classes that the rows hardly tell apart.
     """
-    likelihood, extra = _scaled(likelihood), imagined / len(likelihood)
+    likelihood, extra = _scaled(likelihood), pseudo_counts / len(likelihood)
 
     def value(q: Array) -> float:
         return likelihood_value(likelihood, q) + extra.sum() * q.sum() - extra @ np.log(q) if q.min() > 0 else np.inf
@@ -84,10 +88,7 @@ def maximise_posterior(likelihood: Array, prior: Array, imagined: Array) -> Esti
         gradient, (hessian,) = likelihood_derivatives(likelihood, q)
         return gradient + extra.sum() - extra / q, [hessian + np.diag(extra / q**2)]
 
-    q = np.full(len(prior), 1 / len(prior))
-    for _ in range(_EM_STEPS):
-        q = (q * ((1 / (likelihood @ q)) @ likelihood) / len(likelihood) + extra) / (1 + extra.sum())
-    q, converged, n_iter = minimise(value, derivatives, q)
+    q, converged, n_iter = minimise(value, derivatives, _em_steps(likelihood, extra))
     return Estimate(prior, q / q.sum(), converged, _EM_STEPS + n_iter)
 
 
@@ -97,11 +98,9 @@ def match_probabilities(likelihood: Array, prior: Array) -> Estimate:
     likelihood = _scaled(likelihood)
     value, derivatives = partial(matching_value, likelihood, unit), partial(matching_derivatives, likelihood, unit)
     q, converged, n_iter = minimise(value, derivatives, start.target_prior)
-    if len(runaway := np.flatnonzero(q / q.sum() - start.target_prior > _RUNAWAY)):
-        warn_about(
-            runaway,
-            "Eq. 4's minimum is far above the likeliest share, as can happen when no row resembles a class. Prefer EM.",
-        )
+    if len(inflated := np.flatnonzero(q / q.sum() - start.target_prior > _INFLATED)):
+        cause = "as can happen when no row resembles a class"
+        warn_about(inflated, f"Eq. 4's minimum is far above the likeliest share, {cause}. Prefer EM.")
     residual = (2 * matching_value(likelihood, prior, q)) ** 0.5
     return Estimate(prior, q / q.sum(), converged, start.n_iter + n_iter, residual)
 

@@ -1,13 +1,13 @@
 """Newton's method over ``q ≥ 0``, for the small dense problems of the share estimators."""
 
-import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 
-from priorshift._utils.arrays import Array
+from priorshift._utils.errors import warn
+from priorshift.core.arrays import Array
 from priorshift.weights.correction import PriorShiftWarning
 
 TOL = 1e-9
@@ -51,9 +51,6 @@ def minimise(
                 break
         else:
             break
-    warnings.warn(
-        "The estimate of the class shares did not converge. Check that the probabilities are calibrated.",
-        PriorShiftWarning,
-        stacklevel=4,
-    )
+    remedy = "Check that the probabilities are calibrated."
+    warn(f"The estimate of the class shares did not converge. {remedy}", PriorShiftWarning)
     return q, False, n_iter + 1

@@ -1,11 +1,10 @@
 """Black-box shift estimation (Lipton, Wang and Smola, 2018): invert the held-out confusion matrix, then clip."""
 
-import warnings
-
 import numpy as np
 
-from priorshift._utils.arrays import class_means, class_shares
+from priorshift._utils.errors import warn
 from priorshift.adaptation.evidence import Evidence
+from priorshift.core.arrays import class_means, class_shares
 from priorshift.weights.correction import Estimate, PriorShiftWarning
 
 TITLE = "BBSE"
@@ -22,7 +21,7 @@ def estimate(evidence: Evidence) -> Estimate | None:
     change, _, rank, _ = np.linalg.lstsq(confusion, predicted - confusion @ source.prior)
     if rank < n_classes:
         message = "The confusion matrix is singular, so BBSE's shares are not unique. Use em, or add rows."
-        warnings.warn(message, PriorShiftWarning, stacklevel=2)
+        warn(message, PriorShiftWarning)
     shares = np.clip(source.prior + change, 0, 1)
     shares = shares / shares.sum() if shares.any() else source.prior
     return Estimate(source.prior, shares, bool(rank == n_classes))

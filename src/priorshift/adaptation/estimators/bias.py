@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from priorshift.adaptation.calibration import carried_mix
+from priorshift.adaptation.calibration import implied_prior
 from priorshift.adaptation.evidence import Evidence
 from priorshift.weights.correction import Estimate, long_tailed
 from priorshift.weights.matching import maximise_likelihood
@@ -14,7 +14,7 @@ NEEDS = ("held_out",)
 def estimate(evidence: Evidence) -> Estimate | None:
     if evidence.labelled_proba is None or evidence.labels is None:
         return None
-    carried = carried_mix(evidence.labelled_proba, evidence.labels)
+    carried = implied_prior(evidence.labelled_proba, evidence.labels)
     if evidence.target_proba is None or evidence.source_prior is None:
         return long_tailed(carried)
     return replace(maximise_likelihood(evidence.target_proba / carried, carried), source_prior=evidence.source_prior)

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import logsumexp
 
-from priorshift._utils.arrays import softmax
+from priorshift._utils.parallel import blocks
 from priorshift.adaptation.evidence import Evidence
+from priorshift.core.arrays import softmax
 from priorshift.klr.kernels import Kernel
-from priorshift.klr.parallel import blocks
 from priorshift.weights.correction import Estimate
 from priorshift.weights.matching import maximise_likelihood
 

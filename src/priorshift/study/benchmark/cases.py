@@ -17,24 +17,21 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 from priorshift import weights
-from priorshift._utils.arrays import Array, cross_entropy
-from priorshift._utils.measures import measures
+from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.classifier import PriorShiftClassifier
-from priorshift.encoding import Encoder
+from priorshift.core.arrays import Array, Arrays, cross_entropy, stream
+from priorshift.core.measures import measures
 from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRegressionCV
 from priorshift.klr.fit import fit
 from priorshift.klr.spaces import KernelBasis
-from priorshift.models import klr
-from priorshift.registry import ESTIMATORS
 from priorshift.study.benchmark.peer import Peer, Trace, peer_search, race, scipys_blas
 from priorshift.study.data import splits
-from priorshift.study.seeds import stream
+from priorshift.study.models import klr
 from priorshift.study.stages import scoring
 from priorshift.study.stages.fitting import fit_split
 from priorshift.study.stages.weighing import weigh_split
-
-Data = Mapping[str, Array]
-Result = dict[str, Any]
+from priorshift.study.tidy import Record
+from priorshift.tables.encoding import encoded
 
 QUALITY = 1e-3  # the relative distance from the best objective at which a route has arrived
 
@@ -53,32 +50,22 @@ def _peak_gb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
-def encoded(data: Data, source: Array, rows: Array) -> tuple[Array, Array]:
-    """The features of ``source`` and of ``rows``, scaled by the source alone."""
-    numbers, text = data["numbers"], data["text"]
-    encode = Encoder.fit(numbers[source], text[source])
-    return encode(numbers[source], text[source]), encode(numbers[rows], text[rows])
-
-
-def _sample(data: Data, n: int) -> tuple[Array, Array, Array, Array]:
+def _sample(data: Arrays, n: int) -> tuple[Array, Array, Array, Array]:
     """``n`` random rows and up to 5,000 others, standardised by the first, each with its labels."""
     order = stream("benchmark").permutation(len(data["labels"]))
     X, others = encoded(data, order[:n], order[n : n + 5000])
     return X, data["labels"][order[:n]], others, data["labels"][order[n : n + 5000]]
 
 
-def exact(data: Data, n: int, gamma: float, C: float, times: int) -> Result:
+def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
     """We run to the default ``tol``. The peer is stopped as soon as it is within that of the best objective."""
     X, y, _, _ = _sample(data, n)
     states, start = [], time.perf_counter()
     best = fit(
         KernelBasis(X, bias=0), y, C, gamma, 1e-4, 200, lambda s: states.append((time.perf_counter() - start, s))
     )
-    model, goal, peak = (
-        KernelLogisticRegression(C, gamma=gamma, fit_intercept=False),
-        best.objective * (1 + QUALITY),
-        _peak_gb(),
-    )
+    goal, peak = best.objective * (1 + QUALITY), _peak_gb()
+    model = KernelLogisticRegression(C, gamma=gamma, fit_intercept=False)
     traces: dict[str, Trace] = {}
     seconds, arrivals = np.inf, {"none": np.inf}
     for _, solver in product(range(times), ("lbfgs", "newton-cg")):
@@ -98,7 +85,7 @@ def exact(data: Data, n: int, gamma: float, C: float, times: int) -> Result:
     }
 
 
-def _beside(peer: str, ours: tuple[float, Any], theirs: tuple[float, Any], X: Array, y: Array) -> Result:
+def _beside(peer: str, ours: tuple[float, Any], theirs: tuple[float, Any], X: Array, y: Array) -> Record:
     """The seconds and the test scores of two fitted classifiers."""
     mine, other = (measures(model.predict_proba(X), y) for _, model in (ours, theirs))
     accuracy = f"accuracy {mine['accuracy']:.1%} against {other['accuracy']:.1%}"
@@ -106,21 +93,20 @@ def _beside(peer: str, ours: tuple[float, Any], theirs: tuple[float, Any], X: Ar
     return {"seconds": ours[0], "peer": peer, "peer_seconds": theirs[0], "peak_gb": _peak_gb(), "note": note}
 
 
-def search(data: Data, n: int, route: Peer, threads: int, times: int = 2) -> Result:
+def search(data: Arrays, n: int, route: Peer, threads: int, times: int = 2) -> Record:
     """``route`` is the peer's fastest solver, at the loosest tolerance that gives our test loss at a large C."""
     X, y, X_test, y_test = _sample(data, n)
     Cs, gammas = np.logspace(0, 3.5, 8).tolist(), (2.0 ** np.arange(-2, 4) / X.shape[1]).tolist()
     cv = StratifiedKFold(5, shuffle=True, random_state=0)
     ours = KernelLogisticRegressionCV(Cs=Cs, gammas=gammas, cv=cv, fit_intercept=False)
-    mine, theirs = _timed(
-        lambda: ours.fit(X, y), lambda: peer_search(route, X, y, Cs, gammas, cv, threads), times=times
-    )
+    peer = partial(peer_search, route, X, y, Cs, gammas, cv, threads)
+    mine, theirs = _timed(lambda: ours.fit(X, y), peer, times=times)
     result = _beside(f"LogisticRegressionCV, {route.solver}", mine, theirs, X_test, y_test)
     cells = f"{len(ours.cv_results_['C'])} cells against {len(Cs) * len(gammas)}"
     return result | {"size": f"{n:,} rows, 5 folds", "note": f"{cells}; {result['note']}"}
 
 
-def recipe(data: Data, n: int, times: int = 1) -> Result:
+def recipe(data: Arrays, n: int, times: int = 1) -> Record:
     """Both as they come. The recipe's time includes its tuning and calibration; the peer does neither."""
     X, y, X_test, y_test = _sample(data, n)
     # Without a penalty the default's leaves can grow without bound on many classes.
@@ -130,36 +116,30 @@ def recipe(data: Data, n: int, times: int = 1) -> Result:
     return {"size": size} | _beside("HistGradientBoosting", mine, theirs, X_test, y_test)
 
 
-def _blurred(data: Data, n: int) -> tuple[Array, Array, Array, Array]:
+def _blurred(data: Arrays, n: int) -> tuple[Array, Array, Array, Array]:
     """No bundled data set is this long, so rows are drawn from one with replacement and blurred."""
     rng, (X, y, X_test, y_test) = stream("benchmark", "blur"), _sample(data, len(data["labels"]) * 4 // 5)
     rows = rng.integers(len(X), size=n)
-    return (
-        X[rows] + 0.3 * rng.normal(size=(n, X.shape[1])),
-        y[rows],
-        X_test + 0.3 * rng.normal(size=X_test.shape),
-        y_test,
-    )
+    blurred = [part + 0.3 * rng.normal(size=part.shape) for part in (X[rows], X_test)]
+    return blurred[0], y[rows], blurred[1], y_test
 
 
-def recipe_growth(data: Data, n: int = 200_000) -> Result:
+def recipe_growth(data: Arrays, n: int = 200_000) -> Record:
     X, y, X_test, y_test = _blurred(data, n)
     timings = _timed(*(partial(PriorShiftClassifier().fit, X[:k], y[:k]) for k in (n // 10, n)))
-    (small, large), losses = (
-        [t[0] for t in timings],
-        [cross_entropy(t[1].predict_proba(X_test), y_test) for t in timings],
-    )
+    (small, _), (large, _) = timings
+    losses = [cross_entropy(model.predict_proba(X_test), y_test) for _, model in timings]
     note = f"{large / small:.1f} times the {small:.1f} s of {n // 10:,} rows; "
     note += f"log loss {losses[1]:.4f}, and {losses[0]:.4f} there"
     return {"size": f"{n:,} rows, {y.max() + 1} classes", "seconds": large, "peak_gb": _peak_gb(), "note": note}
 
 
-def dionis_shape(data: Data, config: Mapping[str, Any], n_p: int = 14_200, features: int = 60) -> Result:
+def dionis_shape(data: Arrays, config: Mapping[str, Any], n_p: int = 14_200, features: int = 60) -> Record:
     """One repeat without sweeps. The components see every row, so this is a timing and nothing else."""
     reduced = {**data, "numbers": PCA(features, random_state=0).fit_transform(data["numbers"])}
 
     def repeat() -> bool:
-        runs: list[Result] = []
+        runs: list[Record] = []
         for draw in splits.SPLITS.values():
             split = draw(data["labels"], config["sizes"] | {"n_p": n_p}, config["protocol"], stream("benchmark"))
             fitted = fit_split(klr.train, reduced, split, {}, config["model"], 0)
@@ -169,15 +149,11 @@ def dionis_shape(data: Data, config: Mapping[str, Any], n_p: int = 14_200, featu
 
     [(seconds, converged)] = _timed(repeat)
     size = f"{n_p:,} × {features}, {data['labels'].max() + 1} classes"
-    return {
-        "size": size,
-        "seconds": seconds,
-        "peak_gb": _peak_gb(),
-        "note": "converged" if converged else "not converged",
-    }
+    note = "converged" if converged else "not converged"
+    return {"size": size, "seconds": seconds, "peak_gb": _peak_gb(), "note": note}
 
 
-def cpm(data: Data, config: Mapping[str, Any], n: int = 7100) -> Result:
+def cpm(data: Arrays, config: Mapping[str, Any], n: int = 7100) -> Record:
     """On a real model's posteriors, for a target with absent classes."""
     sizes = config["sizes"] | {"n_q": n, "test_shifted": 1}
     split = splits.balanced(data["labels"], sizes, config["protocol"] | {"targets": 1}, stream("benchmark"))
@@ -189,13 +165,12 @@ def cpm(data: Data, config: Mapping[str, Any], n: int = 7100) -> Result:
     return {"size": f"{n:,} rows, {len(prior)} classes", "seconds": seconds, "note": note}
 
 
-def landmarks(data: Data, n: int = 100_000, m: int = 1000) -> Result:
+def landmarks(data: Arrays, n: int = 100_000, m: int = 1000) -> Record:
     X, y, X_test, y_test = _blurred(data, n)
     gamma = 1 / X.var(axis=0).sum()
     ours = KernelLogisticRegression(30, gamma=gamma, n_components=m)
-    peer = make_pipeline(
-        Nystroem(gamma=gamma, n_components=m, random_state=0), LogisticRegression(C=30, tol=1e-5, max_iter=5000)
-    )
+    features = Nystroem(gamma=gamma, n_components=m, random_state=0)
+    peer = make_pipeline(features, LogisticRegression(C=30, tol=1e-5, max_iter=5000))
     with scipys_blas().limit(limits=1):
         [theirs] = _timed(lambda: peer.fit(X.astype(np.float32), y))
     [mine] = _timed(lambda: ours.fit(X, y))
@@ -203,8 +178,8 @@ def landmarks(data: Data, n: int = 100_000, m: int = 1000) -> Result:
     return {"size": size} | _beside("Nystroem, lbfgs", mine, theirs, X_test, y_test)
 
 
-def run(case: str, data: Data, config: Mapping[str, Any], threads: int) -> Result:
-    cases: dict[str, Callable[[], Result]] = {
+def run(case: str, data: Arrays, config: Mapping[str, Any], threads: int) -> Record:
+    cases: dict[str, Callable[[], Record]] = {
         "exact_satimage": lambda: exact(data, 3000, 2 / 36, 33, times=5),
         "exact_letter": lambda: exact(data, 4000, 1.5 / 16, 333, times=3),
         "exact_aloi": lambda: exact(data, 7100, 0.25 / 128, 333, times=1),

@@ -15,7 +15,7 @@ from sklearn.linear_model._linear_loss import LinearModelLoss
 from sklearn.metrics.pairwise import rbf_kernel
 from threadpoolctl import ThreadpoolController
 
-from priorshift._utils.arrays import Array
+from priorshift.core.arrays import Array
 
 Trace = list[tuple[float, float]]  # seconds and objective
 

@@ -4,16 +4,15 @@ import platform
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_info
 
 from priorshift.study.summaries import style
-from priorshift.study.summaries.statistics import markdown_table
+from priorshift.study.summaries.pages import Table
+from priorshift.study.tidy import Record
 
-Result = dict[str, Any]
 _ROUTES = {"priorshift": style.BLUE, "lbfgs": style.ORANGE, "newton-cg": style.GREEN}
 _TITLES = {"exact_satimage": "Satimage", "exact_letter": "Letter", "exact_aloi": "ALOI"}
 
@@ -23,15 +22,12 @@ def _machine() -> str:
     with suppress(OSError, StopIteration):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         processor = next(line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    blas = {
-        f"{p['internal_api']} with {p.get('architecture')} kernels"
-        for p in threadpool_info()
-        if p["user_api"] == "blas"
-    }
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    blas = {f"{pool['internal_api']} with {pool.get('architecture')} kernels" for pool in pools}
     return ", ".join([processor, *sorted(blas)])
 
 
-def _row(result: Result) -> list[str]:
+def _row(result: Record) -> list[str]:
     peer, ratio, note = "", "", result.get("note", "")
     if "peer" in result:
         peer = f"{result['peer_seconds']:.2f} ({result['peer']})"
@@ -41,21 +37,21 @@ def _row(result: Result) -> list[str]:
     return [result["case"], result["size"], f"{result['seconds']:.2f}", peer, ratio, peak, note]
 
 
-def as_markdown(results: Sequence[Result]) -> str:
+def tables(results: Sequence[Record]) -> list[Table]:
     header = ["Case", "Size", "Seconds", "Peer's seconds", "Ratio", "Peak GB", "Note"]
-    return f"{markdown_table([_row(r) for r in results], header)}\n{results[0]['threads']} threads; {_machine()}.\n"
+    note = f"{results[0]['threads']} threads; {_machine()}."
+    return [Table("benchmark", "", header, list(map(_row, results)), note=note)]
 
 
-def figure(results: Sequence[Result]) -> Figure:
+def figure(results: Sequence[Record]) -> Figure:
     races = [result for result in results if "traces" in result]
     drawing, grid = style.panels(1, max(len(races), 1), height=2.0)
     for axes, result in zip(grid[0], races, strict=False):
         for route, trace in result["traces"].items():
             seconds, values = np.array(trace).T
             excess = np.maximum(np.minimum.accumulate(values) / result["best_objective"] - 1, 1e-9)
-            axes.plot(
-                seconds, excess, color=_ROUTES[route], label=route if route == "priorshift" else f"Cholesky + {route}"
-            )
+            label = route if route == "priorshift" else f"Cholesky + {route}"
+            axes.plot(seconds, excess, color=_ROUTES[route], label=label)
         axes.axhline(1e-3, color=style.GREY, linestyle=":", label="Goal")
         title = f"{_TITLES.get(result['case'], result['case'])}\n{result['size']}"
         axes.set(yscale="log", ylim=(1e-4, None), xlim=(0, None), xlabel="Seconds", title=title)

@@ -1,7 +1,6 @@
 """A config entry's table as plain arrays, checked against what the entry says it is."""
 
 import hashlib
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,18 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.arrays import Array
-from priorshift._utils.errors import InputError, listed
-from priorshift._utils.groups import group_order
-from priorshift._utils.labels import natural_order
-from priorshift.files import columns
-from priorshift.files.tables import read_table
-from priorshift.frames import numbers_and_text, text_columns
+from priorshift._utils.errors import InputError, listed, warn
+from priorshift.core.arrays import Array, Arrays, stream
 from priorshift.study.data.download import DownloadError, download
 from priorshift.study.data.from_openml import Served, served
-from priorshift.study.data.generated import generate
+from priorshift.tables import columns
+from priorshift.tables.frames import numbers_and_text, text_columns
+from priorshift.tables.order import group_order, natural_order
+from priorshift.tables.reader import read_table
 
 Entry = Mapping[str, Any]
+_INFORMATIVE, _LEVELS = 10, 100  # of a generated table
 
 
 def _check(name: str, entry: Entry, file: str, shape: tuple[int, int], counts: list[int], verified: bool) -> None:
@@ -32,9 +30,7 @@ def _check(name: str, entry: Entry, file: str, shape: tuple[int, int], counts: l
             if not verified:
                 remedy = "Use the complete data set, or give this file a config entry of its own."
                 raise InputError(f"{file} is not the data set {name}: {differs} {remedy}")
-            warnings.warn(
-                f"The download has OpenML's checksum and is used, though {differs} Check its id.", stacklevel=1
-            )
+            warn(f"The download has OpenML's checksum and is used, though {differs} Check its id.")
             return
 
 
@@ -50,9 +46,8 @@ def _kept_classes(name: str, entry: Entry, counts: pd.Series) -> list[str]:
     if len(kept) < 2:
         raise InputError(f"data.{name} has only the class {listed(kept)}. Check data.{name}.label.")
     if len(kept := [label for label in kept if counts[label] >= entry.get("min_class_rows", 0)]) < 2:
-        raise InputError(
-            f"data.{name}.min_class_rows leaves fewer than two classes. Set it to {counts.nlargest(2).min()} or less."
-        )
+        most = counts.nlargest(2).min()
+        raise InputError(f"data.{name}.min_class_rows leaves fewer than two classes. Set it to {most} or less.")
     return kept
 
 
@@ -125,7 +120,7 @@ def obtain(
     return load_from_openml(name, entry, server, timeout, cache), f"OpenML {entry['openml']}"
 
 
-def describe(data: Mapping[str, Array], origin: str) -> dict[str, Any]:
+def describe(data: Arrays, origin: str) -> dict[str, Any]:
     """Where the data came from, and a hash of its values that does not depend on the file's format."""
     content = hashlib.sha256()
     for array in (data["numbers"].astype("<f8"), data["labels"].astype("<i8")):
@@ -138,3 +133,13 @@ def describe(data: Mapping[str, Array], origin: str) -> dict[str, Any]:
         "features": data["numbers"].shape[1] + data["text"].shape[1],
         "classes": len(data["classes"]),
     }
+
+
+def generate(name: str, shape: Mapping[str, int]) -> dict[str, Array]:
+    """Unit Gaussians whose means differ in ten columns, and columns of 100 categories that say nothing of the class."""
+    rng, rows, n_classes = stream("generated", name), shape["rows"], shape["classes"]
+    labels, numbers = rng.permutation(rows) % n_classes, rng.normal(size=(rows, shape["numbers"]))
+    informative = min(_INFORMATIVE, shape["numbers"])
+    numbers[:, :informative] += rng.normal(scale=3 / informative**0.5, size=(n_classes, informative))[labels]
+    text = rng.integers(_LEVELS, size=(rows, shape.get("categories", 0))).astype(str)
+    return {"numbers": numbers, "text": text, "labels": labels, "classes": np.arange(n_classes).astype(str)}

@@ -3,17 +3,16 @@
 The client reads the description. It has no time-out and holds a whole file in memory, so `download` takes the file.
 """
 
-import hashlib
 import os
 import tempfile
 import threading
 import traceback
-import warnings
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from priorshift.files.atomic import read_json, write_json
+from priorshift._utils.errors import warn
+from priorshift._utils.files import read_json, write_json
 from priorshift.study.data.download import DownloadError, breakdown, download, refusal, retried
 
 _BUSY = 107  # OpenML's code for an overloaded database
@@ -38,7 +37,7 @@ def _client(server: str, scratch: str) -> Any:
         os.environ.clear()
         os.environ.update(environment)
     openml.config.set_root_cache_directory(scratch)
-    openml.config.server = server
+    openml.config.server = server.rstrip("/")
     openml.config.set_retry_policy("human", 1)
     return openml
 
@@ -85,50 +84,33 @@ def _describe(identifier: int, server: str, timeout: float) -> dict[str, Any]:
     }
 
 
-def _md5(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
-
-
-def _cached(identifier: int, cache: Path) -> Path | None:
-    """A cached file is named after its content."""
-    for path in sorted(cache.glob(f"{identifier}-*.*")):
-        if path.stem == f"{identifier}-{_md5(path)}":
-            return path
-        path.unlink(missing_ok=True)
-    return None
-
-
-def _file(identifier: int, description: dict[str, Any], timeout: float, cache: Path) -> Path:
-    """The ARFF if it can be had, since only that has a checksum."""
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+def _file(stem: Path, description: dict[str, Any], timeout: float) -> Path:
+    """The ARFF whenever it can be had, since only that has a checksum."""
+    md5, parquet = description["md5"], stem.with_suffix(".parquet")
+    try:
+        path = download(description["url"], md5 and f"md5:{md5}", Path(f"{stem}-{md5}.arff"), timeout)
+    except DownloadError as error:
+        if not description["parquet_url"]:
+            raise
         try:
-            checksum = description["md5"] and f"md5:{description['md5']}"
-            path = download(description["url"], checksum, Path(scratch, "data.arff"), timeout)
-        except DownloadError as error:
-            if not description["parquet_url"]:
-                raise
-            try:
-                path = download(description["parquet_url"], None, Path(scratch, "data.parquet"), timeout)
-            except DownloadError as second:
-                raise DownloadError(f"{error} {second}") from second
-            warnings.warn(f"{error} OpenML's Parquet copy is used, which has no checksum.", stacklevel=1)
-        return path.replace(cache / f"{identifier}-{_md5(path)}{path.suffix}")
+            download(description["parquet_url"], None, parquet, timeout)
+        except DownloadError as second:
+            raise DownloadError(f"{error} {second}") from second
+        warn(f"{error} OpenML's Parquet copy is used, which has no checksum. `--forcerun fetch` asks again.")
+        return parquet
+    parquet.unlink(missing_ok=True)
+    return path
 
 
 def served(identifier: int, server: str, timeout: float, cache: Path) -> Served:
-    path, notes = _cached(identifier, cache), cache / f"{identifier}.json"
-    if path and notes.exists():
-        description = read_json(notes)
-    else:
-        try:
-            description = retried(lambda: _describe(identifier, server.rstrip("/"), timeout))
-            path = path or _file(identifier, description, timeout, cache)
-        except DownloadError as error:
-            if path:
-                return Served(path, verified=path.suffix == ".arff")
-            raise DownloadError(f"OpenML data set {identifier} could not be downloaded. {error}") from error
+    """The description is kept only beside a file that has its checksum."""
+    notes = cache / f"{identifier}.json"
+    try:
+        description = read_json(notes) if notes.exists() else retried(lambda: _describe(identifier, server, timeout))
+        path = _file(cache / str(identifier), description, timeout)
+    except DownloadError as error:
+        notes.unlink(missing_ok=True)
+        raise DownloadError(f"OpenML data set {identifier} could not be downloaded. {error}") from error
+    if verified := path.suffix == ".arff" and bool(description["md5"]):
         write_json(notes, description)
-    verified = path.stem == f"{identifier}-{description['md5']}"
     return Served(path, verified, description["target"], tuple(description["ignored"]))

@@ -3,16 +3,13 @@
 ``targets`` holds the rows of all targets end to end, and ``target_sizes`` parts them.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from priorshift._utils.arrays import Array, stratified_sample
-from priorshift._utils.bags import BAG_ROWS, draw_bags, stratified_part
 from priorshift._utils.errors import InputError
+from priorshift.core.arrays import Array, Arrays, rank_in_class, stratified_sample
 from priorshift.study.data.splits import Split
 
-GROUP_FOLDS = 3
+GROUP_FOLDS, BAG_ROWS = 3, 500
 
 
 def _source(labels: Array, rows: Array, most: int | None, rng: np.random.Generator) -> Split:
@@ -22,7 +19,7 @@ def _source(labels: Array, rows: Array, most: int | None, rng: np.random.Generat
     return {"source": rows[kept], "source_labels": source_labels[kept], "classes": classes}
 
 
-def by_group(data: Mapping[str, Array], fold: int, most: int | None, rng: np.random.Generator, dataset: str) -> Split:
+def by_group(data: Arrays, fold: int, most: int | None, rng: np.random.Generator, dataset: str) -> Split:
     """Deal the groups into three folds. Each group of this fold is a target, and the others are the source."""
     groups, names = data["groups"], data["group_names"]
     if len(names) < GROUP_FOLDS:
@@ -46,3 +43,20 @@ def bags(labels: Array, count: int, most: int | None, rng: np.random.Generator) 
     test = np.flatnonzero(~trained)
     targets = {"targets": test[draw_bags(labels[test], count, rng)].ravel(), "target_sizes": np.full(count, BAG_ROWS)}
     return _source(labels, np.flatnonzero(trained), most, rng) | targets
+
+
+def draw_bags(labels: Array, count: int, rng: np.random.Generator) -> Array:
+    """(count, BAG_ROWS) positions in ``labels``, drawn with replacement, with shares uniform on the simplex."""
+    sizes, by_class = np.bincount(labels), np.argsort(labels, kind="stable")
+    ends = rng.dirichlet(sizes.clip(0, 1), count).cumsum(axis=1)
+    classes = np.array([np.searchsorted(bag, (np.arange(BAG_ROWS) + 0.5) / BAG_ROWS) for bag in ends])
+    return rng.permuted(by_class[(sizes.cumsum() - sizes)[classes] + rng.integers(sizes[classes])], axis=1)
+
+
+def stratified_part(labels: Array, share: float, rng: np.random.Generator) -> Array:
+    """A mask of this share of each class, which leaves at least one of its rows on each side where it has two."""
+    shuffled, sizes = rng.permutation(len(labels)), np.bincount(labels)
+    taken = np.empty(len(labels), bool)
+    counts = np.maximum(np.minimum(np.round(share * sizes), sizes - 1), 1)
+    taken[shuffled] = rank_in_class(labels[shuffled]) < counts[labels[shuffled]]
+    return taken

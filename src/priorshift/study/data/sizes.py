@@ -1,16 +1,17 @@
-"""From shares to counts, and which sample sizes a data set can give."""
+"""From shares to counts, which sample sizes a data set can give, and whether they are enough."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from priorshift._utils.arrays import Array
-from priorshift._utils.errors import InputError
+from priorshift._utils.errors import InputError, listed
+from priorshift.core.arrays import Array
 
 Sizes = Mapping[str, int]
 
 # Rows a class always keeps in the source and among the auxiliary rows, at every size of a sweep.
 MIN_SOURCE, MIN_AUXILIARY = 2, 1
+ENOUGH = 100  # rows a class that never give a thin test set
 
 
 def apportion(total: int, shares: Array, caps: Array, least: int = 0) -> Array:
@@ -28,7 +29,7 @@ def apportion(total: int, shares: Array, caps: Array, least: int = 0) -> Array:
     return counts
 
 
-def balanced(total: int, caps: Array, least: int = 0) -> Array:
+def equal_counts(total: int, caps: Array, least: int = 0) -> Array:
     return apportion(total, np.ones(len(caps)), caps, least)
 
 
@@ -43,7 +44,7 @@ def classes_kept(n_classes: int, fraction: float) -> int:
 
 def _target_room(counts: Array, n_p: int, fraction: float) -> int:
     """The rows that a target can draw on if it happens to keep the smallest classes."""
-    left = counts - balanced(n_p, balanced_source_caps(counts), MIN_SOURCE)
+    left = counts - equal_counts(n_p, balanced_source_caps(counts), MIN_SOURCE)
     return int(np.sort(left)[: classes_kept(len(counts), fraction)].sum())
 
 
@@ -82,3 +83,22 @@ def settle(
 def sweep(size: int, fractions: Sequence[float], least: int = 1) -> list[int]:
     """The distinct sizes of a sweep, none below ``least``."""
     return sorted({max(least, round(size * fraction)) for fraction in fractions})
+
+
+def is_thin(test_rows: int, n_classes: int) -> bool:
+    return test_rows < max(50, 5 * n_classes)
+
+
+def too_small(
+    dataset: str, given: Mapping[str, int], sizes: Mapping[str, int], counts: Array, classes: Array
+) -> str | None:
+    """A warning. A balanced test set is only as large as the smallest class allows."""
+    test = sizes["test_balanced"]
+    if "test_balanced" in given or not is_thin(test, len(counts)):
+        return None
+    remedy = f"Leave small classes out, as with data.{dataset}.min_class_rows={ENOUGH}, or add rows."
+    return (
+        f"The balanced test set has only {test} rows, too few for its accuracies to mean anything: class "
+        f"{listed([classes[counts.argmin()]])} has {counts.min()} rows in all. "
+        + (remedy if (counts >= ENOUGH).sum() > 1 else "Add rows, or merge classes.")
+    )

@@ -6,13 +6,21 @@ and auxiliary rows, and no others.
 """
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, rank_in_class, stratified_order
-from priorshift.study.data import sizes as counting
-from priorshift.study.data.sizes import MIN_AUXILIARY, MIN_SOURCE, Sizes
+from priorshift.core.arrays import Array, class_shares, rank_in_class, stratified_order
+from priorshift.study.data.sizes import (
+    MIN_AUXILIARY,
+    MIN_SOURCE,
+    Sizes,
+    apportion,
+    balanced_source_caps,
+    classes_kept,
+    equal_counts,
+)
 
 Split = dict[str, Array]
 
@@ -44,10 +52,10 @@ def skewed(labels: Array, sizes: Sizes, protocol: Mapping[str, Any], rng: np.ran
         "source": shares,
         "dirichlet": rng.dirichlet(np.full(len(counts), protocol["concentration"])),
     }
-    test = counting.balanced(sizes["test_balanced"], counts - MIN_AUXILIARY - MIN_SOURCE)
+    test = equal_counts(sizes["test_balanced"], counts - MIN_AUXILIARY - MIN_SOURCE)
     mix = mixes[protocol["auxiliary_mix"]]
-    auxiliary = counting.apportion(sizes["n_s"], mix, counts - test - MIN_SOURCE, MIN_AUXILIARY)
-    source = counting.apportion(sizes["n_p"], shares, counts - test - auxiliary, MIN_SOURCE)
+    auxiliary = apportion(sizes["n_s"], mix, counts - test - MIN_SOURCE, MIN_AUXILIARY)
+    source = apportion(sizes["n_p"], shares, counts - test - auxiliary, MIN_SOURCE)
     split = {"test": draw(labels, free, test, rng)[None]}
     for part, part_counts, least in (("auxiliary", auxiliary, MIN_AUXILIARY), ("source", source, MIN_SOURCE)):
         split[part] = _nested(draw(labels, free, part_counts, rng), labels, least)
@@ -59,7 +67,7 @@ def target(labels: Array, free: Array, shares: Array, sizes: Sizes, rng: np.rand
     """One target's unlabelled rows and test rows, from the ``free`` rows of the classes with a share."""
     kept, counts = shares > 0, np.zeros(len(shares), int)
     room = np.bincount(labels[free], minlength=len(shares))
-    counts[kept] = counting.apportion(sizes["n_q"] + sizes["test_shifted"], shares[kept], room[kept])
+    counts[kept] = apportion(sizes["n_q"] + sizes["test_shifted"], shares[kept], room[kept])
     rows = draw(labels, free.copy(), counts, rng)
     return rows[: sizes["n_q"]], rows[sizes["n_q"] :]
 
@@ -67,7 +75,7 @@ def target(labels: Array, free: Array, shares: Array, sizes: Sizes, rng: np.rand
 def random_rows(labels: Array, free: Array, shares: Array, n: int, rng: np.random.Generator) -> Array:
     """``n`` rows whose classes are drawn independently, as from a population, until a class runs out."""
     counts, room = rng.multinomial(n, shares), np.bincount(labels[free], minlength=len(shares))
-    return draw(labels, free, counts if (counts <= room).all() else counting.apportion(n, shares, room), rng)
+    return draw(labels, free, counts if (counts <= room).all() else apportion(n, shares, room), rng)
 
 
 def outside(rows: Array, n: int) -> Array:
@@ -77,7 +85,7 @@ def outside(rows: Array, n: int) -> Array:
 
 def target_shares(n_classes: int, protocol: Mapping[str, Any], rng: np.random.Generator) -> Array:
     shares = np.zeros(n_classes)
-    kept = rng.permutation(n_classes)[: counting.classes_kept(n_classes, protocol["class_fraction"])]
+    kept = rng.permutation(n_classes)[: classes_kept(n_classes, protocol["class_fraction"])]
     shares[kept] = np.maximum(rng.dirichlet(np.full(len(kept), protocol["concentration"])), 1e-300)
     return shares
 
@@ -85,7 +93,7 @@ def target_shares(n_classes: int, protocol: Mapping[str, Any], rng: np.random.Ge
 def balanced(labels: Array, sizes: Sizes, protocol: Mapping[str, Any], rng: np.random.Generator) -> Split:
     """For ``domain_adaptation``: a balanced source, and one row of ``unlabelled`` and ``test`` a target."""
     counts, free = np.bincount(labels), np.ones(len(labels), bool)
-    source_counts = counting.balanced(sizes["n_p"], counting.balanced_source_caps(counts), MIN_SOURCE)
+    source_counts = equal_counts(sizes["n_p"], balanced_source_caps(counts), MIN_SOURCE)
     source = _nested(draw(labels, free, source_counts, rng), labels, MIN_SOURCE)
     targets = [
         target(labels, free, target_shares(len(counts), protocol, rng), sizes, rng) for _ in range(protocol["targets"])
@@ -97,10 +105,6 @@ def balanced(labels: Array, sizes: Sizes, protocol: Mapping[str, Any], rng: np.r
 SPLITS = {"skewed": skewed, "balanced": balanced}
 
 
-def source_sizes(split: Split, fractions: Sequence[float]) -> list[int]:
-    return counting.sweep(len(split["source"]), fractions, MIN_SOURCE * (int(split["source_labels"].max()) + 1))
-
-
 def at_strength(split: Split, strength: float) -> Split:
     """The split with the parts that ``with_strengths`` drew for this strength of shift."""
     return {part: split.get(f"{part}@{strength:g}", rows) for part, rows in split.items() if "@" not in part}
@@ -108,9 +112,39 @@ def at_strength(split: Split, strength: float) -> Split:
 
 def predicted_rows(split: Split) -> Array:
     """Every row whose posterior is needed, at any strength."""
-    parts = [
-        rows.ravel()
-        for part, rows in split.items()
-        if part.split("@")[0] in ("test", "auxiliary", "unlabelled", "targets")
-    ]
-    return np.unique(np.concatenate(parts))
+    wanted = ("test", "auxiliary", "unlabelled", "targets")
+    return np.unique(np.concatenate([rows.ravel() for part, rows in split.items() if part.split("@")[0] in wanted]))
+
+
+def _shifted_source(labels: Array, split: Split, strength: float, rng: np.random.Generator) -> Split:
+    """The target stays uniform, so the source moves: from equal shares to the protocol's, and beyond."""
+    free = outside(np.r_[split["auxiliary"], split["test"][0]], len(labels))
+    shares = class_shares(split["source_labels"], int(labels.max()) + 1) ** strength
+    source = draw(labels, free, apportion(len(split["source"]), shares, np.bincount(labels[free]), MIN_SOURCE), rng)
+    return {"source": source, "source_labels": labels[source]}
+
+
+def _shifted_targets(labels: Array, split: Split, strength: float, rng: np.random.Generator) -> Split:
+    """The source stays, so each target moves: in a line from the source's mix to the protocol's, and beyond."""
+    n_classes, n_q = int(labels.max()) + 1, split["unlabelled"].shape[1]
+    prior, targets = class_shares(split["source_labels"], n_classes), []
+    for rows in np.hstack([split["unlabelled"], split["test"]]):
+        full = class_shares(labels[rows], n_classes)
+        shares = (1 - strength) * prior + strength * full if strength < 1 else full**strength
+        free = outside(split["source"], len(labels))
+        targets.append(random_rows(labels, free, shares / shares.sum(), len(rows), rng))
+    return {"unlabelled": np.array(targets)[:, :n_q], "test": np.array(targets)[:, n_q:]}
+
+
+def with_strengths(labels: Array, split: Split, strengths: Sequence[float], rng: np.random.Generator) -> Split:
+    """The split, and ``<part>@<strength>`` for the parts that a strength changes. No strength depends on another.
+
+    A strength of 0 is no shift, 1 is the protocol's, and 2 squares its ratios between shares.
+    """
+    changed = _shifted_targets if "unlabelled" in split else _shifted_source
+    return split | {
+        f"{part}@{strength:g}": rows
+        for strength in strengths
+        if strength != 1
+        for part, rows in changed(labels, split, strength, deepcopy(rng)).items()
+    }

@@ -73,13 +73,8 @@ def figure(runs: pd.DataFrame, titles: Titles) -> Figure:
         chosen = [part[part["source"] == source] for part in parts.values()]
         rates = pd.DataFrame([_rates(part) if len(part) else {} for part in chosen], columns=list(panels))
         for axes, name in zip(grid[0], panels, strict=True):
-            axes.plot(
-                100 * rates[name],
-                np.arange(len(parts)) + 0.24 * i - 0.12,
-                style.marker(i),
-                color=style.colour(i),
-                label=label,
-            )
+            y = np.arange(len(parts)) + 0.24 * i - 0.12
+            axes.plot(100 * rates[name], y, style.marker(i), color=style.colour(i), label=label)
     for axes, (title, goal) in zip(grid[0], panels.values(), strict=True):
         axes.axvline(goal, color=style.GREY, linestyle=":", label="Goal")
         axes.set_yticks(range(len(parts)), list(parts) if axes is grid[0, 0] else [""] * len(parts), parse_math=False)

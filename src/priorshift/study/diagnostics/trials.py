@@ -1,25 +1,64 @@
-"""What the default recipe's intervals, tests and correction do, for one source sample."""
+"""What the default correction's intervals, tests and weights do, with sound and with faulty models."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
-from priorshift._utils.arrays import Array, cross_entropy
-from priorshift.adaptation.adapt import Adaptation, estimated_prior
-from priorshift.adaptation.assessment import SIGNIFICANCE
-from priorshift.adaptation.evidence import Evidence, run_estimator
-from priorshift.fitted import FittedModel
-from priorshift.registry import ESTIMATORS
-from priorshift.study.data.splits import target_shares
-from priorshift.study.diagnostics.population import Population
+from priorshift.adaptation.adapt import Adaptation, estimate_mixes
+from priorshift.adaptation.drift import Features
+from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
+from priorshift.adaptation.evidence import SIGNIFICANCE, Evidence, run_estimator
+from priorshift.adaptation.shift import Shift
+from priorshift.classifier import PriorShiftClassifier
+from priorshift.core.arrays import Array, Arrays, rank_in_class
+from priorshift.core.measures import hits, measures
+from priorshift.model.recipe import RecipeModel
+from priorshift.study.data.sizes import apportion
+from priorshift.study.data.splits import draw, outside, random_rows, target_shares
+from priorshift.study.tidy import Record
+from priorshift.tables.encoding import encoded
 from priorshift.weights.correction import long_tailed, reweight
 
-Record = dict[str, Any]
-
 BATCHES = (1, 10, 100, 1000)
+LEAST = 4  # rows that a class has in the source, and can expect in it
 FEW_ROWS = 4  # labelled rows a class, for transfer
-_AUTO, _CCP = ESTIMATORS.entry("auto"), ESTIMATORS.entry("ccp")
+_AUTO, _CCP = ESTIMATORS.entry(DEFAULT_METHOD), ESTIMATORS.entry("ccp")
+
+
+class Population:
+    """A fixed class mix, from which a source and its targets are independent random samples.
+
+    It is the data set's own, or with ``skewed`` a Dirichlet(1) one, as far as the classes have rows to spare.
+    """
+
+    def __init__(self, data: Arrays, sizes: Mapping[str, int], skewed: bool, rng: np.random.Generator) -> None:
+        parts = [pd.DataFrame(data["numbers"]), pd.DataFrame(data["text"], dtype="str")]
+        self.frame, self.labels, self.rng = pd.concat(parts, axis=1, ignore_index=True), data["labels"], rng
+        counts = np.bincount(self.labels)
+        self.n_classes, room = len(counts), counts // 4 + 1
+        n_p = min(sizes.get("n_p", max(600, 20 * self.n_classes)), int(room.sum()))
+        self.n_q = min(sizes.get("n_q", 400), n_p)
+        least = min(LEAST, int(room.min()), n_p // self.n_classes)
+        self.mix = apportion(n_p, rng.dirichlet(np.ones(len(counts))) if skewed else counts, room, least) / n_p
+        # The source's counts are as random as a target's. Holding them to the mix would hide false alarms.
+        drawn = np.clip(rng.multinomial(n_p, self.mix), 2, counts - 2)
+        self.source = draw(self.labels, np.ones(len(self.labels), bool), drawn, rng)
+
+    def sample(self, shares: Array | None = None, n: int = 0, without: Array | None = None) -> Array:
+        """Rows outside the source, by default ``n_q`` of the population's own mix."""
+        free = outside(self.source if without is None else np.r_[self.source, without], len(self.labels))
+        shares = self.mix if shares is None else shares
+        room = np.bincount(self.labels[free], minlength=self.n_classes)
+        # Fewer rows, not another mix, where a class would run out.
+        most = int(0.8 * np.min(room[shares > 0] / shares[shares > 0]))
+        return random_rows(self.labels, free, shares, max(1, min(n or self.n_q, most)), self.rng)
 
 
 class Trained:
@@ -27,16 +66,13 @@ class Trained:
 
     def __init__(self, population: Population, rows: Array) -> None:
         self.frame, seed = population.frame, int(population.rng.integers(2**31))
-        self.model = FittedModel.train(self.frame.iloc[rows], population.labels[rows], seed)[0]
+        self.model = RecipeModel.train(self.frame.iloc[rows], population.labels[rows], seed)[0]
 
-    def outputs(self, rows: Array) -> tuple[Array, Array]:
-        """Posteriors and features."""
-        table = self.model.table(self.frame.iloc[rows, self.model.columns.used])
-        return self.model.predict_proba(table), self.model.space(*table)
+    def outputs(self, rows: Array) -> tuple[Array, Features]:
+        return self.model.outputs(self.model.table(self.frame.iloc[rows, self.model.columns.used]))
 
     def adapt(self, rows: Array) -> Adaptation:
-        proba, features = self.outputs(rows)
-        return estimated_prior(proba, self.model.source, _AUTO, features.__getitem__)
+        return estimate_mixes(*self.outputs(rows), self.model.source, _AUTO)[0]
 
 
 def _fired(adaptation: Adaptation) -> Record:
@@ -66,6 +102,7 @@ def _new_class(population: Population, mixes: list[Array], withheld: int, share:
 
 def _batches(population: Population, trained: Trained) -> Iterator[Record]:
     """With no shift, each batch is corrected by its own rows alone."""
+    source = trained.model.source
     for size in BATCHES:
         rows = population.sample(n=min(200 * size, 3000))
         if not (count := len(rows) // size):
@@ -73,15 +110,11 @@ def _batches(population: Population, trained: Trained) -> Iterator[Record]:
         (proba, features), labels = trained.outputs(rows[: count * size]), population.labels[rows[: count * size]]
         corrected = np.empty_like(proba)
         for batch in np.arange(count * size).reshape(count, size):
-            estimate = run_estimator(_AUTO, Evidence.of(trained.model.source, proba[batch], features[batch]))
-            assert estimate
-            corrected[batch] = reweight(proba[batch], estimate.weights)
+            result = run_estimator(_AUTO, Evidence.of(source, Shift(source, proba[batch], features(batch))))
+            assert result
+            corrected[batch] = reweight(proba[batch], result.estimate.weights)
         for method, values in {"baseline": proba, "auto": corrected}.items():
-            scores = {
-                "accuracy": np.mean(values.argmax(axis=1) == labels),
-                "cross_entropy": cross_entropy(values, labels),
-            }
-            yield {"kind": "batch", "size": size, "method": method} | scores
+            yield {"kind": "batch", "size": size, "method": method} | measures(values, labels)
 
 
 def _transfer(population: Population, trained: Trained, draws: int) -> Iterator[Record]:
@@ -91,17 +124,14 @@ def _transfer(population: Population, trained: Trained, draws: int) -> Iterator[
     proba, labels = trained.outputs(rows)[0], population.labels[rows]
     if np.bincount(labels, minlength=population.n_classes).min() <= FEW_ROWS:
         return
+    by_class = [np.flatnonzero(labels == k) for k in np.unique(labels)]
     for _ in range(draws):
-        few = np.concatenate(
-            [population.rng.permutation(np.flatnonzero(labels == k))[:FEW_ROWS] for k in np.unique(labels)]
-        )
+        few = np.concatenate([population.rng.permutation(own)[:FEW_ROWS] for own in by_class])
         evidence, test = Evidence(None, None, proba[few], labels[few]), np.delete(np.arange(len(rows)), few)
-        estimates = {entry.name: run_estimator(entry, evidence) for entry in (_CCP, _AUTO)}
-        for method, estimate in (
-            {"baseline": None} | estimates | {"true": long_tailed(trained.model.source.prior)}
-        ).items():
-            right = (proba[test] * (estimate.weights if estimate else 1)).argmax(axis=1) == labels[test]
-            balanced = np.mean(np.bincount(labels[test], right) / np.bincount(labels[test]))
+        results = {entry.name: run_estimator(entry, evidence) for entry in (_CCP, _AUTO)}
+        weights = {name: result.estimate.weights for name, result in results.items() if result}
+        for method, w in {"baseline": 1, **weights, "true": long_tailed(trained.model.source.prior).weights}.items():
+            balanced = hits((proba[test] * w).argmax(axis=1), labels[test])["balanced_accuracy"]
             yield {"kind": "transfer", "method": method, "accuracy": balanced}
 
 
@@ -116,3 +146,32 @@ def diagnose(
         yield from _transfer(population, trained, protocol["targets"])
     if withheld is not None and population.n_classes > 2:
         yield from _new_class(population, mixes, withheld, novel_share)
+
+
+def _models(X: Array, labels: Array) -> dict[str, Any]:
+    kept = rank_in_class(labels) < max(np.bincount(labels).min(), 20)
+    boosting = HistGradientBoostingClassifier(max_iter=40, min_samples_leaf=5, max_features=0.3, random_state=0)
+    return {
+        "undersampled": boosting.fit(X[kept], labels[kept]),
+        "weighted": LogisticRegression(class_weight="balanced", solver="newton-cg").fit(X, labels),
+        "overconfident": GaussianNB(var_smoothing=1e-2).fit(X, labels),
+    }
+
+
+def against_platt(population: Population, data: Arrays) -> Iterator[dict[str, Any]]:
+    """The labelled rows and the target have one mix, which is what Platt scaling assumes and we must find out."""
+    source, labels, labelled = population.source, population.labels, population.sample(n=len(population.source))
+    target = population.sample(n=2000, without=labelled)
+    if np.bincount(labels[labelled], minlength=population.n_classes).min() == 0:
+        return
+    X, X_labelled, X_target = encoded(data, source, labelled, target)
+    everything = [(np.arange(len(labelled)),) * 2]
+    for fault, model in _models(X, labels[source]).items():
+        ours = PriorShiftClassifier(FrozenEstimator(model)).fit(X_labelled, labels[labelled]).adapt(X_target)
+        platt = CalibratedClassifierCV(FrozenEstimator(model), cv=everything).fit(X_labelled, labels[labelled])
+        for method, classifier in {"baseline": model, "platt": platt, "auto": ours}.items():
+            proba = classifier.predict_proba(X_target)
+            scores = measures(proba, labels[target])
+            if classifier is ours:
+                scores["share_gap"] = np.abs(proba.mean(axis=0) - ours.summary()["share"].to_numpy()).max()
+            yield {"kind": fault, "method": method} | scores

@@ -1,7 +1,8 @@
 """Merge the user's settings into the defaults, and hold them to the closed schema."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -60,21 +61,17 @@ def _as_typed(value: Any, schema: Mapping[str, Any], path: str) -> Any:
 
 
 @cache
-def defaults(root: Path) -> dict[str, Any]:
-    return yaml.safe_load((root / "config.yaml").read_bytes())
+def shipped(root: Path, file: str) -> dict[str, Any]:
+    return yaml.safe_load((root / file).read_bytes())
 
 
 def load_config(root: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
     """The workflow's ``config.yaml`` under ``overrides``, typed and valid."""
-    schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_bytes())
-    config = merged(defaults(root), overrides)
+    schema, defaults = shipped(root, "workflow/schemas/config.schema.yaml"), shipped(root, "config.yaml")
+    config = merged(defaults, overrides)
     for name, entry in overrides["data"].items() if isinstance(overrides.get("data"), Mapping) else ():
         # Someone's own file called adult or heart must not take on the columns of ours.
-        if (
-            "url" in defaults(root)["data"].get(name, {})
-            and isinstance(entry, Mapping)
-            and {"file", "openml"} & set(entry)
-        ):
+        if "url" in defaults["data"].get(name, {}) and isinstance(entry, Mapping) and {"file", "openml"} & set(entry):
             config["data"][name] = merged({}, entry)
     config = _as_typed(config, schema, "")
     error = jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(config))
@@ -83,3 +80,27 @@ def load_config(root: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
         remedy = error.schema.get("description", "config.yaml shows a valid value and explains it.")
         raise InputError(f"The config key {key!r} is wrong: {error.message}. {remedy}")
     return config
+
+
+def _read_as(files: Iterable[str | Path], settings: Iterable[str]) -> Iterator[tuple[Any, str]]:
+    """What each bare word of the overlays and of ``--config`` became, and the word."""
+    for file in files:
+        for token in yaml.scan(Path(file).read_bytes(), yaml.SafeLoader):
+            if isinstance(token, yaml.ScalarToken) and token.plain and token.value[0].isdigit():
+                yield yaml.safe_load(token.value), token.value
+    for word in (setting.partition("=")[2] for setting in settings):
+        for number in (int, float):
+            with suppress(ValueError):
+                yield number(word), word
+
+
+def as_spelt(config: Any, files: Iterable[str | Path], settings: Iterable[str]) -> Any:
+    """Give back as typed what Snakemake and YAML took for numbers, such as 007. The schema says which are numbers."""
+    words = {repr(value): word for value, word in _read_as(files, settings) if repr(value) != word}
+
+    def spelt(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {spelt(key): spelt(item) for key, item in value.items()}
+        return [spelt(item) for item in value] if isinstance(value, list) else words.get(repr(value), value)
+
+    return spelt(config)

@@ -1,11 +1,13 @@
 """The threads, memory and time that a job needs, from its data set's sizes."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from priorshift.klr.memory import available_bytes, fit_bytes
+from priorshift._utils.memory import available_bytes
+from priorshift.klr.spaces import fit_bytes
 
 Config = Mapping[str, Any]
 
@@ -43,6 +45,9 @@ def data_memory_mb(config: Config, dataset: str) -> int:
     return 700 + 100 * expect.get("rows", 100_000) * expect.get("features", 100) // 10**6
 
 
-def total_memory_mb() -> int:
-    """What a local run's jobs may take together. One that needs more runs alone."""
-    return max(1, available_bytes() * 9 // 10**7)
+def local_resources(arguments: Sequence[str]) -> dict[str, int] | None:
+    """What a local run's jobs may take together. One that needs more runs alone. Other profiles set their own."""
+    flags = {word.partition("=")[0] for word in arguments}
+    if flags & {"--profile", "--executor", "-e"} or "SNAKEMAKE_PROFILE" in os.environ:
+        return None
+    return {"mem_mb": max(1, available_bytes() * 9 // 10**7)}

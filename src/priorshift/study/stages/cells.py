@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, class_shares
-from priorshift.study.data.sizes import sweep
-from priorshift.study.data.splits import Split, at_strength, source_sizes
+from priorshift.core.arrays import Array, Arrays, class_shares
+from priorshift.study.data.sizes import MIN_SOURCE, sweep
+from priorshift.study.data.splits import Split, at_strength
 
 Sweeps = Mapping[str, Sequence[float]]  # fractions of each size, and strengths of the shift
 
@@ -29,7 +30,7 @@ class Cell:
     def key(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("scenario", "sweep", "n_p", "n_q", "n_s", "shift")}
 
-    @property
+    @cached_property
     def split(self) -> Split:
         return at_strength(self.whole, self.shift)
 
@@ -51,22 +52,23 @@ class Cell:
     def source_groups(self) -> Array:
         return np.unique(self.whole["source_groups"], return_inverse=True)[1]
 
-    @property
-    def auxiliary(self) -> tuple[Array, Array]:
-        return self.split["auxiliary"][: self.n_s], self.split["auxiliary_labels"][: self.n_s]
-
-    @property
+    @cached_property
     def unlabelled(self) -> list[Array]:
         """The rows of each target that an estimator may see."""
         if "targets" in self.whole:
             return np.split(self.whole["targets"], self.whole["target_sizes"].cumsum()[:-1])
         return [rows[: self.n_q] for rows in self.split.get("unlabelled", [])]
 
-    @property
+    @cached_property
     def tests(self) -> list[Array]:
         return self.unlabelled if "targets" in self.whole else list(self.split["test"])
 
-    def posteriors(self, fit: Mapping[str, Array], rows: Array) -> Array:
+    def part_of(self, fit: Arrays) -> dict[str, Array]:
+        """What a fit holds for this cell's source."""
+        suffix = f"_{self.source_name}"
+        return {key.removesuffix(suffix): array for key, array in fit.items() if key.endswith(suffix)}
+
+    def posteriors(self, fit: Arrays, rows: Array) -> Array:
         """Of the data set's ``rows``, under the model of this cell's source."""
         return fit[f"proba_{self.source_name}"][np.searchsorted(fit["rows"], rows)].astype(np.float64)
 
@@ -82,7 +84,8 @@ def cells(split: Split, sweeps: Sweeps) -> Iterator[Cell]:
         table = [Cell(split, "long_tailed", n_p), Cell(split, "transfer", n_p, n_s=len(split["auxiliary"]))]
     for cell in table:
         yield cell
-        yield from (replace(cell, sweep="n_p", n_p=size) for size in source_sizes(split, sweeps.get("n_p", [])))
+        sizes = sweep(n_p, sweeps.get("n_p", []), least=MIN_SOURCE * n_classes)
+        yield from (replace(cell, sweep="n_p", n_p=size) for size in sizes)
         if cell.n_q:
             yield from (replace(cell, sweep="n_q", n_q=size) for size in sweep(cell.n_q, sweeps.get("n_q", [])))
         if cell.n_s:

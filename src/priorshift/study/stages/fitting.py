@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, truncate
-from priorshift._utils.rehearsal import Rehearsal
-from priorshift.models._task import Task, Trained
+from priorshift.core.arrays import Array, Arrays, stream, truncate
+from priorshift.core.folds import OutOfGroup
 from priorshift.study.data.splits import Split, predicted_rows
+from priorshift.study.models._task import Task, Trained
 from priorshift.study.stages.cells import Sweeps, cells
 
 DETAILS = ("C", "gamma", "duality_gap", "converged")
@@ -23,13 +23,13 @@ def _compact(proba: Array) -> Array:
 
 def fit_split(
     train: Callable[[Task], Trained],
-    data: Mapping[str, Array],
+    data: Arrays,
     split: Split,
     sweeps: Sweeps,
     settings: Mapping[str, Any],
     seed: int,
     held_out: bool = False,
-    earlier: Mapping[str, Array] | None = None,
+    earlier: Arrays | None = None,
 ) -> dict[str, Any]:
     """Of the labels, only the split's ``source_labels`` are read. Keys end in the source's name.
 
@@ -55,14 +55,19 @@ def fit_split(
             found["seconds"] = earlier[f"seconds_{name}"]
         if trained.vote:
             found["votes"] = trained.vote(*predicted)
-        if trained.held_out is not None or held_out:
-            found["held_out"] = _compact(
-                task.out_of_fold(trained.refit) if trained.held_out is None else trained.held_out
-            )
+        if trained.held_out is not None:
+            found["held_out"] = _compact(trained.held_out)
+        elif held_out:
+            found["held_out"] = _compact(task.out_of_fold(trained.refit))
         if trained.held_out_rows is not None:
             found["held_out_rows"] = trained.held_out_rows
         if "source_groups" in split and held_out:
-            rehearsal = Rehearsal.of(next(cells(split, {})).source_groups, labels, trained.refit, seed)
-            found |= {"rehearsed": rehearsal.proba, "mixes": rehearsal.mixes}
+            out_of_group = OutOfGroup.of(next(cells(split, {})).source_groups, labels, trained.refit, seed)
+            found |= {"out_of_group": out_of_group.proba, "mixes": out_of_group.mixes}
         result |= {f"{key}_{name}": value for key, value in found.items()}
     return result
+
+
+def job_seed(seed: int, job: Any) -> int:
+    """For the models of one split, from a rule's wildcards."""
+    return int(stream(seed, "fit", job.dataset, job.repeat, job.split).integers(2**31))

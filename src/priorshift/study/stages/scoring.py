@@ -1,19 +1,18 @@
 """Score the corrected posteriors. This is the first stage after the split that sees a target's labels."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from priorshift._utils.arrays import Array, class_shares
-from priorshift._utils.measures import hits, measures, total_variation
 from priorshift.adaptation.calibration import Calibration
+from priorshift.core.arrays import Array, Arrays, class_shares
+from priorshift.core.measures import hits, measures, total_variation
+from priorshift.core.scaling import Scaling
 from priorshift.study.data.splits import Split
 from priorshift.study.stages.cells import Cell
+from priorshift.study.tidy import Record
 from priorshift.weights.correction import reweight
-
-Arrays = Mapping[str, Array]
-Record = dict[str, Any]
 
 
 def _cell(split: Split, record: Record) -> Cell:
@@ -29,31 +28,27 @@ def _renumbered(labels: Array, split: Split) -> Array:
 def _true_shares(labels: Array, cell: Cell) -> Array:
     """Of each target, among its test rows and all of its unlabelled rows."""
     parts = [cell.split[part] for part in ("unlabelled", "test") if part in cell.split]
-    return np.array(
-        [class_shares(labels[rows], labels.max() + 1) for rows in (np.hstack(parts) if parts else cell.tests)]
-    )
+    targets = np.hstack(parts) if parts else cell.tests
+    return np.array([class_shares(labels[rows], labels.max() + 1) for rows in targets])
 
 
-def _outcomes(labels: Array, cell: Cell, fit: Arrays, record: Record) -> Iterator[tuple[Array, Array]]:
-    """Each target's corrected posteriors and estimated shares, with room for a class that the source lacks."""
-    prior = cell.source_prior
+def _outcomes(labels: Array, cell: Cell, fit: Arrays, record: Record) -> Iterator[tuple[Array, Array, Array]]:
+    """Each target's corrected posteriors, estimated shares and true shares, with room for a class new to the source."""
+    prior, stored = cell.source_prior, record.get("calibration")
     lacking = (0, int(labels.max()) + 1 - len(prior))
-    calibrated = Calibration(**record["calibration"]) if "calibration" in record else np.asarray
-    for i, (rows, weights) in enumerate(zip(cell.tests, record["weights"], strict=True)):
-        proba = reweight(calibrated(cell.posteriors(fit, rows)), weights)
-        shares = record["shares"][i] if "shares" in record else weights * prior
-        uncorrected = record["method"] == "baseline" and "targets" in cell.whole
-        yield np.pad(proba, [(0, 0), lacking]), np.pad(proba.mean(axis=0) if uncorrected else shares, lacking)
+    calibrated = Calibration(stored[0], Scaling(*stored[1:])) if stored else np.asarray
+    uncorrected = record["method"] == "baseline" and "targets" in cell.whole
+    for i, truth in enumerate(_true_shares(labels, cell)):
+        proba = reweight(calibrated(cell.posteriors(fit, cell.tests[i])), record["weights"][i])
+        shares = record["shares"][i] if "shares" in record else record["weights"][i] * prior
+        yield np.pad(proba, [(0, 0), lacking]), np.pad(proba.mean(axis=0) if uncorrected else shares, lacking), truth
 
 
 def _scores(labels: Array, cell: Cell, fit: Arrays, record: Record, truncation: float) -> Iterator[Record]:
     """For each target."""
-    adapts, targets = bool(cell.unlabelled), zip(cell.tests, _true_shares(labels, cell), strict=True)
-    for i, ((proba, shares), (rows, truth)) in enumerate(
-        zip(_outcomes(labels, cell, fit, record), targets, strict=True)
-    ):
-        scores = measures(proba, labels[rows], truncation)
-        if adapts:
+    for i, (proba, shares, truth) in enumerate(_outcomes(labels, cell, fit, record)):
+        scores = measures(proba, labels[cell.tests[i]], truncation)
+        if cell.unlabelled:
             scores |= {"prior_error": total_variation(shares, truth), "mae": float(np.abs(shares - truth).mean())}
         elif cell.scenario == "transfer" and "source_prior" in record:
             scores["prior_error"] = total_variation(np.array(record["source_prior"]), cell.source_prior)
@@ -74,22 +69,14 @@ def runs(
     labels = _renumbered(data["labels"], split)
 
     def rows(cell: Cell, record: Record, scores: list[Record]) -> list[Record]:
-        name = cell.source_name
-        shared = {
-            **cell.key,
-            **{"method": record["method"], "strength": cell.shift, "residual": record["residual"]},
-            **{key: float(fit[f"{key}_{name}"]) for key in ("C", "gamma", "duality_gap") if f"{key}_{name}" in fit},
-            "converged": bool(record["converged"] and fit.get(f"converged_{name}", True)),
-            "seconds": float(fit[f"seconds_{name}"]) + record["seconds"],
-        }
+        own = cell.part_of(fit)
+        shared = cell.key | {"method": record["method"], "strength": cell.shift, "residual": record["residual"]}
+        shared |= {key: float(own[key]) for key in ("C", "gamma", "duality_gap") if key in own}
+        shared["converged"] = bool(record["converged"] and own.get("converged", True))
+        shared["seconds"] = float(own["seconds"]) + record["seconds"]
         if "target_groups" in split:
-            groups = zip(
-                data["group_names"][split["target_groups"]].tolist(), split["target_sizes"].tolist(), strict=True
-            )
-            return [
-                shared | {"group": group, "n_q": n_q} | found
-                for (group, n_q), found in zip(groups, scores, strict=True)
-            ]
+            groups = zip(data["group_names"][split["target_groups"]], split["target_sizes"], scores, strict=True)
+            return [shared | {"group": group, "n_q": n_q} | found for group, n_q, found in groups]
         means = np.mean([list(target.values()) for target in scores], axis=0).tolist()
         return [shared | dict(zip(scores[0], means, strict=True))]
 
@@ -100,12 +87,10 @@ def runs(
             continue
         if cell.unlabelled and ceiling:
             shares = _true_shares(labels, cell)[:, : len(cell.source_prior)]
-            true = record | {
-                "method": "true",
-                "weights": np.where(shares.any(axis=1, keepdims=True), shares / cell.source_prior, 1),
-            }
+            weights = np.where(shares.any(axis=1, keepdims=True), shares / cell.source_prior, 1)
+            true = record | {"method": "true", "weights": weights}
             yield from rows(cell, true, list(_scores(labels, cell, fit, true, truncation)))
-        if not cell.unlabelled and (votes := fit.get(f"votes_{cell.source_name}")) is not None:
+        if not cell.unlabelled and (votes := cell.part_of(fit).get("votes")) is not None:
             scores = [hits(votes[np.searchsorted(fit["rows"], test)], labels[test]) for test in cell.tests]
             yield from rows(cell, record | {"method": "class_weight"}, scores)
 
@@ -114,44 +99,24 @@ def group_shares(data: Arrays, split: Split, fit: Arrays, records: Iterable[Reco
     """Each real group's true and estimated share of each of the source's classes."""
     labels = _renumbered(data["labels"], split)
     for record in records:
-        cell = _cell(split, record)
-        outcomes = zip(
-            split["target_groups"].tolist(),
-            _outcomes(labels, cell, fit, record),
-            _true_shares(labels, cell),
-            strict=True,
-        )
-        for i, (group, (_, shares), truth) in enumerate(outcomes):
-            key = {
-                "scenario": cell.scenario,
-                "method": record["method"],
-                "position": group,
-                "group": str(data["group_names"][group]),
-            }
-            for k, name in enumerate(data["classes"][split["classes"]].tolist()):
+        for i, (_, shares, truth) in enumerate(_outcomes(labels, _cell(split, record), fit, record)):
+            group = split["target_groups"][i]
+            key = {"scenario": record["scenario"], "method": record["method"], "position": group}
+            key["group"] = data["group_names"][group]
+            for k, name in enumerate(data["classes"][split["classes"]]):
                 low, high = record["intervals"][i][k] if "intervals" in record else (None, None)
                 yield key | {"class": name, "true": truth[k], "share": shares[k], "low": low, "high": high}
 
 
 def classes(labels: Array, names: Array, split: Split, records: Iterable[Record]) -> Iterator[Record]:
     """For the table's CCP rows: each class's counts in each part, and its true and estimated weight."""
-
-    def count(rows: Array) -> Array:
-        return np.bincount(labels[rows], minlength=len(names))
-
     for record in (r for r in records if r["sweep"] == "table" and r["method"] == "ccp"):
         cell = _cell(split, record)
         for target, (estimated, truth) in enumerate(zip(record["weights"], _true_shares(labels, cell), strict=True)):
-            counts = {
-                "source": count(split["source"]),
-                "auxiliary": count(split["auxiliary"]) if cell.n_s else np.zeros(len(names), int),
-                "unlabelled": count(split["unlabelled"][target]) if cell.n_q else np.zeros(len(names), int),
-                "test": count(split["test"][target]),
-            }
-            true = truth / cell.source_prior
-            for k, name in enumerate(names):
-                yield {
-                    **{"scenario": cell.scenario, "target": target, "class": str(name)},
-                    **{part: int(part_counts[k]) for part, part_counts in counts.items()},
-                    **{"true_weight": float(true[k]), "estimated_weight": estimated[k]},
-                }
+            parts: dict[str, Any] = {"source": split["source"], "auxiliary": split["auxiliary"] if cell.n_s else []}
+            parts |= {"unlabelled": split["unlabelled"][target] if cell.n_q else [], "test": split["test"][target]}
+            columns = {part: np.bincount(labels[rows], minlength=len(names)) for part, rows in parts.items()}
+            columns = {"class": names} | columns | {"true_weight": truth / cell.source_prior}
+            for k in range(len(names)):
+                row = {name: column[k] for name, column in columns.items()} | {"estimated_weight": estimated[k]}
+                yield {"scenario": cell.scenario, "target": target} | row

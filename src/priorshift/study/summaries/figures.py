@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from priorshift._utils.arrays import Array
+from priorshift.core.arrays import Array
 from priorshift.study.summaries import style
 from priorshift.study.tidy import SCENARIOS, SIZE_SWEEPS, Titles
 
@@ -29,13 +29,8 @@ def _lines(titles: Titles) -> Iterator[tuple[str, str, str, str, str]]:
         for j, (method, title) in enumerate(titles["method"].items()):
             colour = style.colour(i) if several else style.colour(j - 1) if j else style.GREY
             label = title if list(titles["model"]) == ["klr"] else f"{model_title}, {title}"
-            yield (
-                model,
-                method,
-                label,
-                colour,
-                style.marker(j - 1) + ("-" if j == 1 or not several else ":") if j else "s--",
-            )
+            line = style.marker(j - 1) + ("-" if j == 1 or not several else ":") if j else "s--"
+            yield model, method, label, colour, line
 
 
 def _apart(values: Array) -> Array:
@@ -83,10 +78,8 @@ def class_mixes(classes: pd.DataFrame, titles: Titles) -> Figure:
             present, x = [part for part in parts if cell[part].any()], np.arange(len(cell))
             named = len(cell) <= 26
             for i, part in enumerate(present):
-                shares, look = (
-                    100 * cell[part] / cell[part].sum(),
-                    {"color": parts[part], "label": f"{part.title()} rows"},
-                )
+                shares = 100 * cell[part] / cell[part].sum()
+                look = {"color": parts[part], "label": f"{part.title()} rows"}
                 if named:
                     axes.bar(x + (i + 0.5) * 0.8 / len(present) - 0.4, shares, 0.8 / len(present), **look)
                 else:

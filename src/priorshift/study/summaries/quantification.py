@@ -61,12 +61,9 @@ def figure(runs: pd.DataFrame, published: pd.DataFrame, titles: Titles) -> Figur
     (left, right), names = grid[0], list(titles["dataset"].values())
     errors = {_title(column, titles): ours[column] for column in ours}
     style.ratio_rows(left, {title: 100 * values for title, values in errors.items()}, names, reference=False)
-    style.ratio_rows(
-        right, {title: values / published["best_of_8"] for title, values in errors.items()}, [""] * len(names)
-    )
-    left.plot(
-        100 * published["best_of_8"], range(len(names)), "k|", markersize=8, label="Best published, on another split"
-    )
+    best = published["best_of_8"]
+    style.ratio_rows(right, {title: values / best for title, values in errors.items()}, [""] * len(names))
+    left.plot(100 * best, range(len(names)), "k|", markersize=8, label="Best published, on another split")
     left.set_xlabel("Mean absolute error of the shares (points)")
     right.set_xlabel("Error over the best published")
     style.legend_below(drawing)

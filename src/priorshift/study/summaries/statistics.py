@@ -4,15 +4,15 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
-from tabulate import tabulate
+
+from priorshift.core.measures import student
 
 
 def interval(values: ArrayLike) -> tuple[float, float, float]:
     """The mean and its 95% Student interval. One value gives no interval."""
     sample = np.asarray(values, dtype=float)
     mean, n = float(sample.mean()) if len(sample) else np.nan, len(sample)
-    half = float(stdtrit(n - 1, 0.975) * sample.std(ddof=1) / n**0.5) if n > 1 else np.nan
+    half = student(n - 1) * float(sample.std(ddof=1)) / n**0.5 if n > 1 else np.nan
     return mean, mean - half, mean + half
 
 
@@ -25,10 +25,6 @@ def fixed(value: float, digits: int = 2, sign: str = "") -> str:
 
 def with_interval(mean: float, low: float, high: float, sign: str = "+") -> str:
     return fixed(mean, 2, sign) + ("" if np.isnan(low) else f" [{fixed(low, 2, sign)}, {fixed(high, 2, sign)}]")
-
-
-def markdown_table(rows: list[list[str]], header: list[str]) -> str:
-    return tabulate(rows, header, tablefmt="github", disable_numparse=True) + "\n"
 
 
 def ratio_with_interval(ratios: ArrayLike) -> str:

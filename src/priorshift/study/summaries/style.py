@@ -13,40 +13,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from priorshift._utils.arrays import Array
-from priorshift._utils.errors import listed
-from priorshift.files.atomic import replacing
+from priorshift._utils.errors import listed, warn
+from priorshift._utils.files import replacing
+from priorshift.core.arrays import Array
 from priorshift.study.summaries.statistics import interval
 
 Interval = Callable[[Any], tuple[float, float, float]]
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Markers keep them apart in grey print.
-GREY, BLUE, RED, GREEN, ORANGE, PURPLE, SKY = (
-    "#666666",
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-)
+GREY, BLUE, RED, GREEN = "#666666", "#0072B2", "#D55E00", "#009E73"
+ORANGE, PURPLE, SKY = "#E69F00", "#CC79A7", "#56B4E9"
 WIDTH = 7.2  # inches: the text width of a two-column page
-
-_STYLE = {
-    "font.size": 7,
-    "axes.titlesize": 7.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.linewidth": 0.6,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#ebebeb",
-    "grid.linewidth": 0.5,
-    "lines.linewidth": 1.1,
-    "lines.markersize": 2.8,
-    "legend.frameon": False,
-    "pdf.fonttype": 42,
-}
 
 
 def colour(i: int) -> str:
@@ -60,7 +37,7 @@ def marker(i: int) -> str:
 
 def panels(rows: int, columns: int, height: float = 1.55, **layout: Any) -> tuple[Figure, Array]:
     """A page-wide figure and its two-dimensional array of axes."""
-    matplotlib.style.use(_STYLE)
+    matplotlib.style.use(Path(__file__).with_suffix(".mplstyle"))
     figure = Figure(figsize=(min(WIDTH, 2.6 * columns + 0.5), height * rows + 0.5), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **layout)
 
@@ -106,23 +83,19 @@ def ratio_rows(axes: Axes, series: Mapping[str, Any], names: Sequence[str], refe
 
 
 def legend_below(figure: Figure, columns: int = 4) -> None:
-    entries = {
-        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    width = 0.06 * max(map(len, entries), default=0) + 0.45  # inches for one entry
+    pairs = (pair for axes in figure.axes for pair in zip(*axes.get_legend_handles_labels(), strict=True))
+    entries = {f" {label}": handle for handle, label in pairs}  # a label that starts with _ would be left out
+    width = 0.06 * max(map(len, entries), default=0) + 0.39  # inches for one entry
     columns = int(np.clip(figure.get_figwidth() // width, 1, columns)) if len(entries) > 3 else columns
     figure.set_figheight(figure.get_figheight() + 0.14 * ((len(entries) - 1) // columns))
-    legend = figure.legend(
-        entries.values(), [f" {label}" for label in entries], loc="outside lower center", ncols=columns
-    )
-    for text in legend.get_texts():
+    for text in figure.legend(entries.values(), list(entries), loc="outside lower center", ncols=columns).get_texts():
         text.set_parse_math(False)
 
 
 def save(figure: Figure, paths: Iterable[str]) -> None:
-    """In the format of each path's suffix, and without a date, so that equal results are equal files."""
+    """To each of the paths that ends in .png or .pdf, without a date, so that equal results are equal files."""
     with warnings.catch_warnings(record=True) as caught:
-        for path in paths:
+        for path in (path for path in paths if Path(path).suffix in (".png", ".pdf")):
             kind = Path(path).suffix[1:]
             with replacing(path) as stream:
                 figure.savefig(stream, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None)
@@ -132,7 +105,7 @@ def save(figure: Figure, paths: Iterable[str]) -> None:
         if glyph := re.match(r"Glyph (\d+)", str(warning.message)):
             lacking[chr(int(glyph[1]))] = None
         else:
-            warnings.warn(warning.message, stacklevel=2)
+            warn(str(warning.message), warning.category)
     if lacking:
         remedy = "To show them, put a font that has them under `font.family` in a file matplotlibrc in this folder."
-        warnings.warn(f"The figures' font lacks {listed(lacking)}, which appear as boxes. {remedy}", stacklevel=2)
+        warn(f"The figures' font lacks {listed(lacking)}, which appear as boxes. {remedy}")

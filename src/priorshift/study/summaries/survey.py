@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from priorshift.study.summaries import style
 from priorshift.study.summaries.pages import Table
 from priorshift.study.summaries.statistics import fixed, halves, interval, ratio_with_interval
-from priorshift.study.tidy import SCENARIOS, Titles
+from priorshift.study.tidy import SCENARIOS, Titles, usual_method
 
 PAPER = ("klr", "ccp")
 TREES = ("extra_trees", "boosting")
@@ -22,7 +22,7 @@ class Errors:
         table = runs.pivot(index=["scenario", "dataset", "repeat"], columns=["model", "method"], values="accuracy")
         self.by_repeat, self.titles = 1 - table, titles
         self.means = self.by_repeat.groupby(["scenario", "dataset"]).mean().clip(lower=FLOOR)
-        self.usual = "auto" if "auto" in titles["method"] else "ccp"  # how a model is corrected to compare it
+        self.usual = usual_method(titles)
 
     def ratios(self, scenario: str, ours: tuple[str, str], theirs: tuple[str, str]) -> pd.Series:
         return (self.means.loc[scenario, ours] / self.means.loc[scenario, theirs]).dropna()
@@ -46,10 +46,8 @@ def _recipe_rows(errors: Errors, repetitive: Collection[str]) -> Iterator[list[s
     subsets = halves(datasets)
     if repeating := [errors.titles["dataset"][name] for name in datasets if name in repetitive]:
         subsets[f"Without {' and '.join(repeating)}, which repeat rows"] = [n for n in datasets if n not in repetitive]
-    over_paper, over_trees = (
-        errors.ratios("long_tailed", ("recipe", errors.usual), PAPER),
-        errors.over_trees("long_tailed"),
-    )
+    over_paper = errors.ratios("long_tailed", ("recipe", errors.usual), PAPER)
+    over_trees = errors.over_trees("long_tailed")
     for title, names in subsets.items():
         trees = over_trees.loc[names]
         yield [title, _summary(over_paper[names]), _summary(trees["ratio"]), str(trees["behind"].sum())]
@@ -79,9 +77,8 @@ def tables(runs: pd.DataFrame, titles: Titles, repetitive: Collection[str]) -> I
     yield Table("survey-models", caption, ["Model", *scenarios], rows)
     if "recipe" in models and set(TREES) & set(models):
         header = ["Data sets", "Over KLR with CCP", "Over the better tree model", "Significantly behind it"]
-        yield Table(
-            "survey-recipe", "The recipe on long-tailed sources.", header, list(_recipe_rows(errors, repetitive))
-        )
+        rows = list(_recipe_rows(errors, repetitive))
+        yield Table("survey-recipe", "The recipe on long-tailed sources.", header, rows)
 
 
 def set_tables(runs: pd.DataFrame, titles: Titles) -> Iterator[Table]:
@@ -90,11 +87,9 @@ def set_tables(runs: pd.DataFrame, titles: Titles) -> Iterator[Table]:
     for scenario, heading in SCENARIOS.items():
         accuracy = 100 * (1 - errors.by_repeat.loc[scenario].groupby("dataset").mean())
         methods = [method for method in titles["method"] if method in accuracy.dropna(axis=1).columns.levels[1]]
+        cells = accuracy.map(lambda value: fixed(value, 1))
         rows = [
-            [
-                title,
-                *(" / ".join(fixed(accuracy.loc[name, (model, m)], 1) for m in methods) for model in titles["model"]),
-            ]
+            [title, *(" / ".join(cells.loc[name, model][methods]) for model in titles["model"])]
             for name, title in titles["dataset"].items()
         ]
         caption = f"{heading}: accuracy in percent, as {' / '.join(titles['method'][m] for m in methods)}."
@@ -103,18 +98,14 @@ def set_tables(runs: pd.DataFrame, titles: Titles) -> Iterator[Table]:
 
 def figure(runs: pd.DataFrame, titles: Titles) -> Figure:
     errors, names = Errors(runs, titles), list(titles["dataset"])
-    views = {"with CCP\nover uncorrected": lambda model: ((model, "ccp"), (model, "baseline"))}
+    views: dict[str, tuple[str, tuple[str, str] | None]] = {"with CCP\nover uncorrected": ("ccp", None)}
     if PAPER in errors.means:
-        views[f"with {titles['method'][errors.usual]}\nover KLR with CCP"] = lambda model: (
-            (model, errors.usual),
-            PAPER,
-        )
+        views[f"with {titles['method'][errors.usual]}\nover KLR with CCP"] = errors.usual, PAPER
     drawing, grid = style.panels(len(views), len(SCENARIOS), height=0.8 + 0.155 * len(names))
-    for row, (label, pair) in zip(grid, views.items(), strict=True):
+    for row, (label, (method, against)) in zip(grid, views.items(), strict=True):
         for axes, (scenario, heading) in zip(row, SCENARIOS.items(), strict=True):
-            series = {
-                title: errors.ratios(scenario, *pair(model)).reindex(names) for model, title in titles["model"].items()
-            }
+            ratios = [errors.ratios(scenario, (m, method), against or (m, "baseline")) for m in titles["model"]]
+            series = {title: own.reindex(names) for title, own in zip(titles["model"].values(), ratios, strict=True)}
             style.ratio_rows(axes, series, list(titles["dataset"].values()) if axes is row[0] else [""] * len(names))
             axes.set(title=heading, xlabel=f"Errors {label}")
     style.legend_below(drawing, columns=6)

@@ -1,22 +1,18 @@
 """The accuracy table, in the poster's shape."""
 
-import html
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
-from priorshift.files.escape import csv_text
-from priorshift.study.data.adequacy import is_thin
-from priorshift.study.summaries.markup import for_latex, for_markdown
-from priorshift.study.summaries.pages import html_page
-from priorshift.study.summaries.statistics import fixed, interval, markdown_table, with_interval
+from priorshift.study.data.sizes import is_thin
+from priorshift.study.summaries.pages import Bold, Table
+from priorshift.study.summaries.statistics import fixed, interval, with_interval
 from priorshift.study.tidy import SCENARIOS, Titles
+from priorshift.tables.escape import csv_text
 
 MEASURED, REPORTED = "measured", "reported, on other splits"
-_HEADER = ["Data set", "Method", *SCENARIOS.values()]
 _STATISTICS = ("mean", "sd", "low", "high")
 
 
@@ -83,24 +79,18 @@ def caption(runs: pd.DataFrame, titles: Titles) -> str:
     return text + (f" {failed} of {len(table)} runs did not converge; runs.csv marks them." if failed else "")
 
 
-def _cell(row: pd.Series, best: float, escape: Callable[[str], str], bold: Callable[[str], str]) -> str:
+def _cell(row: pd.Series, best: float) -> str:
     if np.isnan(row["mean"]):
         return ""
     if row["is_difference"]:
-        return escape(with_interval(row["mean"], row["low"], row["high"]))
-    text = escape(fixed(row["mean"]) + ("" if np.isnan(row["sd"]) else f" ± {fixed(row['sd'])}"))
-    return bold(text) if fixed(row["mean"]) == fixed(best) else text
+        return with_interval(row["mean"], row["low"], row["high"])
+    text = fixed(row["mean"]) + ("" if np.isnan(row["sd"]) else f" ± {fixed(row['sd'])}")
+    return Bold(text) if fixed(row["mean"]) == fixed(best) else text
 
 
-def _rows(
-    summary: pd.DataFrame,
-    titles: Titles,
-    escape: Callable[[str], str],
-    bold: Callable[[str], str],
-    figures: Callable[[str], str] = str,
-) -> Iterator[list[str]]:
+def accuracy_table(summary: pd.DataFrame, titles: Titles, note: str, label: str = "accuracy") -> Table:
     """The measured blocks of all data sets and models, then the reported ones."""
-    blocks = summary.sort_values("origin", kind="stable").groupby(["dataset", "origin", "model"], sort=False)
+    rows, blocks = [], summary.sort_values("origin", kind="stable").groupby(["dataset", "origin", "model"], sort=False)
     for (dataset, origin, model), block in blocks:
         best = block[~block["is_difference"]].groupby("scenario")["mean"].max()
         heading = titles["dataset"][dataset]
@@ -110,39 +100,17 @@ def _rows(
             heading += f", {titles['model'][model]}"
         for position, (_, line) in enumerate(block.groupby("method", sort=False)):
             line = line.set_index("scenario").loc[list(SCENARIOS)]
-            cells = [_cell(row, best[scenario], figures, bold) for scenario, row in line.iterrows()]
-            yield ["" if position else escape(heading), escape(line["title"].iloc[0]), *cells]
-
-
-def as_markdown(summary: pd.DataFrame, titles: Titles, note: str) -> str:
-    rows = _rows(summary, titles, for_markdown, "**{}**".format)
-    return f"{markdown_table(list(rows), _HEADER)}\n{for_markdown(note)}\n"
-
-
-def as_html(summary: pd.DataFrame, titles: Titles, note: str) -> str:
-    rows = _rows(summary, titles, html.escape, "<b>{}</b>".format)
-    table = tabulate(list(rows), _HEADER, tablefmt="unsafehtml", disable_numparse=True)
-    return html_page("Accuracy", f"{table}\n<p>{html.escape(note)}</p>")
-
-
-def as_latex(summary: pd.DataFrame, titles: Titles, note: str, label: str = "accuracy") -> str:
-    """A ``table`` environment that needs the booktabs package."""
-    lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{for_latex(note)}}}", rf"\label{{tab:{label}}}"]
-    lines += [r"\begin{tabular}{lccc}", r"\toprule", " & ".join(["Method", *SCENARIOS.values()]) + r" \\"]
-    for title, *cells in _rows(summary, titles, for_latex, r"\textbf{{{}}}".format, for_latex):
-        if title:
-            lines += [r"\midrule", rf"\multicolumn{{4}}{{l}}{{\emph{{{title}}}}} \\"]
-        lines.append(" & ".join(cells) + r" \\")
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+            cells = [_cell(row, best[scenario]) for scenario, row in line.iterrows()]
+            rows.append(["" if position else heading, line["title"].iloc[0], *cells])
+    return Table(label, "", ["Data set", "Method", *SCENARIOS.values()], rows, names=2, note=note, blocks=True)
 
 
 def as_csv(summary: pd.DataFrame) -> str:
     """A row for each data set, origin, method and model; ``low`` and ``high`` bound the mean at 95%."""
     keys = ["dataset", "origin", "method"]
-    rows: list[list[Any]] = [
-        [*keys, *(f"{scenario}_{name}" for scenario in SCENARIOS for name in _STATISTICS), "model"]
-    ]
+    header = [*keys, *(f"{scenario}_{name}" for scenario in SCENARIOS for name in _STATISTICS), "model"]
+    rows = []
     for (*key, model), line in summary.groupby([*keys, "model"], sort=False):
         values = line.set_index("scenario").loc[list(SCENARIOS), list(_STATISTICS)].to_numpy(float).ravel()
         rows.append([*key, *(fixed(value, 4) for value in values), model])
-    return csv_text(rows)
+    return csv_text([header, *rows])

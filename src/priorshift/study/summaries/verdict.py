@@ -57,9 +57,8 @@ def judge(runs: pd.DataFrame, poster: pd.DataFrame) -> pd.DataFrame:
     reported = poster.pivot(index=["dataset", "scenario"], columns="method", values="mean")
     gains, runs = (reported["ccp"] - reported["baseline"]).round(2), runs[runs["model"] == "klr"]
     datasets = dict.fromkeys([*poster["dataset"], *runs["dataset"]])
-    return pd.DataFrame(
-        [row for d in datasets for row in _judged(runs[runs["dataset"] == d], d, gains)], columns=COLUMNS
-    )
+    rows = [row for name in datasets for row in _judged(runs[runs["dataset"] == name], name, gains)]
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def headlines(verdicts: pd.DataFrame) -> list[str]:
@@ -91,6 +90,7 @@ def tables(verdicts: pd.DataFrame, titles: Titles) -> list[Table]:
         [*start(row), found(row), fixed(row.poster, 2, "+"), row.verdict, about.get((row.dataset, row.scenario), "")]
         for row in beats
     ]
+    sizes = [[*start(row), _SAMPLES[row.sweep], found(row), row.verdict] for row in rises]
     first = (
         "CCP minus Baseline for KLR, in points, paired by repeat. CCP beats Baseline if the 95% interval is above 0, "
         "and does not if it is at or below 0. The gain is about the poster's if it is also within a factor of "
@@ -103,11 +103,5 @@ def tables(verdicts: pd.DataFrame, titles: Titles) -> list[Table]:
     )
     return [
         Table("verdict-gains", first, [*_NAMES, "Our gain [95%]", "Poster's", "CCP wins", "By about that"], gains, 2),
-        Table(
-            "verdict-sizes",
-            second,
-            [*_NAMES, "Sample", "Rise [95%]", "Accuracy rises"],
-            [[*start(row), _SAMPLES[row.sweep], found(row), row.verdict] for row in rises],
-            3,
-        ),
+        Table("verdict-sizes", second, [*_NAMES, "Sample", "Rise [95%]", "Accuracy rises"], sizes, 3),
     ]

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from priorshift import weights
-from priorshift._utils.arrays import Array, class_shares, truncate
+from priorshift.core.arrays import Array, class_shares, stream, truncate
 from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRegressionCV
-from priorshift.study.seeds import stream
 from priorshift.study.theory.families import FAMILIES, Family
+from priorshift.study.tidy import Record
 
-Record = dict[str, Any]
 Posterior = Callable[[Array], Array]
 
 UNIFORM, SHIFTED, ABSENT = np.full(3, 1 / 3), np.array([0.15, 0.25, 0.6]), np.array([0.4, 0.6, 0.0])

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import rel_entr
 from scipy.stats import qmc
 
-from priorshift._utils.arrays import Array, softmax
+from priorshift.core.arrays import Array, softmax
 
 _OCTAVES = 14  # the roughest term varies on a scale far below the spacing of any sample here
 

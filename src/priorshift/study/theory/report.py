@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from priorshift._utils.arrays import Array
+from priorshift.core.arrays import Array
 from priorshift.study.summaries import style
 from priorshift.study.theory.experiments import FLOOR_N_P
 from priorshift.study.theory.families import FAMILIES

@@ -1,0 +1,34 @@
+"""How good posteriors and shares are."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from priorshift.core.arrays import TRUNCATION, Array, cross_entropy
+
+_BINS = 15
+
+
+def hits(predicted: Array, labels: Array) -> dict[str, float]:
+    right, counts = predicted == labels, np.bincount(labels)
+    recall = np.bincount(labels, right)[counts > 0] / counts[counts > 0]
+    return {"accuracy": float(right.mean()), "balanced_accuracy": float(recall.mean())}
+
+
+def measures(proba: Array, labels: Array, truncation: float = TRUNCATION) -> dict[str, float]:
+    """Calibration error is the mean gap between confidence and accuracy, over equal bins of confidence."""
+    predicted, confidence = proba.argmax(axis=1), proba.max(axis=1)
+    gaps = np.bincount(np.minimum(confidence * _BINS, _BINS - 1).astype(int), (predicted == labels) - confidence)
+    return hits(predicted, labels) | {
+        "cross_entropy": cross_entropy(proba, labels, truncation),
+        "calibration_error": float(np.abs(gaps).sum() / len(labels)),
+    }
+
+
+def total_variation(shares: Array, truth: Array) -> float:
+    """The share of the population that is put in a wrong class."""
+    return float(np.abs(shares - truth).sum() / 2)
+
+
+def student(freedom: int) -> float:
+    """The standard errors on each side of a 95% interval."""
+    return float(stdtrit(freedom, 0.975))

@@ -1,0 +1,137 @@
+"""The trained recipe with all that adapting it takes. Python, the command line and the diagnostics share it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from priorshift.adaptation.drift import Features
+from priorshift.adaptation.group_validation import validate_on_groups
+from priorshift.adaptation.source import Source
+from priorshift.adaptation.uncertainty import Labelled
+from priorshift.core.arrays import Array
+from priorshift.core.folds import OutOfGroup
+from priorshift.model.feature_space import FeatureSpace
+from priorshift.recipe.model import Ensemble
+from priorshift.recipe.training import train
+from priorshift.tables.encoding import varying
+from priorshift.tables.frames import numbers_and_text, text_columns
+from priorshift.tables.order import natural_codes
+from priorshift.weights.identifiability import naming, warn_of_single_rows
+
+Cells = tuple[Array, Array]  # numbers and text
+
+# pandas reads these as missing, so a file and its data frame agree only if they count as an empty cell.
+_BLANKS = frozenset(["NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"])
+
+
+def _blanked(text: Array, known: Sequence[set[str]]) -> Array:
+    for cells, categories in zip(text.T, known, strict=True):
+        cells[pd.Series(cells, dtype=object).isin(_BLANKS - categories)] = ""
+    return text
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The training table's columns. Those without ``named`` go by position, and are called 0, 1, 2, ...
+
+    ``used`` marks the features among ``names``, and ``is_text`` the categories among the features. ``ids`` are
+    further columns, which the command line copies to its output.
+    """
+
+    names: Array
+    named: bool
+    used: Array
+    is_text: Array
+    ids: Array
+
+    @property
+    def features(self) -> Array:
+        return self.names[self.used]
+
+
+@dataclass(frozen=True)
+class RecipeModel:
+    columns: Columns
+    ensemble: Ensemble
+    source: Source
+    space: FeatureSpace
+
+    @classmethod
+    def train(
+        cls,
+        frame: pd.DataFrame,
+        y: Array,
+        seed: int,
+        *,
+        groups: Array | None = None,
+        ids: Sequence[str] = (),
+        verbose: bool = False,
+    ) -> tuple[Self, float]:
+        """The model, with its classes in natural order, and its out-of-fold accuracy. ``groups`` count from 0."""
+        classes, labels = natural_codes(y)
+
+        is_text = np.array(text_columns(frame), bool)
+        numbers, text = numbers_and_text(frame, is_text.tolist())
+        text, used = _blanked(text, [set()] * text.shape[1]), np.empty_like(is_text)
+        used[~is_text], used[is_text] = varying(numbers), varying(text)
+        used |= not used.any()  # then the model knows the class mix, and nothing else
+        numbers, text = numbers.compress(used[~is_text], axis=1), text.compress(used[is_text], axis=1)
+        named = all(isinstance(name, str) for name in frame.columns)
+        names = np.array(frame.columns if named else range(len(used))).astype(str)
+
+        ensemble, proba, scored, refit = train(numbers, text, labels, seed, verbose)
+        with naming(classes):
+            warn_of_single_rows(labels)
+        space, reference = FeatureSpace.fit(numbers, text, labels)
+        counts, held_out = np.bincount(labels), Labelled(proba, labels[scored])
+        source = Source.of(classes, counts, held_out, reference, calibrated=True)
+        if groups is not None:
+            out_of_group = OutOfGroup.of(groups, labels, refit, seed)
+            source = validate_on_groups(source, out_of_group, partial(space, numbers, text))
+        model = cls(Columns(names, named, used, is_text[used], np.array(ids, str)), ensemble, source, space)
+        return model, float(np.mean(proba.argmax(axis=1) == held_out.labels))
+
+    def table(self, features: pd.DataFrame) -> Cells:
+        """From a frame that has ``columns.features``, in that order."""
+        numbers, text = numbers_and_text(features, self.columns.is_text.tolist())
+        return numbers, _blanked(text, [self.categories(j) for j in range(text.shape[1])])
+
+    def categories(self, text_column: int) -> set[str]:
+        encoder = self.ensemble.encoder
+        return set(encoder.categories[encoder.category_columns == text_column].tolist())
+
+    def gaps(self, table: Cells) -> Iterator[str]:
+        """What the model has to fill in or pass over in a table, in words."""
+        (numbers, text), features, is_text = table, self.columns.features, self.columns.is_text
+        missing, medians = np.isnan(numbers).sum(axis=0), self.ensemble.encoder.median
+        for name, count, median in zip(features[~is_text].tolist(), missing, medians, strict=True):
+            if count:
+                yield f"Column {name!r}: {count:,} missing cells are filled with the training median, {median:g}."
+        for j, name in enumerate(features[is_text].tolist()):
+            known = self.categories(j)
+            if count := sum(cell not in known for cell in text[:, j]):
+                problem = "are rare or new categories, and count as none of the known ones"
+                yield f"Column {name!r}: {count:,} cells {problem}."
+
+    def outputs(self, table: Cells, verbose: bool = False) -> tuple[Array, Features]:
+        return self.ensemble.predict_proba(*table, verbose), partial(self.space, *table)
+
+    def reordered(self, order: Array) -> Self:
+        """With class ``order[k]`` in column k."""
+        members = [replace(member, dual_coef=member.dual_coef[:, order]) for member in self.ensemble.members]
+        ensemble = replace(self.ensemble, members=members, bias=self.ensemble.bias[order])
+        source, moved = self.source, np.argsort(order)
+        held_out, reference, validation = source.held_out, source.reference, source.validation
+        source = replace(
+            source,
+            classes=source.classes[order],
+            prior=source.prior[order],
+            held_out=held_out and Labelled(held_out.values[:, order], moved[held_out.labels]),
+            reference=reference and Labelled(reference.values, moved[reference.labels]),
+            validation=validation and replace(validation, errors=validation.errors[order]),
+        )
+        return replace(self, ensemble=ensemble, source=source)

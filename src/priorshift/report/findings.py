@@ -1,0 +1,152 @@
+"""The estimates as a table, and in words for the terminal and the page alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from priorshift.adaptation.adapt import Adaptation
+from priorshift.adaptation.evidence import SIGNIFICANCE
+from priorshift.adaptation.source import Source
+from priorshift.core.arrays import Array
+from priorshift.tables.order import Groups
+
+CLASS_HEADER = ["Class", "Source", "Target", "95% interval", "Weight"]
+GROUP_HEADER = ["Group", "Rows", "Verdict", "Step", "Most changed", "Source", "Target", "95% interval"]
+_SHIFTED, _UNSHIFTED = "The class mix has shifted", "There is no evidence of a shift in the class mix"
+
+
+def percent(share: float) -> str:
+    """One decimal, or as many as two significant digits need near 0% and 100%."""
+    edge = 100 * min(share, 1 - share)
+    if edge < 1e-4:
+        return f"{100 * share:.0f}%" if edge < 1e-10 else "<0.0001%" if share < 0.5 else ">99.9999%"
+    return f"{100 * share:.{max(1, 1 - int(np.floor(np.log10(edge) + 1e-9)))}f}%"
+
+
+def interval(adaptation: Adaptation, k: int) -> str:
+    return "" if adaptation.intervals is None else " to ".join(map(percent, adaptation.intervals[k]))
+
+
+@dataclass(frozen=True)
+class Findings:
+    """An adaptation for each of the groups. Without ``--by`` all rows are one group, which has no key."""
+
+    source: Source
+    groups: Groups
+    adaptations: list[Adaptation]
+    saw_features: bool
+
+    @property
+    def grouped(self) -> bool:
+        return self.groups.keys.shape[1] > 0
+
+    @property
+    def classes(self) -> list[str]:
+        return self.source.classes.astype(str).tolist()
+
+    @property
+    def shares(self) -> Array:
+        """A row a group."""
+        return np.array([adaptation.shares for adaptation in self.adaptations])
+
+    @property
+    def given(self) -> bool:
+        return self.adaptations[0].step is None
+
+    def most_changed(self, g: int) -> int:
+        """Of two classes, which change alike, the rarer."""
+        prior = self.source.prior
+        return int(np.argmax(np.round(np.abs(self.adaptations[g].shares - prior), 9) - 1e-10 * prior))
+
+    def change(self, g: int) -> str:
+        k = self.most_changed(g)
+        found, span = self.adaptations[g], interval(self.adaptations[g], k)
+        moved = f"{self.classes[k]!r} from {percent(self.source.prior[k])} to {percent(found.shares[k])}"
+        return moved + (f" (95% interval {span})" if span else "")
+
+    @property
+    def headline(self) -> str:
+        pvalues = [adaptation.shift_pvalue for adaptation in self.adaptations]
+        if self.given:
+            return "The predictions are corrected to the class mix that was given."
+        if pvalues[0] is None:
+            return "The class mix is estimated, but cannot be tested against a source mix that is itself an estimate."
+        if not self.grouped:
+            said = _SHIFTED if pvalues[0] < SIGNIFICANCE else _UNSHIFTED
+            said += " (p < 0.001)" if pvalues[0] < 0.001 else f" (p = {pvalues[0]:.2g})"
+            return said + (", and the rows have changed in other ways." if self.adaptations[0].warned else ".")
+        verdicts = [adaptation.verdict for adaptation in self.adaptations]
+        shifted, drifted, n = verdicts.count("shifted"), verdicts.count("drift"), len(verdicts)
+        said = f"{_SHIFTED} in {shifted} of {n} groups" if shifted else f"{_UNSHIFTED} in any group"
+        if drifted and not shifted:
+            return f"In {drifted} of {n} groups the rows have changed, but not by the class mix alone."
+        return said + (f"; in {drifted} more, a changed mix does not explain the rows." if drifted else ".")
+
+    @property
+    def largest(self) -> str:
+        """Among the groups with evidence of a change, where there are any."""
+        clear = np.array([adaptation.verdict != "no evidence" for adaptation in self.adaptations])
+        g = int(np.argmax(np.abs(self.shares - self.source.prior).max(axis=1) + clear))
+        return f"The largest change is{f' in {self.groups.names[g]}:' if self.grouped else ''} class {self.change(g)}."
+
+    @property
+    def assumptions(self) -> list[str]:
+        source, said = self.source, []
+        shifted = [one for one in self.adaptations if one.shift_pvalue is not None and one.shift_pvalue < SIGNIFICANCE]
+        explained = [found.explained for found in shifted if found.explained is not None]
+        steps = [found.step for found in self.adaptations if found.step is not None]
+        typically = " in the median group" if self.grouped else ""
+        if source.held_out and not self.saw_features and not self.given:
+            said.append("Only the probabilities were seen, so a drift of the features may have gone unnoticed.")
+        elif explained:
+            said.append(f"A changed mix explains {np.median(explained):.0%} of the features' move{typically}.")
+        if steps and np.median(steps) < 0.95:
+            said.append(f"The evidence supports {np.median(steps):.0%} of the full correction{typically}.")
+        if source.validation and not self.given:
+            groups = source.validation.groups
+            said.append(f"The step and the intervals of auto were learnt from {groups} training groups.")
+        if source.calibration:
+            said.append("The labelled rows show the probabilities to be miscalibrated, so they are calibrated first.")
+        if not source.held_out:
+            said.append("This trusts the model's calibration. Add --labelled for intervals and a check of label shift.")
+        if not source.counted:
+            said.append("The source mix is estimated from the labelled rows. Add --source-prior if you know it.")
+        return said
+
+    def class_rows(self, g: int) -> list[list[str]]:
+        """Under ``CLASS_HEADER``."""
+        found, prior = self.adaptations[g], self.source.prior
+        weights = found.target_prior / prior
+        return [[*self._share_cells(found, k), f"{weights[k]:.3g}"] for k in range(len(prior))]
+
+    def _share_cells(self, found: Adaptation, k: int) -> list[str]:
+        name = str(self.source.classes[k])
+        return [name, percent(self.source.prior[k]), percent(found.shares[k]), interval(found, k)]
+
+    def group_rows(self) -> list[list[str]]:
+        """Under ``GROUP_HEADER``."""
+        rows = []
+        for g, (name, found) in enumerate(zip(self.groups.names, self.adaptations, strict=True)):
+            step = "" if found.step is None else f"{found.step:.0%}"
+            rows.append([name, f"{found.rows:,}", found.verdict, step, *self._share_cells(found, self.most_changed(g))])
+        return rows
+
+
+def _mix_table(source: Source, found: Adaptation) -> pd.DataFrame:
+    low, high = (np.nan, np.nan) if found.intervals is None else found.intervals.T
+    rows = pd.array([None] * len(source.prior), "Int64") if found.rows is None else found.rows
+    table = {"class": source.classes, "rows": rows, "source": source.prior, "share": found.shares}
+    table |= {"low": low, "high": high, "weight": found.target_prior / source.prior, "verdict": found.verdict}
+    tests = {name: getattr(found, name) for name in ("step", "explained", "shift_pvalue", "label_shift_pvalue")}
+    return pd.DataFrame(table | {name: np.nan if value is None else value for name, value in tests.items()})
+
+
+def mixes_table(source: Source, adaptations: Sequence[Adaptation], groups: Groups | None = None) -> pd.DataFrame:
+    """The groups' columns come first. One that has the name of another column gets ``by_`` before it."""
+    mixes = pd.concat([_mix_table(source, adaptation) for adaptation in adaptations], ignore_index=True)
+    if groups is None:
+        return mixes
+    keys = groups.keys.iloc[np.repeat(np.arange(len(adaptations)), len(source.prior))].reset_index(drop=True)
+    return pd.concat([keys.rename(columns=lambda name: f"by_{name}" if name in mixes else name), mixes], axis=1)

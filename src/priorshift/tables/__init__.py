@@ -1,0 +1,1 @@
+"""Files and data frames to arrays, and results to files."""

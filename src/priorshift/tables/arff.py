@@ -1,0 +1,70 @@
+"""Weka's ARFF, dense or sparse. No library reads all of it: dates, tabs, comments after a row, and weights."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from priorshift._utils.errors import InputError, warn
+from priorshift.tables.delimited import Row
+from priorshift.tables.header import cell_frame
+
+_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|%.*|[^\s,{}%]+""")
+_SPECIAL = re.compile(r"""['"{%?\s]""")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+def _tokens(line: str) -> list[str]:
+    return [token for token in _TOKEN.findall(line) if not token.startswith("%")]
+
+
+def _value(token: str) -> str:
+    if len(token) > 1 and token[0] == token[-1] in "'\"":
+        return re.sub(r"\\(.)", lambda escaped: _ESCAPES.get(escaped[1], escaped[1]), token[1:-1])
+    return "" if token == "?" else token
+
+
+def _rows(lines: Iterable[tuple[int, str]], zeros: list[str], name: str) -> Iterator[Row]:
+    """``zeros`` has the value that a sparse row means by leaving an attribute out."""
+    weighted = False
+    for number, line in lines:
+        if (line := line.strip()) and not _SPECIAL.search(line):
+            yield number, line.split(",")
+        elif tokens := _tokens(line):
+            if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+                tokens, weighted = tokens[:-3], True
+            if tokens[0] != "{":
+                # Weka wants a value with spaces quoted, but other writers leave it bare between commas.
+                bare = len(tokens) != len(zeros) and line.count(",") == len(zeros) - 1
+                yield number, [_value(token.strip()) for token in (line.split(",") if bare else tokens)]
+                continue
+            cells = zeros.copy()
+            try:
+                for index, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
+                    cells[int(index)] = _value(token)
+            except (ValueError, IndexError):
+                remedy = "Write it as {index value, ...}."
+                raise InputError(f"{name}, row {number} is no sparse ARFF row. {remedy}") from None
+            yield number, cells
+    if weighted:
+        warn(f"{name} gives its rows weights, which are not used: each row counts once.")
+
+
+def read_arff(text: Iterable[str], name: str) -> pd.DataFrame:
+    """``attrs["text"]`` has the positions of the attributes that are not declared to be numbers."""
+    lines, names, zeros, declared = enumerate(text, 1), list[str](), list[str](), set[int]()
+    for number, line in lines:
+        keyword, *tokens = _tokens(line) or ["@relation"]
+        if keyword.lower() == "@data" and names:
+            frame = cell_frame(_rows(lines, zeros, name), names, name, "the ARFF header declares")
+            frame.attrs = {"text": declared, "typed": set(range(len(names))) - declared}
+            return frame
+        if keyword.lower() == "@attribute" and len(tokens) > 1 and tokens[1].lower() != "relational":
+            is_number = tokens[1].lower() in ("numeric", "real", "integer")
+            declared |= set() if is_number else {len(names)}
+            names.append(_value(tokens[0]))
+            zeros.append("0" if is_number else _value(tokens[2]) if tokens[1] == "{" and len(tokens) > 3 else "")
+        elif keyword.lower() != "@relation":
+            remedy = "Correct it, or save as CSV."
+            raise InputError(f"{name}, row {number} is not an ARFF attribute that can be read. {remedy}")
+    raise InputError(f"{name} is cut off: it has no @data. Copy it again.")

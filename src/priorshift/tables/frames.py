@@ -1,0 +1,114 @@
+"""A data frame as the two arrays that the encoder takes."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from priorshift._utils.errors import InputError, listed, warn
+from priorshift.core.arrays import Array
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-", "--", "–", "—", ".", "\\n")
+_LONGEST = 64
+_SPELLINGS = {
+    "[\\s\u00a0\u202f]+": " ",
+    r"^(-?\d+)\.0$": r"\1",  # one missing cell turns a column of codes into floats
+    r"^(\d{4}-\d\d-\d\d)T(\d)": r"\1 \2",
+    r"^(\d{4}-\d\d-\d\d) 00:00:00$": r"\1",
+}
+_NUMERIC = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "datetime64", "timedelta64", "empty")
+
+
+def _parsed(cells: pd.Series) -> tuple[Array, Array, Array]:
+    """Of text or mixed cells: the numbers, and masks of the marks for a missing value and of other words."""
+    text = cells.astype("str").fillna("").str.strip()
+    values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    marks = text.str.lower().isin(MISSING).to_numpy()
+    return values, marks & cells.notna().to_numpy(), np.isnan(values) & ~marks
+
+
+def column_type(values: Array, words: Array) -> Literal["numbers", "unclear", "text"]:
+    """Of a column that has ``words``, and ``values`` in its other cells. A few among many numbers are slips."""
+    numbers, count = values[~np.isnan(values)], int(words.sum())
+    few, varied = count <= len(numbers) / 20, len(np.unique(numbers)) > 10
+    if few and varied:
+        return "numbers"
+    return "unclear" if len(numbers) > count and (few or varied or count == 1) else "text"
+
+
+def _is_text(cells: pd.Series) -> bool:
+    if pd.api.types.infer_dtype(cells) in _NUMERIC:
+        return False
+    head = pd.to_numeric(cells.head(200).astype("str"), errors="coerce")
+    if isinstance(cells.dtype, pd.CategoricalDtype) or head.isna().all():
+        return True
+    # One "?" or slip makes pandas read a column of numbers as text. Other numerals held as text are codes.
+    values, marks, words = _parsed(cells)
+    return column_type(values, words) != "numbers" if words.any() else not marks.any()
+
+
+def text_columns(frame: pd.DataFrame) -> list[bool]:
+    """Which columns hold categories. Dates, truth values, and numbers held as objects are numbers."""
+    return [_is_text(cells) for _, cells in frame.items()]
+
+
+def _numbers(name: Any, cells: pd.Series) -> Array:
+    if cells.dtype.kind in "mM":
+        cells = (cells - pd.Timestamp(0, tz=cells.dt.tz) if cells.dtype.kind == "M" else cells).dt.total_seconds()
+    try:
+        values = cells.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError):
+        values, _, words = _parsed(cells)
+        if words.sum() > max(1, len(cells) / 20) or words.all():
+            word = cells.iloc[words.argmax()]
+            remedy = "Correct that cell."
+            raise InputError(f"Column {name!r} held numbers in training, but has {word!r}. {remedy}") from None
+        if words.any():
+            message = f"Column {name!r} holds numbers, so {listed(cells[words].unique(), 3)} counts as missing."
+            warn(f"{message} If it holds categories, give it the dtype category.")
+    if (np.abs(values) > 1e100).any():
+        raise InputError(f"Column {name!r} has an infinite or too large value. Replace it with a number or NaN.")
+    return values
+
+
+def tidy_categories(cells: Array) -> Array:
+    """Programs differ in how they write accents, spaces, truth values, numbers and dates, so those are unified.
+
+    A long cell is cut short and ends in its hash, since an array of text is as wide as its longest cell.
+    """
+    codes, distinct = pd.factorize(cells)
+    text = pd.Series(distinct, dtype="str").str.strip().str.normalize("NFC")
+    for pattern, replacement in _SPELLINGS.items():
+        text = text.str.replace(pattern, replacement, regex=True)
+    tidy = text.mask(text.str.lower().isin(["true", "false"]), text.str.lower()).to_numpy(dtype=object)
+    long = np.flatnonzero(text.str.len() > _LONGEST)
+    hashes = [hashlib.sha256(name.encode(errors="replace")).hexdigest() for name in tidy[long]]
+    tidy[long] = [name[: _LONGEST - 16] + own[:16] for name, own in zip(tidy[long], hashes, strict=True)]
+    return tidy[codes]
+
+
+def numbers_and_text(frame: pd.DataFrame, is_text: Sequence[bool]) -> tuple[Array, Array]:
+    """Floats with NaN for missing, and strings with "" for missing."""
+    numbers = np.empty((len(frame), len(is_text) - sum(is_text)))
+    text = np.empty((len(frame), sum(is_text)), object)
+    for j, (name, cells) in enumerate(frame.iloc[:, np.flatnonzero(np.logical_not(is_text))].items()):
+        numbers[:, j] = _numbers(name, cells)
+    for j, (_, cells) in enumerate(frame.iloc[:, np.flatnonzero(is_text)].items()):
+        text[:, j] = tidy_categories(cells.astype("str").fillna("").to_numpy(object))
+    return numbers, text
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """A data frame of any library, or an array of numbers."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if hasattr(X, "columns"):
+        return pa.table(X).to_pandas(date_as_object=False)
+    from sklearn.utils import check_array
+
+    if getattr(X, "dtype", None) == object and np.ndim(X) == 2:  # noqa: E721
+        X = np.where(pd.isna(X), np.nan, X)
+    return pd.DataFrame(check_array(X, dtype=np.float64, ensure_all_finite="allow-nan"))
