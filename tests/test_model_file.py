@@ -154,7 +154,8 @@ def test_a_stored_pickle_opens_whole_and_is_as_good_as_new(content, target, answ
             assert_allclose(model.summary()["weight"], answers["weights_"])
             assert_allclose(model.adapt(target, method="em").weights_, em, atol=1e-6)
             assert model.adapt(target).summary()["share"].sum() == pytest.approx(1)
-            assert (model.label_shift_pvalue_ is None) == isinstance(model.estimator, FrozenEstimator)  # too few rows
+            has_reference = not isinstance(model.estimator, FrozenEstimator) and "10" in model.classes_  # enough rows
+            assert (model.label_shift_pvalue_ is not None) == has_reference
     labels = model.classes_[np.arange(len(target)) % 3]
     assert_allclose(
         clone(model).fit(target, labels).predict_proba(target), model.fit(target, labels).predict_proba(target)
