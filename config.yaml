@@ -20,6 +20,7 @@ openml_server: https://www.openml.org/api/v1/xml
 download_timeout: 15 # seconds of silence before a try is given up; there are three tries
 
 # Each study is also a target. What a study leaves out, it takes from the study that its `kind` names.
+# With `datasets`, your entry replaces ours of its name.
 studies:
   paper:
     datasets: [dionis, gas_sensor, satimage]
@@ -74,6 +75,7 @@ protocol:
 
 model:
   kernel: rbf # rbf, laplacian or linear
+  # The search goes on past either end of these lists while that helps. A list of one value fixes it.
   Cs: [0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10000, 30000, 100000]
   # Multiples of 1 / (the summed variances of the scaled features). The search starts in the middle.
   gamma_factors: [0.015625, 0.03125, 0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64]
@@ -111,7 +113,8 @@ benchmark:
   cases: [exact_satimage, exact_letter, exact_aloi, search_satimage, search_letter, dionis_shape, cpm, landmarks,
           recipe_small, recipe_adult, recipe_letter, recipe_growth]
 
-# A data set needs a source (`openml`, `file`, or `url` with `sha256`). The other keys are optional:
+# A data set needs a source (`openml`, `file`, or `url` with `sha256`). With one, your entry replaces ours of its name.
+# The other keys are optional:
 #   header (false: columns are called 1, 2, ..., and the last is the label), min_class_rows (drops smaller classes),
 #   group (a column, or a number of consecutive rows), versus_rest (a class to set against all others),
 #   repeats_rows (summaries are given without this set too),

@@ -15,7 +15,6 @@ dependencies:
       - openml==0.15.1
       - openpyxl==3.1.5
       - pandas==3.1.2
-      - pooch==1.9.0
       - psutil==7.2.2
       - pyarrow==27.0.0
       - requests==2.34.2
@@ -24,3 +23,4 @@ dependencies:
       - tabulate==0.10.0
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
+      - urllib3==2.8.1

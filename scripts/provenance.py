@@ -10,4 +10,5 @@ snakemake: Any
 
 with logged(snakemake.log[0]):
     data = {name: origin for path in snakemake.input.origins for name, origin in read_json(path).items()}
-    write_json(snakemake.output.provenance, provenance(snakemake.params.settings, data, snakemake.params.stages))
+    params = snakemake.params
+    write_json(snakemake.output.provenance, provenance(params.settings, data, params.stages, params.plugins))

@@ -3,21 +3,22 @@
 from typing import Any
 
 from priorshift._utils.files import read_arrays, read_json, write_json
+from priorshift.study.data.splits import SCORED
 from priorshift.study.job import logged
 from priorshift.study.stages import scoring
+from priorshift.study.stages.fitting import with_posteriors
 
 snakemake: Any
 
 with logged(snakemake.log[0]):
     params, split, weighed = snakemake.params, read_arrays(snakemake.input.split), read_json(snakemake.input.weights)
-    data = read_arrays(
-        snakemake.input.data, "labels", "classes", *(["group_names"] if "target_groups" in split else [])
-    )
+    data = read_arrays(snakemake.input.data)
     key = {"dataset": snakemake.wildcards.dataset, "repeat": int(snakemake.wildcards.repeat)}
     runs: list[Any] = []
     classes: list[Any] = []
     for model, path in zip(params.models, snakemake.input.fits, strict=True):
-        fit, records = read_arrays(path), [record for record in weighed if record["model"] == model]
+        fit = with_posteriors(read_arrays(path), data, split, SCORED)
+        records = [record for record in weighed if record["model"] == model]
         runs += [
             key | {"model": model} | row
             for row in scoring.runs(data, split, fit, records, params.truncation, params.ceiling)

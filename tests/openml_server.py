@@ -31,6 +31,8 @@ class Handler(BaseHTTPRequestHandler):
     def reply(self, body, status=200, length=None):
         self.send_response(status)
         self.send_header("Content-Length", str(length or len(body)))
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 
@@ -69,7 +71,7 @@ class OpenML(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.files, self.parquet, self.described, self.faults = {}, None, {}, {}
-        self.requests, self.closing = [], threading.Event()
+        self.headers, self.requests, self.closing = {}, [], threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}/api/v1/xml"
 
     def __enter__(self):

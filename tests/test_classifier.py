@@ -19,7 +19,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from priorshift import KernelLogisticRegression, KernelLogisticRegressionCV, PriorShiftClassifier, weights
 from priorshift.adaptation.estimators import ESTIMATORS
-from priorshift.recipe import training
+from priorshift.recipe import landmarks, training
 from priorshift.weights import PriorShiftWarning
 
 rng = np.random.default_rng(0)
@@ -88,8 +88,9 @@ def test_the_recipe_comes_near_the_true_posterior_on_unscaled_rows():
 
 @pytest.mark.parametrize("centres", [50, len(X)])
 def test_a_large_source_takes_a_tuning_sample_and_beyond_that_landmarks(monkeypatch, centres):
-    for name, value in {"EXACT_ROWS": centres, "TUNING_CLASSES": 2, "LANDMARKS": 50}.items():
-        monkeypatch.setattr(training, name, value)
+    monkeypatch.setattr(training, "TUNING_CLASSES", 2)
+    for name, value in {"EXACT_ROWS": centres, "LANDMARKS": 50}.items():
+        monkeypatch.setattr(landmarks, name, value)
     for name in ("TUNING_ROWS", "SHARED_VIEW_ROWS"):
         monkeypatch.setattr(training, name, 200)
     ensemble, held_out, rows, _ = training.train(X, np.empty((len(X), 0)), y)

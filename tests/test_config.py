@@ -1,3 +1,9 @@
+import re
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
 import pytest
 import yaml
 from samples import table
@@ -6,9 +12,13 @@ from workflow_runner import ROOT
 
 from priorshift._utils.errors import InputError
 from priorshift.cli.study import for_snakemake
-from priorshift.study.planning.config import as_spelt
+from priorshift.recipe.landmarks import EXACT_ROWS
+from priorshift.study.planning.config import as_spelt, shipped
+from priorshift.study.planning.forecast import check_disk, job_costs
+from priorshift.study.planning.names import SECTIONS
 from priorshift.study.planning.plan import Plan
-from priorshift.study.planning.resources import fit_threads, memory_mb
+from priorshift.study.planning.resources import fit_threads, local_resources, memory_mb
+from snakemake_logger_plugin_priorshift.time_left import TimeLeft
 
 
 def checked(overrides, targets=()):
@@ -110,10 +120,84 @@ def test_local_data_finds_other_formats_and_other_names(tmp_path):
     assert Plan(ROOT, {"local_data": str(tmp_path)}).data_file("aloi355") == str(tmp_path / "aloi.parquet")
 
 
+OURS = [*shipped(ROOT, "config.yaml")["studies"], *SECTIONS, "all", *(path.stem for path in ROOT.glob("scripts/*.py"))]
+
+
+@pytest.mark.parametrize("way", ["data", "studies"])
+def test_a_users_study_is_the_users_under_every_name_of_ours(way):
+    for name in OURS:
+        own = {"data": {name: {"openml": 1}}} if way == "data" else {"studies": {name: {"datasets": ["letter"]}}}
+        plan = Plan(ROOT, {"study": name} | own)
+        (study,) = plan.requested([])
+        assert (study.folder, study.kind.name, study.repeats, study.models) == (name, "paper", 10, ["klr"])
+        assert study.datasets == [name if way == "data" else "letter"]
+        assert plan.inheritances([]) == []
+
+
+def test_a_users_data_set_is_the_users_under_every_name_of_ours():
+    entries = {name: {"file": "mine.csv"} for name in shipped(ROOT, "config.yaml")["data"]}
+    assert Plan(ROOT, {"data": entries}).config["data"] == entries
+
+
+def test_studies_of_a_kind_keep_its_settings_when_its_name_is_taken():
+    studies = {"survey": {"datasets": ["letter"], "repeats": 1}, "mine": {"kind": "survey"}}
+    assert Plan(ROOT, {"studies": studies}).studies["mine"].repeats == 5
+
+
+@pytest.mark.parametrize(
+    ("overrides", "said"),
+    [
+        ({"study": "adult", "data": {"adult": {"label": "y"}}}, "data.adult inherits .*min_class_rows: 100"),
+        ({"study": "heart"}, "data.heart inherits .*versus_rest: 0"),
+        ({"study": "survey", "datasets": ["letter"]}, "studies.survey inherits .*kind: survey"),
+        ({"study": "theory"}, "studies.theory inherits .*fitted_repeats"),
+        ({"studies": {"paper": {"repeats": 2}}}, r"studies.paper inherits .*datasets: \['dionis'"),
+        ({"data": {"adult": {"label": "y"}}}, "^$"),
+        ({}, "^$"),
+    ],
+)
+def test_an_entry_without_a_source_merges_and_the_run_says_so(overrides, said):
+    assert re.search(said, "\n".join(Plan(ROOT, overrides).inheritances([])))
+
+
+def test_too_little_disk_is_said_for_what_is_still_to_be_made(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=800e6))
+    with pytest.raises(InputError, match=r"needs about 1,4\d\d MB of disk, and 800 MB are free"):
+        check_disk(plan := Plan(ROOT, {}), [])
+    for output in (output for output in job_costs(plan, [])["fit"] if "skewed" in output):
+        Path(output).parent.mkdir(parents=True, exist_ok=True)
+        Path(output).touch()
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=900e6))
+    check_disk(plan, [])
+
+
+def test_memory_is_planned_for_the_recipes_largest_exact_fit():
+    config = checked({}).config
+    assert (
+        memory_mb(config, "letter", "recipe", 25_000) > 4 * EXACT_ROWS**2 / 1e6 > memory_mb(config, "letter", "recipe")
+    )
+
+
+def test_only_a_local_run_gets_a_total_of_memory():
+    assert 0 < local_resources(["quickstart"])["mem_mb"] < psutil.virtual_memory().total / 1e6
+    assert local_resources(["--profile", "profiles/slurm"]) is local_resources(["--executor=slurm"]) is None
+
+
+def test_the_time_left_weighs_jobs_by_their_cost_and_learns_the_pace():
+    left = TimeLeft({"fit": 5}, {"fit": {"small": 1, **{f"large{i}": 1000 for i in range(4)}}})
+    for job, output in enumerate(["small", "large0"]):
+        left.start(job, "fit", [output], 1, now=0)
+    left.finish(0, now=1)
+    assert left.seconds(now=1) == pytest.approx(2000, rel=0.01)
+    left.finish(1, now=2000)
+    assert left.seconds(now=2000) == pytest.approx(3000, rel=0.02)
+
+
 def test_resources_follow_the_size():
     config = checked({}).config
     assert fit_threads(config, "satimage") == 1 < fit_threads(config, "dionis")
-    assert memory_mb(config, "satimage", fitting=True) < 1000 < 2500 < memory_mb(config, "dionis", fitting=True)
+    assert memory_mb(config, "satimage", "klr") < 1000 < 2500 < memory_mb(config, "dionis", "klr")
 
 
 @pytest.mark.parametrize("overlay", sorted((ROOT / "workflow/overlays").glob("*.yaml")), ids=lambda path: path.stem)

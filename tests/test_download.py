@@ -1,20 +1,25 @@
 """The real openml client against a loopback server. Each fault ends in right data or a clear error."""
 
+import gzip
 import hashlib
 import io
+import time
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
+from email.utils import formatdate
 from multiprocessing import get_context
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from openml_server import as_arff
 from samples import table
 
+from priorshift._utils.files import file_digest
 from priorshift.study.data import download
-from priorshift.study.data.datasets import describe, load, load_from_openml, obtain
+from priorshift.study.data.datasets import compact, describe, load, load_from_openml, obtain
 from priorshift.study.data.download import DownloadError
 
 FRAME = table()
@@ -109,11 +114,40 @@ def test_parquet_has_no_checksum_so_it_must_be_what_the_config_expects(server, s
     assert server.requests == ["data", "file", "parquet", "data", "file"]
 
 
-def test_other_counts_do_not_refuse_a_file_with_the_right_checksum(server, served):
+def test_another_shape_stops_the_data_set_even_with_the_right_checksum(server, served):
     server.files[7] = as_arff(FRAME[:200])
-    with pytest.warns(UserWarning, match=r"rows 200, but data\.it\.expect\.rows is 240"):
-        assert len(served.fetch()["labels"]) == 200
+    with pytest.raises(DownloadError, match=r"rows 200, but data\.it\.expect\.rows is 240; class_counts"):
+        served.fetch()
+    assert len(served.fetch({"openml": 7})["labels"]) == 200
     assert server.requests == ["data", "file"]
+
+
+@pytest.mark.parametrize("route", ["data", "file"])
+@pytest.mark.parametrize(("header", "seconds"), [("30", 30), ("in a minute", 60), ("soon", 1), ("7200", None)])
+def test_retry_after_is_honoured(server, served, waits, route, header, seconds):
+    server.faults[route] = ["error page"]
+    server.headers = {"Retry-After": formatdate(time.time() + 60, usegmt=True) if "minute" in header else header}
+    if seconds:
+        assert_right(served.fetch())
+        assert waits == [pytest.approx(seconds, rel=0.3)]
+    else:
+        with pytest.raises(DownloadError, match="asks for a wait of 7200 s"):
+            served.fetch()
+        assert server.requests.count(route) == 1
+
+
+@pytest.mark.parametrize("checked", ["the packed file", "its content"])
+def test_content_encoding_may_describe_the_file_or_the_transfer(server, tmp_path, checked):
+    plain = FRAME.to_csv(index=False).encode()
+    server.files[9], server.headers = gzip.compress(plain), {"Content-Encoding": "gzip"}
+    digest = hashlib.sha256(plain if checked == "its content" else server.files[9]).hexdigest()
+    assert_right(obtain("it", {"url": f"{server.url}/file/9", "sha256": digest}, None, "", 1, tmp_path)[0])
+    assert file_digest(tmp_path / digest) == digest
+
+
+def test_numbers_are_stored_narrow_only_where_that_loses_nothing():
+    for value, dtype in ((0.5, np.float32), (0.1, np.float64), (1e99, np.float64)):
+        assert compact({"numbers": np.array([[value, np.nan]])})["numbers"].dtype == dtype
 
 
 @pytest.mark.parametrize("ignored", [["leak", "note"], '"leak","note"'])

@@ -1,5 +1,7 @@
 """A researcher's own model and estimator, in a study that runs from an installed wheel."""
 
+import hashlib
+import json
 import os
 import re
 import shutil
@@ -13,8 +15,8 @@ from workflow_runner import ROOT, Workflow
 
 from priorshift._utils.registry import Registry
 from priorshift.adaptation.estimators import ESTIMATORS
+from priorshift.study.digests import covered
 from priorshift.study.models import MODELS
-from priorshift.study.provenance import code_digest, covered
 
 COMMAND = "study=trial datasets=letter models=klr,mine.py:bayes estimators=ccp,mine.py:one_step sweeps=n_q,shift"
 SMALL = ["repeats=1", "protocol={targets: 2, strengths: [0, 1, 2]}", "model={Cs: [100], gamma_factors: [1]}"]
@@ -58,6 +60,8 @@ def test_the_documented_command_from_an_installed_package(tmp_path):
     assert (gains[0] < 0.005).all()
     assert (gains[2] > 0.02).all()
 
+    made = json.loads((results / "provenance.json").read_text())
+    assert made["files"] == {"mine.py": hashlib.sha256((tmp_path / "mine.py").read_bytes()).hexdigest()}
     with (tmp_path / "mine.py").open("a") as file:
         file.write("CHANGED = True\n")
     refitted = re.findall(r"output: results/trial/fit/letter/0-(\S+)", study("--dry-run"))
@@ -121,28 +125,6 @@ def test_one_new_file_is_one_new_built_in(registry, tmp_path, monkeypatch):
     monkeypatch.setattr(Registry, "_folder", tmp_path)
     assert registry.names() == ["novel"]
     assert (registry.entry("novel").title, registry.entry("novel").needs) == ("Novel", ("held_out",))
-
-
-def test_a_digest_follows_relative_and_neighbouring_imports_and_no_others(tmp_path):
-    files = {
-        "mine.py": "import numpy, helper\nfrom pack.a import f\nif TYPE_CHECKING:\n    import unused",
-        "helper.py": "",
-        "unused.py": "",
-        "pack/__init__.py": "",
-        "pack/a.py": "from . import b\ndef f():\n    from .inner.c import g",
-        "pack/b.py": "",
-        "pack/inner/__init__.py": "",
-        "pack/inner/c.py": "from ..d import h",
-        "pack/d.py": "",
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
-    expected = {name for name in files if name != "unused.py" and "__init__" not in name}
-    assert {str(file.relative_to(tmp_path)) for file in covered(tmp_path / "mine.py")} == expected
-    before = code_digest(tmp_path / "mine.py")
-    (tmp_path / "pack/d.py").write_text("h = 1")
-    assert code_digest(tmp_path / "mine.py") != before
 
 
 @pytest.mark.parametrize("model", MODELS.names())

@@ -6,6 +6,8 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from priorshift import KernelLogisticRegression, KernelLogisticRegressionCV
 from priorshift.core.folds import stratified_folds
+from priorshift.klr import estimators
+from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -55,3 +57,20 @@ def test_cheaper_searches_fit_every_class_about_as_well(options):
 def test_wrong_parameters_are_named(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         KernelLogisticRegressionCV(**wrong).fit(*blobs())
+
+
+def test_a_search_goes_past_the_edge_of_a_default_grid_while_that_helps(monkeypatch):
+    X, y = blobs(300, 4, spread=1.5)
+    wide = KernelLogisticRegressionCV().fit(X, y)
+    for Cs, factors in ((DEFAULT_CS[:2], GAMMA_FACTORS), (DEFAULT_CS[-2:], GAMMA_FACTORS), (DEFAULT_CS, (16, 64))):
+        monkeypatch.setattr(estimators, "DEFAULT_CS", Cs)
+        monkeypatch.setattr(estimators, "GAMMA_FACTORS", factors)
+        narrow = KernelLogisticRegressionCV().fit(X, y)
+        assert narrow.cv_results_["cross_entropy"].min() < 1.03 * wide.cv_results_["cross_entropy"].min()
+    assert KernelLogisticRegressionCV(Cs=[1e-3, 1e-2]).fit(X, y).C_ == 1e-2
+
+
+def test_on_separable_classes_the_search_stops_although_the_loss_still_falls():
+    model = KernelLogisticRegressionCV().fit(*blobs(100, spread=20))
+    assert DEFAULT_CS[-1] >= model.C_
+    assert model.converged_

@@ -1,6 +1,7 @@
 """The fit against independent answers."""
 
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,8 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from priorshift import KernelLogisticRegression as KLR
 from priorshift._utils import memory
-from priorshift.klr import fit
+from priorshift.klr import fit, preconditioner
+from priorshift.klr.gram import DenseGram
 from priorshift.klr.objective import Objective, dot
+from priorshift.klr.spaces import KernelBasis
 
 EXACT = {"fit_intercept": False, "tol": 1e-15, "truncation": 0}
 
@@ -67,10 +70,32 @@ def test_reported_gap_is_true_in_float64(n, classes, C):
 
 
 def test_float64_finishes_what_float32_cannot(monkeypatch):
-    monkeypatch.setattr(fit, "precision", lambda *_: np.dtype(np.float32))
+    monkeypatch.setattr(fit, "float32_limit", lambda *_: 1e30)
     X, y = blobs()
     model = KLR(C=1e4, gamma=0.01, tol=1e-8).fit(X, y)
     assert primal_and_gap(model, rbf_kernel(X, gamma=0.01) + 1, y)[1] <= 1e-8
+
+
+@pytest.mark.parametrize(("spread", "dtype"), [(4, np.float32), (0.3, np.float64)])
+def test_a_large_C_needs_float64_only_where_the_coefficients_are_large(spread, dtype):
+    X, y = blobs(600, 20, features=12, spread=spread)
+    found = fit.fit(KernelBasis(X), y, 1e6, 0.002, 1e-3, 1000)
+    model = SimpleNamespace(dual_coef_=found.dual_coef.astype(float), C=1e6)
+    assert found.dual_coef.dtype == dtype
+    assert primal_and_gap(model, rbf_kernel(X, gamma=0.002) + 1, y)[1] <= 1e-3
+
+
+def test_with_every_row_sampled_the_step_is_newtons(monkeypatch):
+    monkeypatch.setattr(preconditioner, "COUPLING_STEPS", 60)
+    monkeypatch.setattr(preconditioner, "FLOOR", 0)
+    monkeypatch.setattr(preconditioner, "_threshold", lambda *_: 1e-12)
+    (X, y), C = blobs(20), 5.0
+    K, objective, A = rbf_kernel(X), Objective(y, 3), np.random.default_rng(0).normal(size=(1, 3, 20))
+    point = objective.at(A := A - A.mean(axis=1, keepdims=True), A @ K)
+    P, R, solve = point.proba[0], objective.residual(point, C), preconditioner.Preconditioner(DenseGram(K), (3, 20))
+    solve.update(P * (1 - P), point.proba, C, 20)
+    (D,), (F,) = solve(R, R[0] @ K)
+    assert_allclose(D / C + P * (F - (P * F).sum(axis=0)), R[0], atol=1e-7)
 
 
 def test_derivatives_match_finite_differences():

@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from samples import blobs
 from workflow_runner import ROOT
 
+from priorshift import KernelLogisticRegressionCV
 from priorshift._utils.errors import InputError
 from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.core.arrays import class_shares, stream
@@ -13,10 +14,12 @@ from priorshift.study.data import splits
 from priorshift.study.data.sizes import apportion, classes_kept, settle
 from priorshift.study.data.splits import with_strengths
 from priorshift.study.models import klr
+from priorshift.study.models._task import Task
 from priorshift.study.planning.plan import Plan
 from priorshift.study.stages import scoring
-from priorshift.study.stages.fitting import fit_split
+from priorshift.study.stages.fitting import fit_split, with_posteriors
 from priorshift.study.stages.weighing import weigh_split
+from priorshift.tables.encoding import encoded
 
 CONFIG = Plan(ROOT, {}).config
 class_counts = st.lists(st.integers(8, 200), min_size=2, max_size=9).map(np.array)
@@ -105,12 +108,35 @@ def test_target_labels_reach_only_the_score(kind):
     records, accuracies = [], []
     for y in (labels, permuted):
         data = {"numbers": X, "text": np.empty((300, 0), str), "labels": y}
-        fit = fit_split(klr.train, data, split, {}, CONFIG["model"], 0, held_out=True)
+        fit = with_posteriors(fit_split(klr.train, data, split, {}, CONFIG["model"], 0, held_out=True), data, split)
         estimators = [ESTIMATORS.entry(name) for name in ESTIMATORS.names()]
         records.append([record | {"seconds": 0} for record in weigh_split(split, fit, {}, estimators, data)])
         accuracies.append(min(run["accuracy"] for run in scoring.runs(data, split, fit, records[-1], 1e-8)))
     np.testing.assert_equal(*records)
     assert accuracies[0] > 0.7 > 0.5 > accuracies[1]
+
+
+@pytest.mark.parametrize(("classes", "landmarks"), [(2, None), (4, None), (4, 30)])
+def test_a_stored_fit_is_the_public_estimators_and_no_size_depends_on_another(classes, landmarks):
+    (X, labels), settings = blobs(400, classes), CONFIG["model"] | {"n_components": landmarks}
+    data = {"numbers": X, "text": np.empty((400, 0), str)}
+    split = splits.balanced(labels, {"n_p": 100, "n_q": 50, "test_shifted": 50}, CONFIG["protocol"], stream(0))
+    alone, swept = (fit_split(klr.train, data, split, sweeps, settings, 7) for sweeps in ({}, {"n_p": [0.5, 1]}))
+    assert_array_equal(alone["coef_100"], swept["coef_100"])
+    assert not [key for key in swept if key.startswith("proba")]
+    fit = with_posteriors(alone, data, split)
+    source, others = encoded(data, split["source"], fit["rows"])
+    public = KernelLogisticRegressionCV(
+        Cs=[fit["C_100"]], gammas=[fit["gamma_100"]], n_components=landmarks, random_state=7
+    )
+    assert np.abs(public.fit(source, split["source_labels"]).predict_proba(others) - fit["proba_100"]).max() < (
+        0.05 if landmarks else 1e-5
+    )
+
+
+def test_the_studys_search_leaves_a_grid_that_is_too_short():
+    (X, labels), settings = blobs(), CONFIG["model"] | {"Cs": [0.001, 0.01]}
+    assert klr.train(Task(X, np.empty((150, 0), str), labels, 0, settings)).details["C"] > 0.5
 
 
 def test_other_rows_do_not_reach_the_scaling_or_the_search():
@@ -122,10 +148,8 @@ def test_other_rows_do_not_reach_the_scaling_or_the_search():
         "auxiliary": np.arange(90, 100),
     }
     wild = np.vstack([X[:-1], [[1e6] * 4]])
-    fits = [
-        fit_split(klr.train, {"numbers": Z, "text": np.empty((200, 0), str)}, split, {}, CONFIG["model"], 0)
-        for Z in (X, wild)
-    ]
+    tables = [{"numbers": Z, "text": np.empty((200, 0), str)} for Z in (X, wild)]
+    fits = [with_posteriors(fit_split(klr.train, data, split, {}, CONFIG["model"], 0), data, split) for data in tables]
     assert_array_equal(fits[0]["proba_90"][:-1], fits[1]["proba_90"][:-1])
 
 

@@ -1,16 +1,20 @@
+import errno
 import io
+import tempfile
 from itertools import pairwise
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 from workflow_runner import ROOT
 
-from priorshift.study.planning.closing import merged_warnings
+from priorshift.study.planning.closing import Closing, merged_warnings
+from priorshift.study.planning.plan import Plan
 from priorshift.study.summaries import figures, table, verdict
 from priorshift.study.summaries.pages import as_html, as_latex, as_markdown
 from priorshift.study.summaries.statistics import fixed
-from priorshift.study.tidy import SCENARIOS, read_records
+from priorshift.study.tidy import SCENARIOS, read_records, write_records
 
 BASELINE, CCP = [0.80, 0.70, 0.90], [0.82, 0.75, 0.92]
 
@@ -116,6 +120,37 @@ def test_long_class_names_stay_apart_and_distinct(n_classes):
     labels = figure.axes[0].get_xticklabels()
     assert len({label.get_text() for label in labels}) == n_classes
     assert all(a.get_window_extent().x1 < b.get_window_extent().x0 + 1 for a, b in pairwise(labels))
+
+
+def test_a_table_that_was_cut_anywhere_names_itself(tmp_path):
+    write_records(path := tmp_path / "runs.csv", runs(1).to_dict("records"))
+    whole = path.read_bytes()
+    assert len(read_records(path)) == 12
+    for length in (0, len(whole) - 3, whole.index(b"\n", 200) + 1):
+        path.write_bytes(whole[:length])
+        with pytest.raises(ValueError, match=r"runs\.csv is cut off"):
+            read_records(path)
+
+
+@pytest.mark.parametrize(
+    ("log", "full", "cause"),
+    [("Started.\n", False, "out of memory"), ("", False, "could not start"), ("Started.\n", True, "No space left")],
+)
+def test_a_job_that_ends_without_a_word_gets_its_true_cause(tmp_path, monkeypatch, log, full, cause):
+    def no_room(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.chdir(tmp_path)
+    closing = Closing(Plan(ROOT, {}), [], {})
+    closing.started -= 1
+    Path("logs/fetch").mkdir(parents=True)
+    Path("logs/fetch/dionis.log").write_text(log)
+    if full:
+        monkeypatch.setattr(tempfile, "TemporaryFile", no_room)
+    said = "\n".join(closing.failed("log"))
+    assert cause in said.rpartition("Error: ")[2]
+    assert said.count("memory") == (2 if "memory" in cause else 0)
+    assert "local_data" not in said
 
 
 def test_warnings_of_one_kind_are_merged():

@@ -96,7 +96,7 @@ def test_derivatives_match_finite_differences(problem):
     q = np.array([0.2, 0.5, 0.9])
     gradient, hessians = derivatives(q)
     assert_allclose(gradient, approx_fprime(q, value), atol=1e-6)
-    assert_allclose(hessians[0], approx_fprime(q, lambda q: derivatives(q)[0]), atol=1e-6)
+    assert_allclose(hessians(np.ones(len(q), bool))[0], approx_fprime(q, lambda q: derivatives(q)[0]), atol=1e-6)
 
 
 @pytest.mark.parametrize("estimator", UNLABELLED)

@@ -1,9 +1,14 @@
 """The workflow as its users run it."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+import sysconfig
+import time
 
 import pandas as pd
 import psutil
@@ -11,6 +16,8 @@ import pytest
 from openml_server import as_arff
 from samples import table
 from workflow_runner import QUICK, ROOT, Workflow
+
+from priorshift.study.planning.plan import Plan
 
 SUMMARIES = {"aggregate", "table", "verdict", "figures", "provenance"}
 FROM_WEIGH = {"weigh", "score"} | SUMMARIES
@@ -87,6 +94,7 @@ def test_the_terminal_shows_progress_then_the_table_and_the_figures(finished):
     places = [output.index(part) for part in ("(100%) done", table, "not measured", "results/mine/sample_size.png")]
     assert places == sorted(places)
     assert len(output.splitlines()) < 100
+    assert re.search(r"done, about \d+ s left", output)
 
 
 @shares_a_run
@@ -136,10 +144,12 @@ def test_one_rule_reruns_alone(finished, arguments):
 @shares_a_run
 def test_as_a_module_on_one_core_with_more_repeats_no_number_changes(finished, tmp_path):
     (tmp_path / "Snakefile").write_text(
+        "rule host:\n    output: touch('host.txt')\n"
         f"module shift:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: config\n    prefix: 'inner'\n"
         "use rule * from shift as shift_*\n"
     )
     config = finished.config | {"data": {"mine": {"file": str(finished.folder / "mine.csv")}}}
+    assert Workflow(tmp_path, config, tmp_path).rules("--dry-run") == {"host"}
     Workflow(tmp_path, config, tmp_path).run("-c1", "inner/results/mine/accuracy.md")
     inner, outer = tmp_path / "inner/results/mine", finished.folder / "results/mine"
     for name in ("runs.csv", "accuracy.md"):
@@ -181,6 +191,37 @@ def test_a_change_reruns_its_rule_and_what_follows(finished, change, expected):
     before = finished.stamps()
     assert finished.rules("--dry-run", *arguments) == expected
     assert finished.stamps() == before
+
+
+@shares_a_run
+@pytest.mark.parametrize(
+    ("added", "date", "expected"), [("0,0,0,0,c2\n", -86400, {"fetch"} | FROM_SPLIT), ("", 86400, set())]
+)
+def test_a_data_files_content_counts_and_not_its_date(finished, added, date, expected):
+    with (file := finished.folder / "mine.csv").open("a") as stream:
+        stream.write(added)
+    os.utime(file, (time.time() + date,) * 2)
+    assert finished.rules("--dry-run") == expected
+
+
+def test_every_target_can_be_planned_for_slurm(tmp_path):
+    config = {"study": "shift", "datasets": ["letter"], "repeats": 1, "sweeps": ["shift"], "models": ["klr", "linear"]}
+    workflow = Workflow(tmp_path, config | {"data": {"letter": {"group": 500}}})
+    targets = ["all", *Plan(ROOT, {}).targets]
+    output = workflow.run(*targets, "--profile", ROOT / "profiles/slurm", "--executor", "dryrun", "--dry-run")
+    assert all(f"results/shift/{name}" in output for name in ("accuracy.md", "survey/survey.md", "theory/rates.csv"))
+
+
+def test_it_runs_from_a_path_with_a_space_beside_a_users_random_py(tmp_path):
+    home = tmp_path / "my projects"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", home / "env"], check=True)
+    (packages,) = home.glob("env/lib/python*/site-packages")
+    (packages / "outer.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n")
+    for name in ("random.py", "pandas.py"):
+        (home / name).write_text("raise SystemExit('hidden')")
+    command = [home / "env/bin/python", "-P", "-m", "priorshift", "study", "results/data/letter.npz"]
+    done = subprocess.run(command, cwd=home, capture_output=True, text=True)
+    assert (home / "results/data/letter.npz").exists(), done.stderr
 
 
 @shares_a_run

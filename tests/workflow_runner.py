@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 QUICK = {
     "repeats": 1,
     "protocol": {"targets": 2, "fractions": [0.5, 1]},
-    "model": {"Cs": [1, 10], "gamma_factors": [0.5, 1]},
+    "model": {"Cs": [1, 10], "gamma_factors": [0.5]},
 }
 # Importing takes most of a dry run, so each run is forked from a process that has Snakemake but not priorshift.
 FORKS = multiprocessing.get_context("forkserver")

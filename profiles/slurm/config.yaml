@@ -2,6 +2,7 @@
 executor: slurm
 jobs: 100
 latency-wait: 60 # for shared file systems
+precommand: export PYTHONSAFEPATH=1 # a user's random.py must not hide Python's
 default-resources:
   runtime: 10 # minutes
 set-threads:
@@ -10,12 +11,13 @@ set-resources:
   benchmark_run:
     runtime: 60
 
-# One Slurm job takes a split from its draw to its scores, and one writes a study's tables and figures.
+# A group is one Slurm job. Any model but the paper's is a job of its own, between the first two groups.
 groups:
-  - split=repeat
-  - fit=repeat
-  - weigh=repeat
-  - score=repeat
+  - split=training
+  - shift=training
+  - fit=training
+  - weigh=scoring
+  - score=scoring
   - aggregate=summary
   - table=summary
   - verdict=summary

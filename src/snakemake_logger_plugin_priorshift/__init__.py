@@ -8,6 +8,7 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from priorshift._utils.terminal import say
+from snakemake_logger_plugin_priorshift.time_left import TimeLeft, in_words
 
 _STEPS, _PATIENCE = 10, 60  # progress is shown at each tenth, and after each minute
 
@@ -25,6 +26,20 @@ class LogHandler(LogHandlerBase):
         self.opened = self.closed = False
         self.rules: set[str] = set()
         self.step, self.shown = 0, time.time()
+        self.counts: dict[str, int] = {}
+        self.left = TimeLeft({}, {})
+
+    def _follow(self, record: logging.LogRecord) -> None:
+        facts, event = vars(record), getattr(record, "event", None)
+        if event == LogEvent.RUN_INFO and "stats" in facts:
+            self.counts = {rule: count for rule, count in facts["stats"].items() if rule != "total"}
+        if "opening" in facts:
+            self.opened, self.left = True, TimeLeft(self.counts, facts["opening"])
+        if event == LogEvent.JOB_INFO:
+            self.left.start(facts["jobid"], facts["rule_name"], facts["output"], facts["threads"], record.created)
+        if event in (LogEvent.JOB_FINISHED, LogEvent.JOB_ERROR):
+            self.left.finish(facts.get("job_id", facts.get("jobid", -1)), record.created)
+        self.closed |= "closing" in facts
 
     def _brief(self, record: logging.LogRecord) -> str | None:
         facts, event = vars(record), getattr(record, "event", None)
@@ -37,7 +52,8 @@ class LogHandler(LogHandlerBase):
             step = _STEPS * facts["done"] // facts["total"]
             if step > self.step or time.time() > self.shown + _PATIENCE:
                 self.step, self.shown = step, time.time()
-                return self.format(record)
+                left = f", about {in_words(self.left.seconds(record.created))} left" * (step < _STEPS)
+                return self.format(record) + left
         said_at_the_end = event == LogEvent.GROUP_ERROR or "CalledProcessError" in str(record.msg)
         return self.format(record) if record.levelno >= logging.WARNING and not said_at_the_end else None
 
@@ -45,5 +61,4 @@ class LogHandler(LogHandlerBase):
         text = self.format(record) if self.whole or not self.opened else None if self.closed else self._brief(record)
         if text and text != "None":
             say(*text.split("\n"), stream=self.stream)
-        self.opened |= hasattr(record, "opening")
-        self.closed |= hasattr(record, "closing")
+        self._follow(record)

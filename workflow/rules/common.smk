@@ -5,14 +5,20 @@ from pathlib import Path
 
 from priorshift._utils.errors import InputError
 from priorshift.adaptation.estimators import FEATURES
+from priorshift.study.digests import content_digest
 from priorshift.study.planning.closing import Closing
 from priorshift.study.planning.config import as_spelt
+from priorshift.study.planning.forecast import check_disk, job_costs
+from priorshift.study.planning.interpreter import without_spaces
 from priorshift.study.planning.plan import Plan
 from priorshift.study.planning.resources import data_memory_mb, fit_minutes, fit_threads, memory_mb
 
 ROOT = Path(str(workflow.current_basedir)).parents[1]
 ENVIRONMENT = str(ROOT / "envs/priorshift.yaml")
 ARGUMENTS = sys.argv[1:]  # Snakemake does not know its targets until this file is read
+
+sys.path[:] = [folder for folder in sys.path if folder != str(ROOT)]  # where a user's pandas.py would hide pandas
+sys.executable = without_spaces(sys.executable)
 
 # The plan reads config.yaml itself: `configfile:` would be missed under `-d`, and ignored in a module.
 try:
@@ -42,6 +48,14 @@ def study(wildcards):
     return plan.studies[wildcards.study]
 
 
+def cores():
+    """Two fits side by side use cores better than one does, so a fit takes at most half of them."""
+    try:
+        return workflow.cores
+    except WorkflowError:  # a cluster has no total
+        return sys.maxsize
+
+
 def untracked(value):
     """A parameter that changes no result. Snakemake reruns nothing for one that is derived from resources."""
     return lambda wildcards, resources: value
@@ -55,7 +69,11 @@ def close(lines):
 
 
 onstart:
-    logger.info("", extra={"opening": True})
+    try:
+        check_disk(plan, ARGUMENTS)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    logger.info("", extra={"opening": job_costs(plan, ARGUMENTS)})
 
 
 onsuccess:

@@ -1,7 +1,7 @@
 rule fetch:
     """Download or read a data set, check it, and store it as arrays. No other rule uses the network."""
     input:
-        file=lambda w: plan.data_file(w.dataset) or [],
+        file=lambda w: ancient(plan.data_file(w.dataset) or []),  # its content counts, not its date
     output:
         data="results/data/{dataset}.npz",
         origin="results/data/{dataset}.json",
@@ -16,6 +16,7 @@ rule fetch:
         mem_mb=lambda w: data_memory_mb(config, w.dataset),
     params:
         entry=lambda w: plan.entry(w.dataset),
+        content=lambda w: content_digest(plan.data_file(w.dataset) or ""),
         code=plan.code("fetch"),
         server=untracked(config["openml_server"]),
         timeout=untracked(config["download_timeout"]),

@@ -12,7 +12,7 @@ rule diagnostics_run:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda w: memory_mb(config, w.dataset, fitting=True),
+        mem_mb=lambda w: memory_mb(config, w.dataset, "recipe"),
     params:
         withheld=lambda w: int(w.repeat) if int(w.repeat) < config["diagnostics"]["novel_repeats"] else None,
         share=config["diagnostics"]["novel_share"],

@@ -1,5 +1,5 @@
 rule fit:
-    """Search for and fit the paper's model at each source size, and store its posteriors."""
+    """Search for and fit the paper's model at each source size, and store its coefficients."""
     input:
         data=rules.fetch.output.data,
         split=rules.split.output.split,
@@ -9,9 +9,9 @@ rule fit:
         "logs/fit/{study}/{dataset}/{repeat}-{split}.log",
     conda:
         ENVIRONMENT
-    threads: lambda w: fit_threads(config, w.dataset)
+    threads: lambda w: min(fit_threads(config, w.dataset), max(1, cores() // 2))
     resources:
-        mem_mb=lambda w: memory_mb(config, w.dataset, True, study(w).source_rows),
+        mem_mb=lambda w: memory_mb(config, w.dataset, "klr", study(w).source_rows),
         runtime=lambda w: fit_minutes(config, w.dataset),
     params:
         settings=config["model"],
@@ -34,9 +34,9 @@ rule fit_model:
         "logs/fit_model/{study}/{dataset}/{repeat}-{split}/{model}.log",
     conda:
         ENVIRONMENT
-    threads: lambda w: fit_threads(config, w.dataset)
+    threads: lambda w: min(fit_threads(config, w.dataset), max(1, cores() // 2))
     resources:
-        mem_mb=lambda w: memory_mb(config, w.dataset, True, study(w).source_rows),
+        mem_mb=lambda w: memory_mb(config, w.dataset, w.model, study(w).source_rows),
         runtime=lambda w: 5 * fit_minutes(config, w.dataset),
     params:
         model=lambda w: study(w).model(w.model),
@@ -61,7 +61,7 @@ rule weigh:
         "logs/weigh/{study}/{dataset}/{repeat}-{split}.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: lambda w: fit_threads(config, w.dataset)
     resources:
         mem_mb=lambda w: memory_mb(config, w.dataset),
     params:
@@ -87,7 +87,7 @@ rule score:
         "logs/score/{study}/{dataset}/{repeat}-{split}.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: lambda w: fit_threads(config, w.dataset)
     resources:
         mem_mb=lambda w: memory_mb(config, w.dataset),
     params:

@@ -109,6 +109,7 @@ rule provenance:
         mem_mb=500,
     params:
         settings=lambda w: plan.settings(w.study),
+        plugins=lambda w: study(w).plugins(),
         stages=lambda w: plan.study_code(w.study),
         code=plan.code("provenance"),
     script:

@@ -1,5 +1,6 @@
 """Write a file whole or not at all, and read back JSON and named arrays, which are never pickled."""
 
+import hashlib
 import json
 import os
 import secrets
@@ -40,6 +41,14 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def file_digest(path: str | Path) -> str:
+    """The SHA-256 of a file's content, or "" if there is none."""
+    if not Path(path).is_file():
+        return ""
+    with Path(path).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def write_text(path: str | Path, text: str) -> None:

@@ -8,7 +8,7 @@ to the last bit on any number of threads.
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
@@ -52,9 +52,13 @@ def for_blocks(work: Callable[[slice], object], length: int, size: int) -> None:
         for part in queue:
             work(part)
 
+    def alone() -> None:
+        _helpers.set(None)
+        drain()
+
     # The caller works too: a sleeping thread can take longer to wake than a block takes to finish.
     pool, count = _helpers.get() or (None, 0)
-    helpers = [pool.submit(drain) for _ in range(min(count, len(parts) - 1))] if pool else []
+    helpers = [pool.submit(copy_context().run, alone) for _ in range(min(count, len(parts) - 1))] if pool else []
     drain()
     for helper in helpers:
         if not helper.cancel():

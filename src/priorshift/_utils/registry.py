@@ -9,8 +9,7 @@ import hashlib
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from importlib import import_module, util
+from importlib import import_module, invalidate_caches, util
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,21 +17,33 @@ from typing import Any
 from priorshift._utils.errors import InputError, MethodError, blaming, suggestion
 
 
-@cache
-def _run_file(path: Path) -> ModuleType:
-    """As when Python runs it, the file can import its neighbours."""
+def _search(folder: Path) -> None:
+    """Last, so that a user's random.py or pandas.py hides nothing."""
+    sys.path += [str(folder)] * (str(folder) not in sys.path)
+    invalidate_caches()
+
+
+def _leads_to(name: str, home: Path) -> bool:
+    spec = util.find_spec(name)
+    places = [spec.origin, *(spec.submodule_search_locations or [])] if spec else []
+    return any(Path(place).resolve() in (home, home.with_suffix(".py")) for place in filter(None, places))
+
+
+def _import_file(path: Path) -> ModuleType:
+    """By its shortest name that is not taken, which other processes can import too, as unpickling needs."""
+    for folder in (folder for folder in path.parents if not (folder / "__init__.py").is_file()):
+        first, *others = path.relative_to(folder).with_suffix("").parts
+        if "." in first or any("." in part for part in others):
+            break
+        _search(folder)
+        if _leads_to(first, folder / first):
+            return import_module(".".join([first, *others]))
+    # No import can name it, as with v1.2.py. It is still one module in this process.
     spec = util.spec_from_file_location(f"_priorshift_{hashlib.sha256(bytes(path)).hexdigest()[:12]}", path)
     assert spec and spec.loader
-    module = sys.modules[spec.name] = util.module_from_spec(spec)
-    sys.path.append(str(path.parent))
-    spec.loader.exec_module(module)
-    return module
-
-
-def _import(name: str) -> ModuleType:
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    return import_module(name)
+    if spec.name not in sys.modules:
+        spec.loader.exec_module(sys.modules.setdefault(spec.name, util.module_from_spec(spec)))
+    return sys.modules[spec.name]
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ class Entry:
     needs: tuple[str, ...]
     file: Path | None = None
     built_in: bool = False
+    data_files: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,9 +106,14 @@ class Registry:
         if home.endswith(".py") and not Path(home).expanduser().is_file():
             raise MethodError(f"{described} needs the file {home}, which does not exist. Correct the path.")
         with blaming(described):
-            module = _run_file(Path(home).expanduser().resolve()) if home.endswith(".py") else _import(home)
+            _search(Path(home).expanduser().resolve().parent if home.endswith(".py") else Path.cwd())
+            module = _import_file(Path(home).expanduser().resolve()) if home.endswith(".py") else import_module(home)
         if not callable(function := getattr(module, name, None)):
             remedy = suggestion(name, [key for key, value in vars(module).items() if callable(value)])
             raise MethodError(f"{described} does not exist: {home} has no function {name!r}. {remedy}")
-        file = Path(module.__file__) if module.__file__ else None
-        return Entry(name, name, described, lambda: function, self.usual_needs, file)
+        file = Path(found) if (found := getattr(module, "__file__", None)) else None
+        declared = getattr(module, "DATA_FILES", [])
+        data = [Path(file or "").parent / own for own in ([declared] if isinstance(declared, str | Path) else declared)]
+        for missing in (own for own in data if not own.is_file()):
+            raise MethodError(f"{described} lists {missing} in DATA_FILES, which is no file. Correct the path.")
+        return Entry(name, name, described, lambda: function, self.usual_needs, file, data_files=tuple(data))

@@ -70,5 +70,6 @@ def run(arguments: list[str]) -> int:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     # Snakemake takes the last --cores, and takes this process's place so that signals reach it.
+    # -P keeps a user's random.py in this folder from hiding Python's.
     command = ["-m", "snakemake", "--cores", "all", "--snakefile", str(workflow_root() / "Snakefile"), *arguments]
-    os.execv(sys.executable, [sys.executable, *command])
+    os.execv(sys.executable, [sys.executable, "-P", *command])

@@ -71,3 +71,8 @@ def some_rows(n: int, most: int) -> Array:
 def stream(*names: str | int) -> np.random.Generator:
     """Derived from names, so that no number depends on the order of the work or on what else is done."""
     return np.random.default_rng(int.from_bytes(hashlib.sha256(json.dumps(names).encode()).digest()))
+
+
+def from_scores(scores: Array, truncation: float) -> Array:
+    """Truncated probabilities, from a column a class, or from one column for two classes."""
+    return truncate(softmax(np.pad(scores, [(0, 0), (1, 0)]) if scores.shape[1] == 1 else scores), truncation)

@@ -15,14 +15,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from priorshift._utils.errors import warn
 from priorshift._utils.parallel import threads
-from priorshift._utils.terminal import progress
-from priorshift.core.arrays import TRUNCATION, Array, softmax, truncate
+from priorshift.core.arrays import TRUNCATION, Array, from_scores
 from priorshift.core.folds import Folds, stratified_folds
-from priorshift.klr.fit import fit
+from priorshift.klr.fit import Fit
 from priorshift.klr.kernels import KERNELS, Kernel, default_gamma
-from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS, Cell, best, search
-from priorshift.klr.solver import Progress
-from priorshift.klr.spaces import KernelBasis
+from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS, best
+from priorshift.klr.training import Trainer
 from priorshift.weights.identifiability import naming, warn_of_single_rows
 
 _LARGEST_FEATURE = 1e100  # squared distances of larger values can overflow
@@ -63,7 +61,7 @@ class _Base(ClassifierMixin, BaseEstimator):
     random_state: Any
     verbose: bool
 
-    def _prepare(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, np.random.Generator]:
+    def _prepare(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Trainer]:
         if self.kernel not in KERNELS:
             raise ValueError(f"kernel must be one of {', '.join(KERNELS)}, not {self.kernel!r}.")
         _check_number("tol", self.tol)
@@ -79,29 +77,16 @@ class _Base(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y has only one class, {self.classes_[0]}. Give rows of two classes or more.")
         if not (isinstance(self.truncation, Real) and 0 <= self.truncation < 1 / len(self.classes_)):
             raise ValueError(f"truncation must be at least 0 and below 1/K, not {self.truncation!r}.")
-        return rows, labels, np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        settings = self.kernel, self.fit_intercept, self.n_components, self.tol, self.max_iter, self.verbose
+        return rows, labels, Trainer(rng, *settings)
 
-    def _basis(self, X: Array, rng: np.random.Generator) -> KernelBasis:
-        landmarks = None
-        if self.n_components is not None and self.n_components < len(X):
-            landmarks = rng.choice(len(X), self.n_components, replace=False)
-        return KernelBasis(X, self.kernel, float(self.fit_intercept), landmarks)
-
-    def _fit(self, basis: KernelBasis, labels: Array, C: float, gamma: float, weights: Array | None = None) -> Self:
-        with progress("Fitting", "steps", self.verbose) as bar:
-
-            def watch(state: Progress) -> None:
-                bar.set_postfix_str(f"gap {state.gap:.1e}, goal {self.tol:.1e}", refresh=False)
-                bar.update()
-
-            result = fit(basis, labels, C, gamma, self.tol, self.max_iter, watch, weights)
-        self.gamma_, self.X_fit_, self.dual_coef_ = gamma, result.centres, result.dual_coef
+    def _take(self, result: Fit, gamma: float) -> Self:
+        self.gamma_, self.X_fit_, self.dual_coef_ = gamma, result.centres, result.dual_coef.astype(np.float64)
         self.objective_, self.duality_gap_, self.n_iter_ = result.objective, result.gap, result.n_iter
         self.converged_ = bool(result.gap <= self.tol)
-        if not self.converged_:
-            stopped = f"The fit stopped after {result.n_iter} iterations with a duality gap of {result.gap:.1e}"
-            remedy = "Scale the features, lower C, or raise max_iter or tol."
-            warn(f"{stopped}, above tol={self.tol:g}. {remedy}", ConvergenceWarning)
+        if shortfall := result.shortfall(self.tol):
+            warn(shortfall, ConvergenceWarning)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
@@ -116,9 +101,7 @@ class _Base(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> Array:
         """The softmax of the scores, truncated as ``t + (1 - K t) p``."""
         scores = self.decision_function(X)
-        if scores.ndim == 1:
-            scores = np.column_stack([np.zeros_like(scores), scores])
-        return truncate(softmax(scores), self.truncation)
+        return from_scores(scores.reshape(len(scores), -1), self.truncation)
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """The logarithm of ``predict_proba``."""
@@ -201,7 +184,7 @@ class KernelLogisticRegression(_Base):
         _check_number("C", self.C)
         if self.gamma != "scale":
             _check_number('gamma, unless "scale",', self.gamma)
-        (rows, labels, rng), weights = self._prepare(X, y), None
+        (rows, labels, trainer), weights = self._prepare(X, y), None
         if sample_weight is not None:
             kept = (weights := _check_weights(sample_weight, len(rows))) > 0
             present, labels = np.unique(labels[kept], return_inverse=True)
@@ -209,14 +192,15 @@ class KernelLogisticRegression(_Base):
                 raise ValueError("sample_weight is zero for all but one class. Give weight to two classes or more.")
             self.classes_, rows, weights = self.classes_[present], rows[kept], weights[kept]
         gamma = default_gamma(rows, self.kernel, weights) if self.gamma == "scale" else float(self.gamma)
-        return self._fit(self._basis(rows, rng), labels, float(self.C), gamma, weights)
+        return self._take(trainer.fit(rows, labels, float(self.C), gamma, weights), gamma)
 
 
 class KernelLogisticRegressionCV(_Base):
     """``KernelLogisticRegression`` with C and gamma chosen by cross-validated cross-entropy.
 
     The search walks the grid from its middle gamma and its smallest C, and leaves a direction once the loss
-    turns up. Parameters and attributes not listed here are ``KernelLogisticRegression``'s.
+    turns up. It goes on past the edge of a default grid while that helps, and keeps to a list that you give.
+    Parameters and attributes not listed here are ``KernelLogisticRegression``'s.
 
     Parameters
     ----------
@@ -272,29 +256,21 @@ class KernelLogisticRegressionCV(_Base):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search, then fit all rows at the best C and gamma. Folds keep the rows of each of the ``groups`` together."""
         Cs = DEFAULT_CS if self.Cs is None else _check_grid("Cs", self.Cs)
-        rows, labels, rng = self._prepare(X, y)
+        rows, labels, trainer = self._prepare(X, y)
         scale = default_gamma(rows, self.kernel)
         gammas = [scale * factor for factor in GAMMA_FACTORS]
         gammas = gammas if self.gammas is None else _check_grid("gammas", self.gammas)
         if self.max_classes is not None:
             _check_number("max_classes", self.max_classes, least=2)
-        folds = self._folds(rows, labels, groups, rng)
-        kept = np.isin(labels, rng.permutation(len(self.classes_))[: self.max_classes])
+        folds = self._folds(rows, labels, groups, trainer.rng)
         with naming(self.classes_):
             warn_of_single_rows(labels)
-        with progress("Choosing C and gamma", "cells", self.verbose) as bar:
-
-            def watch(cell: Cell) -> None:
-                bar.set_postfix_str(f"C {cell.C:.3g}, gamma {cell.gamma:.3g}", refresh=False)
-                bar.update()
-
-            basis, own = self._basis(rows[kept], rng), np.unique(labels[kept], return_inverse=True)[1]
-            folds = Folds(folds.train[:, kept], folds.test[:, kept])
-            cells = search(basis, own, folds, Cs, [scale] if self.kernel == "linear" else gammas, watch)
+        extend = self.Cs is None, self.gammas is None
+        cells = trainer.search(rows, labels, folds, (Cs, gammas), self.max_classes, extend)
         self.C_ = best(cells).C
         columns = {"C": "C", "gamma": "gamma", "cross_entropy": "loss", "converged": "converged"}
         self.cv_results_ = {k: np.array([getattr(c, v) for c in cells]) for k, v in columns.items()}
-        return self._fit(self._basis(rows, rng), labels, self.C_, best(cells).gamma)
+        return self._take(trainer.fit(rows, labels, self.C_, best(cells).gamma), best(cells).gamma)
 
     def _folds(self, X: Array, labels: Array, groups: Any, rng: np.random.Generator) -> Folds:
         cv = self.cv

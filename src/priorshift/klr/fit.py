@@ -13,11 +13,15 @@ from priorshift.klr.spaces import KernelBasis
 
 # So few rows are solved to the last digits at no cost, and then weights and repeated rows give one model exactly.
 TINY, _POLISH = 64, 40
+_FLOAT32_ITER = 200
 
 
 @dataclass(frozen=True)
 class Fit:
-    """``f(x) = k(x, centres) @ dual_coef``, with one column for two classes."""
+    """``f(x) = k(x, centres) @ dual_coef``, with one column for two classes.
+
+    ``dual_coef`` is float32 where that was enough for the fit, and then it is enough to predict.
+    """
 
     centres: Array
     dual_coef: Array
@@ -25,15 +29,24 @@ class Fit:
     gap: float
     n_iter: int
 
+    def shortfall(self, tol: float) -> str | None:
+        """What to warn of if the fit did not converge."""
+        stopped = f"The fit stopped after {self.n_iter} iterations with a duality gap of {self.gap:.1e}"
+        remedy = "Scale the features, lower C, or raise max_iter or tol."
+        return None if self.gap <= tol else f"{stopped}, above tol={tol:g}. {remedy}"
+
 
 def softmax_C(C: float, n_classes: int) -> float:
     """Two classes use one function f. A softmax of -f/2 and f/2 at half the C is that same problem."""
     return C / 2 if n_classes == 2 else C
 
 
-def precision(C: float, scale: float, tol: float) -> np.dtype:
-    """Float32 where its rounding of the kernel, which C magnifies, should stay below ``tol``."""
-    return np.dtype(np.float32 if tol >= 1e-5 and C * scale <= 2e7 * tol else np.float64)
+def float32_limit(scale: float, tol: float) -> float:
+    """The largest coefficient at which float32's rounding of the kernel should stay below ``tol``.
+
+    A coefficient is C times a row's residual, so it is at most C, and far less where the classes are well apart.
+    """
+    return 2e7 * tol / scale if tol >= 1e-5 else 0.0
 
 
 @threads()
@@ -51,23 +64,24 @@ def fit(
     n_classes = int(labels.max()) + 1
     C = softmax_C(C, n_classes)
     space, objective = basis.space(gamma), Objective(labels, n_classes, None if weights is None else weights[None])
-    point, n_iter, tiny = None, 0, len(labels) <= TINY
-    # The second round runs only if rounding fooled the first; it starts from the recomputed scores.
-    for dtype in (
-        precision(C * (1 if weights is None else weights.max()), space.scale, 0 if tiny else tol),
-        np.dtype(np.float64),
-    ):
-        solver = Solver(space.gram(dtype, n_classes), objective, point, C if point else 0.0)
-        n_iter += solver.solve(C, 0.9 * tol, max_iter - n_iter, watch).n_iter
+    point, reached, n_iter, tiny = None, 0.0, 0, len(labels) <= TINY
+    limit = 0.0 if tiny else float32_limit(space.scale, tol)
+    # The second round runs only if rounding stopped or fooled the first; it starts from the recomputed scores.
+    for dtype in (np.float32 if limit else np.float64, np.float64):
+        solver = Solver(space.gram(np.dtype(dtype), n_classes), objective, point, reached)
+        most, largest = (min(max_iter, _FLOAT32_ITER), limit) if dtype is np.float32 else (max_iter - n_iter, np.inf)
+        n_iter += solver.solve(C, 0.9 * tol, most, watch, largest=largest).n_iter
         if tiny:
             n_iter += solver.solve(C, 1e-22, min(_POLISH, max_iter - n_iter)).n_iter
-        coef = solver.point.coef.astype(np.float64)
+        coef, reached = solver.point.coef.astype(np.float64), solver.C
         del solver
         point, gap = space.audit(objective, coef, C)
         value = objective.value(point, C)
         gap = abs(gap / value) if value > 0 else np.inf
         if gap <= tol or n_iter >= max_iter:
             break
-    dual_coef = space.dual_coef(coef[0])
-    dual_coef = np.diff(dual_coef, axis=1) if n_classes == 2 else np.ascontiguousarray(dual_coef)
-    return Fit(space.kernel.centres, dual_coef, value, gap, n_iter)
+    if point and tiny and basis.kernel == "linear":  # many coefficients give one function, so take the dual's
+        rest, features = C * objective.residual(point, C)[0], np.c_[basis.X, np.full(len(labels), basis.bias)]
+        coef = coef + rest - (features @ np.linalg.lstsq(features, rest.T)[0]).T
+    dual_coef = np.ascontiguousarray(space.dual_coef(coef[0]), dtype if basis.dense and n_classes > 2 else np.float64)
+    return Fit(space.kernel.centres, np.diff(dual_coef, axis=1) if n_classes == 2 else dual_coef, value, gap, n_iter)

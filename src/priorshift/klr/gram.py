@@ -62,6 +62,9 @@ class DenseGram:
     def image(self, operand: Array) -> Array:
         return _times_transposed(operand, self.matrix)
 
+    def known_image(self, operand: Array, scores: Array) -> Array:
+        return scores
+
     def sparse_image(self, operand: csr_array) -> Array:
         return _sparse_times(operand, self.matrix)
 
@@ -99,6 +102,9 @@ class FactoredGram:
 
         for_blocks(fill, len(self.features), size)
         return np.sum([parts[rows.start] for rows in blocks(len(self.features), size)], axis=0)
+
+    def known_image(self, operand: Array, scores: Array) -> Array:
+        return self.image(operand)
 
     def sparse_image(self, operand: csr_array) -> Array:
         return _sparse_times(operand, self.features)

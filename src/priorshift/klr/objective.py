@@ -20,11 +20,15 @@ def dot(a: Array, b: Array) -> float:
 
 @dataclass(frozen=True)
 class Point:
-    """Coefficients A, scores F, probabilities P (times the rows' weights) and the summed cross-entropy."""
+    """Coefficients A, scores F, probabilities P (times the rows' weights) and the summed cross-entropy.
+
+    ``missed`` is the sum of P over a row's wrong classes, which in float32 is far more exact than ``1 - P``.
+    """
 
     coef: Array
     scores: Array
     proba: Array
+    missed: Array
     loss: float
 
 
@@ -34,8 +38,8 @@ class Objective:
     def __init__(self, labels: Array, n_classes: int, train: Array | None = None) -> None:
         self.labels = labels
         self.train = np.ones((1, len(labels)), bool) if train is None else train
-        weighted = self.train.dtype != bool
-        self.inverse = 1 / np.where(self.train, self.train, 1).astype(np.float32)[:, None] if weighted else 1
+        self.weighted = self.train.dtype != bool
+        self.inverse = 1 / np.where(self.train, self.train, 1).astype(np.float32)[:, None] if self.weighted else 1
         self.shape = (len(self.train), n_classes, len(labels))
         self.true = (slice(None), labels, np.arange(len(labels)))
 
@@ -43,9 +47,12 @@ class Objective:
         proba = scores - scores.max(axis=1, keepdims=True)
         margin = proba[self.true]
         np.exp(np.maximum(proba, _LOWEST_LOGIT, out=proba), out=proba)
-        total = proba.sum(axis=1)
-        proba *= (self.train / total)[:, None]
-        return Point(coef, scores, proba, float(((np.log(total) - margin) * self.train).sum(dtype=float)))
+        right, proba[self.true] = proba[self.true], 0
+        wrong, proba[self.true] = proba.sum(axis=1), right
+        total = wrong.astype(np.float64) + right
+        scale = (self.train / total).astype(proba.dtype)
+        proba *= scale[:, None]
+        return Point(coef, scores, proba, wrong * scale, float(((np.log(total) - margin) * self.train).sum()))
 
     def origin(self, dtype: np.dtype) -> Point:
         return self.at(np.zeros(self.shape, dtype), np.zeros(self.shape, dtype))
@@ -59,8 +66,9 @@ class Objective:
         The duality gap at the dual point ``P`` is ``C ⟨R, R K⟩ / 2``.
         """
         residual = point.coef * (-1 / C)
+        at_true = residual[self.true] + point.missed
         residual -= point.proba
-        residual[self.true] += self.train
+        residual[self.true] = at_true
         return residual
 
     def curvature(self, point: Point, step: Array, step_scores: Array, C: float) -> float:

@@ -2,14 +2,14 @@
 
 Class k's block of the Hessian is ``I / C + diag(w_k) K`` with ``w = p (1 - p)``, and most of ``w`` is tiny. Keep
 each row with probability ``min(1, w / τ)`` and give it the weight ``max(w, τ)``, which is unbiased. Woodbury's
-identity then inverts the block with one Cholesky factor of the sample's size. The coupling between classes is
-left to the solver's L-BFGS memory: modelling it cost more time than it saved iterations.
+identity then inverts the block with one Cholesky factor of the sample's size. Two classes of one row are coupled
+by ``-p_k p_l``. A few steps of conjugate gradients bring that in; they touch only the sample, and never K.
 """
 
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 from scipy.sparse import csr_array
 
 from priorshift._utils.parallel import for_blocks
@@ -18,6 +18,7 @@ from priorshift.klr.gram import Gram
 
 DAMPING = 2.5  # between 1 and 4 the iteration counts barely differ
 FLOOR = 0.3  # rows whose curvature is below this share of the penalty's need not all be kept
+COUPLING_STEPS = 4  # more save no iteration of the solver
 _GROUP_CELLS = 2**17  # of the factors that one thread takes at a time
 
 
@@ -34,13 +35,13 @@ class Preconditioner:
 
     def __init__(self, gram: Gram, shape: tuple[int, int]) -> None:
         self.gram, self.shape = gram, shape
-        self._potrf, self._potrs = get_lapack_funcs(("potrf", "potrs"), dtype=gram.dtype)
+        self._potrf, self._trsv = get_lapack_funcs("potrf", dtype=gram.dtype), get_blas_funcs("trsv", dtype=gram.dtype)
         # Drawn once, so that successive samples overlap and the L-BFGS memory stays useful.
         self._draws = np.random.default_rng(0).random(shape, dtype=np.float32)
         self._novelty = gram.scale / 2
 
-    def update(self, weights: Array, C: float, sample_size: int) -> None:
-        """Factor each function's sample, of ``sample_size`` rows on average."""
+    def update(self, weights: Array, proba: Array, C: float, sample_size: int) -> None:
+        """Factor each function's sample, of ``sample_size`` rows on average. ``proba`` is (folds, classes, rows)."""
         gram = self.gram
         tau = max(_threshold(weights, sample_size * len(weights)), FLOOR / (C * gram.scale))
         sampled = weights > tau * self._draws
@@ -50,7 +51,11 @@ class Preconditioner:
         self._cells = np.flatnonzero(sampled)
         self._rows = self._cells % self.shape[1]
         self._starts = np.searchsorted(self._cells, np.arange(self.shape[0] + 1) * self.shape[1])
-        ridge = 1 / (self._C * np.maximum(weights.ravel()[self._cells], tau))
+        self._proba = proba.ravel()[self._cells].astype(np.float64)
+        self._fold_rows = self._cells // proba[0].size * self.shape[1] + self._rows
+        # In float32, p (1 - p) can round to less than the coupling, which would leave the Hessian indefinite.
+        self._weights = np.maximum(np.maximum(weights.ravel()[self._cells], tau), self._coupling(1.0))
+        ridge = 1 / (self._C * self._weights)
         parts = [(k, slice(start, stop)) for k, (start, stop) in enumerate(pairwise(self._starts)) if stop > start]
         factors: dict[int, Array] = {}
 
@@ -73,11 +78,43 @@ class Preconditioner:
                 return factor
         raise np.linalg.LinAlgError("The kernel matrix is not positive semi-definite. Scale the features.")
 
+    def _coupling(self, scores: Array | float) -> Array:
+        """``p_k Σ p_l f_l`` over the other sampled classes l of the same row."""
+        weighted = self._proba * scores
+        return self._proba * (np.bincount(self._fold_rows, weighted)[self._fold_rows] - weighted)
+
+    def _solve(self, right: Array) -> Array:
+        """``(K + diag(1 / (C w)))⁻¹ right`` within each function's sample."""
+        out = right.astype(self.gram.dtype)
+        for _, part, factor in self._factors:
+            out[part] = self._trsv(factor, self._trsv(factor, out[part], lower=True), lower=True, trans=1)
+        return out
+
+    def _absorbed(self, residual_scores: Array) -> Array:
+        """``W f``, the part of the residual that the sample's curvature W takes up, where f is the step's scores.
+
+        They solve ``(M - coupling) f = R`` with ``M = K⁻¹ / C + diag(w)``. Conjugate gradients start from the answer
+        without coupling, and are preconditioned by M, whose products with the directions follow by recurrence.
+        """
+        w, absorbed = self._weights, self._solve(residual_scores).astype(np.float64)
+        left, direction, M_direction, last = self._coupling(absorbed / w), np.zeros_like(w), np.zeros_like(w), 1.0
+        for _ in range(COUPLING_STEPS):
+            solved = (left - self._solve(left / (self._C * w))) / w
+            size = float(left @ solved)
+            direction, M_direction = solved + size / last * direction, left + size / last * M_direction
+            product = M_direction - self._coupling(direction)
+            if not (size > 0 and (curvature := direction @ product) > 0):
+                break
+            absorbed += size / curvature * (w * direction - M_direction)
+            left, last = left - size / curvature * product, size
+        return absorbed.astype(self.gram.dtype)
+
     def __call__(self, residual: Array, image: Array) -> tuple[Array, Array]:
         """The approximate Newton step D for a residual R, and ``D K``, given R's image."""
         values = np.empty(len(self._cells), residual.dtype)
-        for k, part, factor in self._factors:
-            values[part] = self._potrs(factor, self.gram.scores_at(image[k], self._rows[part]), lower=True)[0]
+        for k, part, _ in self._factors:
+            values[part] = self.gram.scores_at(image[k], self._rows[part])
+        values = self._absorbed(values)
         step = residual.copy()
         step.ravel()[self._cells] -= values
         explained = self.gram.sparse_image(csr_array((values, self._rows, self._starts), shape=self.shape))

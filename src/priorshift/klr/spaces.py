@@ -10,16 +10,11 @@ from priorshift._utils.parallel import blocks, for_blocks
 from priorshift.core.arrays import Array
 from priorshift.klr.gram import DenseGram, FactoredGram
 from priorshift.klr.kernels import Kernel
+from priorshift.klr.memory import fit_bytes
 from priorshift.klr.objective import Objective, Point, dot
 
 _USE_LANDMARKS = "Use landmarks, such as n_components=2000, or fewer rows."
 _USE_FEWER = "Use fewer landmarks (n_components) or fewer rows."
-_WORKING_ARRAYS = 28  # the solver's arrays of one value a class and row: points, steps and L-BFGS pairs
-
-
-def fit_bytes(rows: int, columns: int, functions: int, itemsize: int) -> int:
-    """Bytes for a ``rows × columns`` kernel or feature matrix and the solver's state."""
-    return itemsize * rows * (columns + _WORKING_ARRAYS * functions)
 
 
 @dataclass(frozen=True)

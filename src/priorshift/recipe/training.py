@@ -18,11 +18,13 @@ from priorshift.core.folds import FOLDS, Folds, stratified_folds
 from priorshift.core.scaling import fit_scaling
 from priorshift.klr.fit import softmax_C
 from priorshift.klr.kernels import default_gamma
+from priorshift.klr.memory import fit_bytes
 from priorshift.klr.objective import Objective
 from priorshift.klr.search import best, search
 from priorshift.klr.solver import Solver
-from priorshift.klr.spaces import KernelBasis, fit_bytes
+from priorshift.klr.spaces import KernelBasis
 from priorshift.recipe import views
+from priorshift.recipe.landmarks import landmark_count
 from priorshift.recipe.model import Ensemble, Member
 from priorshift.recipe.views import View
 from priorshift.tables.encoding import Encoder
@@ -33,7 +35,6 @@ MAX_ROWS, MAX_FEATURES, MAX_CLASSES = 500_000, 2_000, 1_000
 TUNING_ROWS = 2_000  # what the views and the search see of a larger source
 SHARED_VIEW_ROWS = 4_000  # above this, rows outside the tuning sample are enough to hold out
 MAX_FOLD_ROWS = 20_000
-EXACT_ROWS, LANDMARKS, LANDMARK_CELLS = 20_000, 3_000, 300_000_000  # more rows take landmarks, within these bounds
 TUNING_CLASSES = 100
 _CS, _GAMMA_FACTORS = (0.3, 2, 12, 70, 400, 2500), tuple(3.0**power for power in range(-4, 4))
 _TOL, _SEARCH_TOL, _MAX_ITER = 0.15, 0.3, 100  # the gap overstates the distance to the optimum some thirty times
@@ -93,9 +94,8 @@ class Settings:
         return cls(learn_view, kernel, cell.C, cell.gamma / scale)
 
     def problem(self, view: View, X: Array, labels: Array) -> Problem:
-        n = len(labels)
-        most, rng = min(LANDMARKS, LANDMARK_CELLS // n), np.random.default_rng(n)
-        landmarks = stratified_sample(labels, most, rng) if n > EXACT_ROWS else None
+        count, rng = landmark_count(len(labels)), np.random.default_rng(len(labels))
+        landmarks = stratified_sample(labels, count, rng) if count else None
         return Problem(view, X, labels, self, landmarks)
 
 

@@ -1,70 +1,56 @@
-"""What made a result. A digest of a rule's code, as its parameter, reruns the rule when that code changes."""
+"""What made a folder of results."""
 
 import ast
-import hashlib
+import json
 import platform
-from collections.abc import Iterator, Mapping
-from functools import cache
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from priorshift._utils.files import file_digest
 from priorshift._utils.version import __version__
+from priorshift.study.digests import LIBRARY, executed_imports, is_installed, noted_imports
 
-_LIBRARY = Path(__file__).parents[1]
 _PACKAGES = ("numpy", "scipy", "scikit-learn", "pandas", "matplotlib", "openml", "snakemake")
 
 
-def _executed_imports(node: ast.AST) -> Iterator[ast.Import | ast.ImportFrom]:
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        yield node
-    typing_only = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
-    for child in getattr(node, "orelse", []) if typing_only else ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):
-            yield from _executed_imports(child)
+def _commit() -> dict[str, Any]:
+    """Of a checkout, or of an install from a git address. A wheel does not know its own."""
+    if (LIBRARY.parents[1] / ".git").exists() and shutil.which("git"):
+        git = ["git", "-C", str(LIBRARY.parents[1])]
+        asked = [["rev-parse", "HEAD"], ["status", "--porcelain", "--untracked-files=no", ":!results"]]
+        commit, changes = (subprocess.run(git + words, capture_output=True, text=True).stdout for words in asked)
+        return {"commit": commit.strip() or None, "modified": bool(changes)}
+    installed = next(iter(metadata.distributions(name="priorshift")), None)
+    origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
+    return {"commit": origin.get("vcs_info", {}).get("commit_id"), "modified": False}
 
 
-def _module_file(folder: Path, dotted: str) -> Path | None:
-    base = folder.joinpath(*filter(None, dotted.split(".")))
-    candidates = [base / "__init__.py", *([base.with_name(f"{base.name}.py")] if dotted else [])]
-    return next((file for file in candidates if file.is_file()), None)
+def _own_files(plugins: Iterable[Sequence[str]]) -> list[Path]:
+    """Each plug-in is its file, and then its data files."""
+    files = {Path(file) for first, *data in plugins for file in (first, *data, *noted_imports(first))}
+    return sorted(file for file in files if file.is_file() and not file.resolve().is_relative_to(LIBRARY.resolve()))
 
 
-@cache
-def _imported(file: Path) -> list[Path]:
-    """The files that this one imports: priorshift's, and its own neighbours'. Installed packages are left out."""
-    root = next(folder for folder in file.parents if not (folder / "__init__.py").is_file())
-    neighbours = [] if root.name.endswith("-packages") or file.is_relative_to(_LIBRARY) else [file.parent, root]
-    found = [other for other in file.parent.glob(f"{file.stem}.*") if other.suffix != ".py"]  # such as a style sheet
-    for node in _executed_imports(ast.parse(file.read_bytes())):
-        level, module = (node.level, node.module or "") if isinstance(node, ast.ImportFrom) else (0, "")
-        for alias in node.names:
-            inner = f"{module}.{alias.name}".strip(".")  # `from a import b` takes the module a.b, or else a name in a
-            if level:
-                folders = [file.parents[level - 1]]
-            else:
-                folders = [_LIBRARY.parent] if inner.split(".")[0] == "priorshift" else neighbours
-            names = [inner, module] if isinstance(node, ast.ImportFrom) else [inner]
-            found += [home for folder in folders for name in names if (home := _module_file(folder, name))][:1]
-    return found
+def _packages_behind(files: Sequence[Path]) -> set[str]:
+    """Those that the user's own files import, and those that hold a plug-in."""
+    sources = [ast.parse(file.read_bytes()) for file in files if file.suffix == ".py" and not is_installed(file)]
+    modules = {module.partition(".")[0] for source in sources for module, _ in executed_imports(source)}
+    modules |= {found[1] for file in files if (found := re.search(r"-packages/(\w+)", file.as_posix()))}
+    known = metadata.packages_distributions() if modules else {}
+    return {package.lower() for module in modules for package in known.get(module, [])}
 
 
-def covered(*files: Path | None) -> set[Path]:
-    """The files, and all that they import, directly or not."""
-    seen, queue = set(), list(filter(None, files))
-    while queue:
-        if (file := queue.pop()) not in seen:
-            seen.add(file)
-            queue += _imported(file) if file.suffix == ".py" else []
-    return seen
-
-
-def code_digest(*files: Path | None) -> str:
-    return hashlib.sha256(b"\0".join(sorted(file.read_bytes() for file in covered(*files)))).hexdigest()[:16]
-
-
-def provenance(config: Mapping[str, Any], data: Mapping[str, Any], code: Mapping[str, str]) -> dict[str, Any]:
+def provenance(
+    config: Mapping[str, Any], data: Mapping[str, Any], code: Mapping[str, str], plugins: Iterable[Sequence[str]] = ()
+) -> dict[str, Any]:
+    files = _own_files(plugins)
     installed = {d.name.lower(): d.version for d in reversed(list(metadata.distributions())) if d.name}
-    versions = {"priorshift": __version__, "python": platform.python_version()}
-    versions |= {name: installed[name] for name in _PACKAGES if name in installed}
-    return {"config": config, "data": data, "versions": versions, "code": code}
+    versions = {name: installed[name] for name in (*_PACKAGES, *sorted(_packages_behind(files))) if name in installed}
+    versions |= {"priorshift": __version__, "python": platform.python_version()}
+    digests = {str(file): file_digest(file) for file in files if not is_installed(file)}
+    return {"config": config, "data": data, "versions": versions, **_commit(), "code": code, "files": digests}

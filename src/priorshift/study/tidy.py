@@ -1,10 +1,12 @@
 """The tidy tables that feed every summary."""
 
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from priorshift._utils.files import write_text
+from priorshift._utils.errors import reading
+from priorshift._utils.files import DAMAGED, write_text
 from priorshift.adaptation.estimators import DEFAULT_METHOD
 from priorshift.tables.escape import csv_text, from_csv
 
@@ -18,11 +20,17 @@ SCENARIOS = {"long_tailed": "Long-tailed", "domain_adaptation": "Domain adaptati
 SIZE_SWEEPS = [*((scenario, "n_p") for scenario in SCENARIOS), ("domain_adaptation", "n_q"), ("transfer", "n_s")]
 
 
+def _size_file(path: str | Path) -> Path:
+    return Path(path).with_name(f".{Path(path).name}.size")
+
+
 def write_records(path: str | Path, records: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
-    """With the given columns, or else with all that occur."""
+    """With the given columns, or else with all that occur. Its size is noted, since a cut between rows cannot show."""
     rows = list(records)
     names = list(columns or {name: None for row in rows for name in row})
-    write_text(path, csv_text([names, *([row.get(name) for name in names] for row in rows)]))
+    text = csv_text([names, *([row.get(name) for name in names] for row in rows)])
+    write_text(_size_file(path), str(len(text.encode())))
+    write_text(path, text)
 
 
 def read_records(path: str | Path) -> "pd.DataFrame":
@@ -30,7 +38,11 @@ def read_records(path: str | Path) -> "pd.DataFrame":
     import pandas as pd
 
     names = dict.fromkeys(["dataset", "class", "group", "model", "method"], str)
-    table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+    with reading(path, DAMAGED):
+        content, noted = Path(path).read_bytes(), _size_file(path)
+        if not content.endswith(b"\n") or (noted.is_file() and len(content) < int(noted.read_text())):
+            raise EOFError
+        table = pd.read_csv(io.BytesIO(content), dtype=names, keep_default_na=False, na_values=[""])
     return table.assign(**{name: table[name].map(from_csv, "ignore") for name in ("class", "group") if name in table})
 
 

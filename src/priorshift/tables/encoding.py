@@ -43,6 +43,7 @@ class Encoder:
     @classmethod
     def fit(cls, numbers: Array, text: Array, fenced: bool = False) -> Self:
         """``fenced`` pulls in values that lie far beyond all others, so one wild cell cannot flatten its column."""
+        numbers = numbers.astype(np.float64, copy=False)
         median = np.nanmedian(np.where(np.isnan(numbers).all(axis=0), 0.0, numbers), axis=0)
         filled = np.where(np.isnan(numbers), median, numbers)
         bounds = _fences(filled) if fenced else None

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from priorshift.core.arrays import Array
 from priorshift.weights.correction import Estimate, as_prior, as_proba
 from priorshift.weights.identifiability import warn_about, warn_if_unidentified
-from priorshift.weights.newton import minimise
+from priorshift.weights.newton import Hessians, minimise
 
 _EM_STEPS = 30  # cheap steps that bring Newton's method into its fast region
 _INFLATED = 0.2  # a share this far above EM's is an artefact of Eq. 4, not evidence
@@ -35,9 +35,14 @@ def _explains(mixture: Array, q: Array) -> bool:
     return bool(mixture.min() * len(mixture) > 1e-3 * q.sum())
 
 
-def likelihood_derivatives(likelihood: Array, q: Array) -> tuple[Array, list[Array]]:
-    U = likelihood / (likelihood @ q)[:, None]
-    return 1 - U.mean(axis=0), [U.T @ U / len(U)]
+def likelihood_derivatives(likelihood: Array, q: Array) -> tuple[Array, Hessians]:
+    inverse = 1 / (likelihood @ q)
+
+    def hessians(free: Array) -> list[Array]:
+        U = likelihood.compress(free, axis=1) * inverse[:, None]
+        return [U.T @ U / len(U)]
+
+    return 1 - inverse @ likelihood / len(inverse), hessians
 
 
 def matching_value(likelihood: Array, prior: Array, q: Array) -> float:
@@ -48,14 +53,20 @@ def matching_value(likelihood: Array, prior: Array, q: Array) -> float:
     return float(np.square(prior * (1 - (1 / mixture) @ likelihood / len(mixture))).sum() / 2)
 
 
-def matching_derivatives(likelihood: Array, prior: Array, q: Array) -> tuple[Array, list[Array]]:
-    """The gradient, the Hessian, and Gauss-Newton's Hessian for where the problem is not convex."""
-    U = likelihood / (likelihood @ q)[:, None]
-    residual = prior * (1 - U.mean(axis=0))
-    jacobian = prior[:, None] * (U.T @ U) / len(U)
-    gauss_newton = jacobian.T @ jacobian
-    bending = (U.T * (U @ (prior * residual))) @ U * (2 / len(U))
-    return jacobian.T @ residual, [gauss_newton - bending, gauss_newton]
+def matching_derivatives(likelihood: Array, prior: Array, q: Array) -> tuple[Array, Hessians]:
+    """The gradient; the Hessian, and Gauss-Newton's Hessian for where the problem is not convex."""
+    inverse, n = 1 / (likelihood @ q), len(likelihood)
+    residual = prior * (1 - inverse @ likelihood / n)
+    pull = inverse * (likelihood @ (prior * residual))
+
+    def hessians(free: Array) -> list[Array]:
+        own = likelihood.compress(free, axis=1)
+        twice_divided = own * np.square(inverse)[:, None]
+        jacobian = prior[:, None] * (likelihood.T @ twice_divided) / n
+        gauss_newton = jacobian.T @ jacobian
+        return [gauss_newton - (twice_divided.T * pull) @ own * (2 / n), gauss_newton]
+
+    return (pull * inverse) @ likelihood / n, hessians
 
 
 def _em_steps(likelihood: Array, extra: Array) -> Array:
@@ -84,9 +95,9 @@ def maximise_posterior(likelihood: Array, prior: Array, pseudo_counts: Array) ->
     def value(q: Array) -> float:
         return likelihood_value(likelihood, q) + extra.sum() * q.sum() - extra @ np.log(q) if q.min() > 0 else np.inf
 
-    def derivatives(q: Array) -> tuple[Array, list[Array]]:
-        gradient, (hessian,) = likelihood_derivatives(likelihood, q)
-        return gradient + extra.sum() - extra / q, [hessian + np.diag(extra / q**2)]
+    def derivatives(q: Array) -> tuple[Array, Hessians]:
+        gradient, hessians = likelihood_derivatives(likelihood, q)
+        return gradient + extra.sum() - extra / q, lambda free: [hessians(free)[0] + np.diag((extra / q**2)[free])]
 
     q, converged, n_iter = minimise(value, derivatives, _em_steps(likelihood, extra))
     return Estimate(prior, q / q.sum(), converged, _EM_STEPS + n_iter)

@@ -13,14 +13,16 @@ from priorshift.weights.correction import PriorShiftWarning
 TOL = 1e-9
 MAX_ITER = 200
 
+Hessians = Callable[[Array], Sequence[Array]]  # candidates for the block of some columns, the best first
 
-def _step(q: Array, gradient: Array, hessians: Sequence[Array]) -> Array:
+
+def _step(q: Array, gradient: Array, hessians: Hessians) -> Array:
     """Minimise the quadratic model over ``q ≥ 0``, with the first of ``hessians`` that is positive definite."""
     step, free = np.zeros_like(q), (q > 0) | (gradient < 0)
-    for hessian in hessians:
-        scale = np.sqrt(np.abs(hessian.diagonal()[free])) + 1e-12
+    for hessian in hessians(free):
+        scale = np.sqrt(np.abs(hessian.diagonal())) + 1e-12
         # The ridge keeps q where it is along flat directions, such as trading two identical classes.
-        model = hessian[np.ix_(free, free)] / np.outer(scale, scale) + 1e-10 * np.eye(len(scale))
+        model = hessian / np.outer(scale, scale) + 1e-10 * np.eye(len(scale))
         try:
             root = cholesky(model)
         except np.linalg.LinAlgError:
@@ -32,12 +34,9 @@ def _step(q: Array, gradient: Array, hessians: Sequence[Array]) -> Array:
 
 
 def minimise(
-    value: Callable[[Array], float], derivatives: Callable[[Array], tuple[Array, Sequence[Array]]], q: Array
+    value: Callable[[Array], float], derivatives: Callable[[Array], tuple[Array, Hessians]], q: Array
 ) -> tuple[Array, bool, int]:
-    """The minimiser from ``q``, whether its optimality conditions hold, and the iterations spent.
-
-    ``derivatives`` gives the gradient and candidates for the Hessian, the best first.
-    """
+    """The minimiser from ``q``, whether its optimality conditions hold, and the iterations spent."""
     for n_iter in range(MAX_ITER):
         gradient, hessians = derivatives(q)
         if np.abs(np.minimum(q, gradient)).max() <= TOL:

@@ -28,7 +28,7 @@ from priorshift.study.benchmark.peer import Peer, Trace, peer_search, race, scip
 from priorshift.study.data import splits
 from priorshift.study.models import klr
 from priorshift.study.stages import scoring
-from priorshift.study.stages.fitting import fit_split
+from priorshift.study.stages.fitting import fit_split, with_posteriors
 from priorshift.study.stages.weighing import weigh_split
 from priorshift.study.tidy import Record
 from priorshift.tables.encoding import encoded
@@ -136,13 +136,13 @@ def recipe_growth(data: Arrays, n: int = 200_000) -> Record:
 
 def dionis_shape(data: Arrays, config: Mapping[str, Any], n_p: int = 14_200, features: int = 60) -> Record:
     """One repeat without sweeps. The components see every row, so this is a timing and nothing else."""
-    reduced = {**data, "numbers": PCA(features, random_state=0).fit_transform(data["numbers"])}
+    reduced = {**data, "numbers": PCA(features, random_state=0).fit_transform(data["numbers"].astype(float))}
 
     def repeat() -> bool:
         runs: list[Record] = []
         for draw in splits.SPLITS.values():
             split = draw(data["labels"], config["sizes"] | {"n_p": n_p}, config["protocol"], stream("benchmark"))
-            fitted = fit_split(klr.train, reduced, split, {}, config["model"], 0)
+            fitted = with_posteriors(fit_split(klr.train, reduced, split, {}, config["model"], 0), reduced, split)
             records = weigh_split(split, fitted, {}, [ESTIMATORS.entry("ccp"), ESTIMATORS.entry("em")])
             runs += scoring.runs(data, split, fitted, records, 1e-8)
         return all(run["converged"] for run in runs)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, listed, warn
+from priorshift._utils.errors import InputError, listed
 from priorshift.core.arrays import Array, Arrays, stream
 from priorshift.study.data.download import DownloadError, download
 from priorshift.study.data.from_openml import Served, served
@@ -21,17 +21,13 @@ Entry = Mapping[str, Any]
 _INFORMATIVE, _LEVELS = 10, 100  # of a generated table
 
 
-def _check(name: str, entry: Entry, file: str, shape: tuple[int, int], counts: list[int], verified: bool) -> None:
-    """What OpenML vouches for by its checksum is the data set, whatever the config expects."""
+def _check(name: str, entry: Entry, file: str, shape: tuple[int, int], counts: list[int]) -> None:
     found = {"rows": shape[0], "features": shape[1], "classes": len(counts), "class_counts": sorted(counts)}
-    for key, expected in entry.get("expect", {}).items():
-        if found[key] != (sorted(expected) if key == "class_counts" else expected):
-            differs = f"it has {key} {found[key]}, but data.{name}.expect.{key} is {expected}."
-            if not verified:
-                remedy = "Use the complete data set, or give this file a config entry of its own."
-                raise InputError(f"{file} is not the data set {name}: {differs} {remedy}")
-            warn(f"The download has OpenML's checksum and is used, though {differs} Check its id.")
-            return
+    expect = {key: sorted(own) if key == "class_counts" else own for key, own in entry.get("expect", {}).items()}
+    if differences := [key for key in expect if found[key] != expect[key]]:
+        said = "; ".join(f"{key} {found[key]}, but data.{name}.expect.{key} is {expect[key]}" for key in differences)
+        remedy = "Use the complete data set, correct `expect`, or give this table a config entry of its own."
+        raise InputError(f"{file} is not the data set {name}: it has {said}. {remedy}")
 
 
 def _kept_classes(name: str, entry: Entry, counts: pd.Series) -> list[str]:
@@ -85,7 +81,7 @@ def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) 
     text = columns.find_columns(table, entry.get("text", []))
     features = columns.features_of(table, [label, *ignored], text, f"for categories, list it in data.{name}.text")
     labels = _labels(name, entry, table, label)
-    _check(name, entry, str(path), features.shape, labels.value_counts().tolist(), told.verified)
+    _check(name, entry, str(path), features.shape, labels.value_counts().tolist())
     classes = _kept_classes(name, entry, labels.value_counts())
     kept = labels.isin(classes).to_numpy()
     numbers, categories = numbers_and_text(features[kept], text_columns(features))
@@ -118,6 +114,13 @@ def obtain(
         digest = entry["sha256"].lower()
         return load(name, entry, download(entry["url"], f"sha256:{digest}", cache / digest, timeout)), entry["url"]
     return load_from_openml(name, entry, server, timeout, cache), f"OpenML {entry['openml']}"
+
+
+def compact(data: Arrays) -> Arrays:
+    """With its numbers in half the room, where that loses nothing."""
+    with np.errstate(over="ignore"):
+        narrow = data["numbers"].astype(np.float32)
+    return {**data, "numbers": narrow} if np.array_equal(narrow, data["numbers"], equal_nan=True) else data
 
 
 def describe(data: Arrays, origin: str) -> dict[str, Any]:

@@ -1,23 +1,28 @@
 """Fetch a file patiently, and keep it only if it is whole."""
 
-import re
+import hashlib
+import io
+import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from priorshift._utils.errors import InputError
+from priorshift._utils.files import replacing
 
-WAITS = (1.0, 4.0)  # seconds before each further try
+WAITS = (1.0, 4.0)  # seconds before each further try, unless the server asks for more
+LONGEST_WAIT = 300
 T = TypeVar("T")
 
 
 class DownloadError(InputError):
-    """The server could not be reached, or did not deliver. ``final`` says that asking again is pointless."""
+    """The server could not be reached, or did not deliver. ``wait`` is how long asking again would be pointless."""
 
-    def __init__(self, message: str, final: bool = False) -> None:
+    def __init__(self, message: str, wait: float = 0.0) -> None:
         super().__init__(message)
-        self.final = final
+        self.wait = wait
 
 
 def retried(attempt: Callable[[], T]) -> T:
@@ -25,15 +30,23 @@ def retried(attempt: Callable[[], T]) -> T:
         try:
             return attempt()
         except DownloadError as error:
-            if error.final:
+            if error.wait > LONGEST_WAIT:
                 raise
-            print(f"{error} Trying again in {wait:g} s.")
-            time.sleep(wait)
+            print(f"{error} Trying again in {max(wait, error.wait):g} s.")
+            time.sleep(max(wait, error.wait))
     return attempt()
 
 
-def refusal(url: str, status: int, reason: str) -> DownloadError:
-    return DownloadError(f"{url} answered HTTP {status} {reason}.", final=status < 500 and status not in (408, 429))
+def refusal(url: str, response: Any, said: str = "", passing: bool = False) -> DownloadError:
+    """``said`` is the server's own account, and ``passing`` says that it is of a fault that passes."""
+    from urllib3 import Retry, exceptions
+
+    status, wait = response.status_code, 0.0
+    with suppress(exceptions.InvalidHeader):
+        wait = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    message = f"{url} answered HTTP {status} {said or response.reason}"
+    message += f", and asks for a wait of {wait:.0f} s." if wait else "."
+    return DownloadError(message, wait if passing or wait or status >= 500 or status in (408, 429) else math.inf)
 
 
 def breakdown(url: str, error: BaseException, timeout: float) -> DownloadError:
@@ -45,25 +58,36 @@ def breakdown(url: str, error: BaseException, timeout: float) -> DownloadError:
     return DownloadError(f"{url} could not be read ({type(error).__name__}: {' '.join(str(error).split())[:200]}).")
 
 
+def _digest(content: bytes, checksum: str) -> str:
+    kind = checksum.partition(":")[0]
+    return f"{kind}:{hashlib.new(kind, content, usedforsecurity=False).hexdigest()}"
+
+
+def _content(url: str, checksum: str | None, timeout: float) -> bytes:
+    """Under ``Content-Encoding`` a server may have packed the file for the way, or may describe a packed file."""
+    import requests
+    import urllib3
+
+    try:
+        with requests.get(url, stream=True, timeout=timeout) as response:
+            sent = response.raw.read() if response.ok else b""
+        if not response.ok:
+            raise refusal(url, response)
+        if checksum and _digest(sent, checksum) == checksum:
+            return sent
+        content = urllib3.HTTPResponse(io.BytesIO(sent), response.headers).data
+    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        raise breakdown(url, error, timeout) from error
+    if checksum and (found := _digest(content, checksum)) != checksum:
+        raise DownloadError(f"{url} gave a file whose {found.replace(':', ' is ')}, not {checksum.partition(':')[2]}.")
+    return content
+
+
 def download(url: str, checksum: str | None, path: Path, timeout: float) -> Path:
     """``checksum`` is as in ``md5:...``, and a file at ``path`` that has it is kept. ``timeout`` bounds a silence."""
-    import pooch
-    import requests
-
-    def attempt() -> Path:
-        try:
-            downloader = pooch.HTTPDownloader(timeout=timeout, chunk_size=2**16)
-            return Path(pooch.retrieve(url, checksum, path.name, path.parent, downloader=downloader))
-        except requests.RequestException as error:
-            if (response := error.response) is not None:
-                raise refusal(url, response.status_code, response.reason) from error
-            raise breakdown(url, error, timeout) from error
-        except ValueError as error:
-            if not (checksum and (found := re.findall(r"got ([0-9a-f]{32,})", str(error)))):
-                raise
-            kind, _, wanted = checksum.partition(":")
-            raise DownloadError(f"{url} gave a file whose {kind} is {found[0]}, not {wanted}.") from error
-
     path.parent.mkdir(parents=True, exist_ok=True)
-    pooch.get_logger().setLevel("WARNING")
-    return retried(attempt)
+    if not (path.is_file() and (not checksum or _digest(path.read_bytes(), checksum) == checksum)):
+        content = retried(lambda: _content(url, checksum, timeout))
+        with replacing(path) as stream:
+            stream.write(content)
+    return path

@@ -50,9 +50,9 @@ def _explained(url: str, error: BaseException, timeout: float) -> DownloadError:
     responses = (frame.f_locals.get("response") for frame, _ in traceback.walk_tb(error.__traceback__))
     if (response := next((r for r in responses if r is not None and r.status_code != 200), None)) is not None:
         if not isinstance(error, OpenMLServerException):
-            return refusal(url, response.status_code, response.reason)
-        said = f"OpenML's error {error.code}, {error.message.removesuffix(' - None')}"
-        return DownloadError(f"{url} answered HTTP {response.status_code} with {said}.", final=error.code != _BUSY)
+            return refusal(url, response)
+        said = f"with OpenML's error {error.code}, {error.message.removesuffix(' - None')}"
+        return refusal(url, response, said, passing=error.code == _BUSY)
     if isinstance(error, OSError):
         return breakdown(url, error, timeout)
     return DownloadError(f"{url} answered HTTP 200 with a page that is no complete description of a data set.")

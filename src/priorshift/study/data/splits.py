@@ -5,7 +5,7 @@ Unlabelled rows are in random order, since nobody could stratify them. A split c
 and auxiliary rows, and no others.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -23,6 +23,7 @@ from priorshift.study.data.sizes import (
 )
 
 Split = dict[str, Array]
+WEIGHED, SCORED = ("auxiliary", "unlabelled", "targets"), ("test", "targets")  # the parts that each stage reads
 
 
 def draw(labels: Array, free: Array, counts: Array, rng: np.random.Generator) -> Array:
@@ -110,10 +111,9 @@ def at_strength(split: Split, strength: float) -> Split:
     return {part: split.get(f"{part}@{strength:g}", rows) for part, rows in split.items() if "@" not in part}
 
 
-def predicted_rows(split: Split) -> Array:
-    """Every row whose posterior is needed, at any strength."""
-    wanted = ("test", "auxiliary", "unlabelled", "targets")
-    return np.unique(np.concatenate([rows.ravel() for part, rows in split.items() if part.split("@")[0] in wanted]))
+def predicted_rows(split: Split, parts: Collection[str] = (*WEIGHED, *SCORED)) -> Array:
+    """The rows of these parts, at any strength."""
+    return np.unique(np.concatenate([rows.ravel() for part, rows in split.items() if part.split("@")[0] in parts]))
 
 
 def _shifted_source(labels: Array, split: Split, strength: float, rng: np.random.Generator) -> Split:

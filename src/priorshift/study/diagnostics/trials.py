@@ -61,7 +61,7 @@ class Population:
         return random_rows(self.labels, free, shares, max(1, min(n or self.n_q, most)), self.rng)
 
 
-class Trained:
+class Recipe:
     """The recipe on some of the population's rows."""
 
     def __init__(self, population: Population, rows: Array) -> None:
@@ -81,7 +81,7 @@ def _fired(adaptation: Adaptation) -> Record:
     return fired | {"warning": adaptation.warned}
 
 
-def _known_classes(population: Population, trained: Trained, mixes: list[Array]) -> Iterator[Record]:
+def _known_classes(population: Population, trained: Recipe, mixes: list[Array]) -> Iterator[Record]:
     for mix in mixes:
         for kind, shares in (("shifted", mix), ("unshifted", population.mix)):
             adaptation, present = trained.adapt(population.sample(shares)), shares > 0
@@ -93,14 +93,14 @@ def _known_classes(population: Population, trained: Trained, mixes: list[Array])
 
 def _new_class(population: Population, mixes: list[Array], withheld: int, share: float) -> Iterator[Record]:
     novel = np.arange(population.n_classes) == withheld % population.n_classes
-    trained = Trained(population, population.source[~novel[population.labels[population.source]]])
+    trained = Recipe(population, population.source[~novel[population.labels[population.source]]])
     for known in (np.where(novel, 0, mix) for mix in mixes):
         if known.any():
             rows = population.sample((1 - share) * known / known.sum() + share * novel)
             yield {"kind": "novel", "withheld": int(novel.argmax())} | _fired(trained.adapt(rows))
 
 
-def _batches(population: Population, trained: Trained) -> Iterator[Record]:
+def _batches(population: Population, trained: Recipe) -> Iterator[Record]:
     """With no shift, each batch is corrected by its own rows alone."""
     source = trained.model.source
     for size in BATCHES:
@@ -117,7 +117,7 @@ def _batches(population: Population, trained: Trained) -> Iterator[Record]:
             yield {"kind": "batch", "size": size, "method": method} | measures(values, labels)
 
 
-def _transfer(population: Population, trained: Trained, draws: int) -> Iterator[Record]:
+def _transfer(population: Population, trained: Recipe, draws: int) -> Iterator[Record]:
     """Balanced accuracy when only a few labelled rows say what the source's mix was."""
     uniform = np.full(population.n_classes, 1 / population.n_classes)
     rows = population.sample(uniform, 3000)
@@ -138,7 +138,7 @@ def _transfer(population: Population, trained: Trained, draws: int) -> Iterator[
 def diagnose(
     population: Population, protocol: Mapping[str, Any], withheld: int | None, novel_share: float, skewed: bool
 ) -> Iterator[Record]:
-    trained = Trained(population, population.source)
+    trained = Recipe(population, population.source)
     mixes = [target_shares(population.n_classes, protocol, population.rng) for _ in range(protocol["targets"])]
     yield from _known_classes(population, trained, mixes)
     yield from _batches(population, trained)

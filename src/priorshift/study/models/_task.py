@@ -18,7 +18,7 @@ Refit = Callable[[Array, Array], Array]
 class Task:
     """The source rows, with labels 0 to K - 1.
 
-    ``settings`` is the config's ``model``. ``chosen`` holds what an earlier search on these rows found.
+    ``settings`` is the config's ``model``. ``earlier`` has the details of an earlier fit to these rows.
     ``for_shares`` says that the model will be judged by its class shares, not by its predictions.
     """
 
@@ -27,7 +27,7 @@ class Task:
     labels: Array
     seed: int
     settings: Mapping[str, Any] = field(default_factory=dict)
-    chosen: Mapping[str, Any] = field(default_factory=dict)
+    earlier: Mapping[str, Any] = field(default_factory=dict)
     for_shares: bool = False
 
     @cached_property
@@ -54,7 +54,7 @@ class Trained:
 
     ``refit(rows, others)`` trains on some source rows with the same settings, and gives the others' posteriors.
     ``held_out`` has out-of-fold posteriors, of all rows or of ``held_out_rows``, if tuning has already made them.
-    ``details`` are stored with the fit.
+    ``details`` are stored with the fit. With ``coef`` among them, they are stored in place of the posteriors.
     ``vote`` gives labels aimed at a uniform target, where a model has a way of its own to do that.
     """
 

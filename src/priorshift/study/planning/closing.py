@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, product
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from priorshift.study.data.local import SUFFIXES
-from priorshift.study.job import FAILED, FINISHED, WARNING
+from priorshift.study.job import FAILED, FINISHED, WARNING, explained
 from priorshift.study.planning.plan import Plan
 from priorshift.study.planning.studies import Study
 
@@ -18,8 +19,8 @@ _TABLES = ("accuracy", "survey", "field", "quantification", "diagnostics", "comp
 _ABOUT_CLASSES = re.compile(r"Class(?:es)? ('.*'(?: and \d+ more)?): (.*)")
 _MOST_NAMED = 8
 _KILLED = (
-    "A job stopped without a message: it was interrupted, or the system ran out of memory. Run the same command "
-    "again to go on; for less memory, give fewer --cores or a lower total, as in --resources mem_mb=4000."
+    "A job stopped without a message: it crashed or was interrupted, or the system ran out of memory. Run the same "
+    "command again to go on; for less memory, give fewer --cores or a lower total, as in --resources mem_mb=4000."
 )
 
 
@@ -53,6 +54,18 @@ def _remedies(plan: Plan, failed: Sequence[str], arguments: Sequence[str]) -> st
     return text
 
 
+def _silent_cause(log: str) -> str:
+    """Why a job ended without a word. On a full disk it could not have written one."""
+    try:
+        with tempfile.TemporaryFile(dir="logs") as probe:
+            probe.write(bytes(2**20))
+            probe.flush()
+    except OSError as error:
+        error.filename = "The disk is full or limited: a result"
+        return explained(error)
+    return _KILLED if log else "A job could not start. The reason is printed above, and in Snakemake's log."
+
+
 def merged_warnings(messages: Iterable[str]) -> Iterator[str]:
     """One of those that differ only in their figures, and one for all classes that have the same problem."""
     kinds: dict[str, list[str]] = {}
@@ -84,6 +97,7 @@ class Closing:
     def __init__(self, plan: Plan, arguments: Sequence[str], doubts: Mapping[str, str]) -> None:
         self.plan, self.arguments, self.started = plan, arguments, time.time()
         self.opening = [self._warning(dataset, doubt) for dataset, doubt in doubts.items()]
+        self.opening += [f"Note: {note}" for note in plan.inheritances(arguments)]
 
     def _warning(self, dataset: str | None, message: str) -> str:
         return WARNING + (f"{self.plan.config['data'][dataset].get('title', dataset)}: " if dataset else "") + message
@@ -124,10 +138,10 @@ class Closing:
             if (text := path.read_text("utf-8", "replace")).endswith(f"{FINISHED}\n"):
                 continue
             _, found, cause = f"\n{text}".rpartition(f"\n{FAILED}")
-            cause = cause.strip() if found else _KILLED
+            cause = cause.strip() if found else _silent_cause(text)
             same = cause.split("' ")[0] if cause.startswith(("The method '", "The model '")) else cause
             causes.setdefault(same, f"\nFrom {path}\n{FAILED}{cause}")
-            if path.parent.name == "fetch" and not self.plan.data_file(path.stem):
+            if path.parent.name == "fetch" and not self.plan.data_file(path.stem) and re.search("://|OpenML", cause):
                 missing.append(path.stem)
         yield from causes.values()
         if missing:

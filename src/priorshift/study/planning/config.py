@@ -11,6 +11,7 @@ import jsonschema
 import yaml
 
 from priorshift._utils.errors import InputError, suggestion
+from priorshift.study.planning.names import Names
 
 _WORDS = {"null": None, "none": None, "~": None, "true": True, "false": False}
 
@@ -65,14 +66,11 @@ def shipped(root: Path, file: str) -> dict[str, Any]:
     return yaml.safe_load((root / file).read_bytes())
 
 
-def load_config(root: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
+def load_config(root: Path, overrides: Mapping[str, Any], names: Names) -> dict[str, Any]:
     """The workflow's ``config.yaml`` under ``overrides``, typed and valid."""
-    schema, defaults = shipped(root, "workflow/schemas/config.schema.yaml"), shipped(root, "config.yaml")
-    config = merged(defaults, overrides)
-    for name, entry in overrides["data"].items() if isinstance(overrides.get("data"), Mapping) else ():
-        # Someone's own file called adult or heart must not take on the columns of ours.
-        if "url" in defaults["data"].get(name, {}) and isinstance(entry, Mapping) and {"file", "openml"} & set(entry):
-            config["data"][name] = merged({}, entry)
+    schema, config = shipped(root, "workflow/schemas/config.schema.yaml"), merged(names.defaults, overrides)
+    for section in (section for section in names.own if isinstance(config[section], dict)):
+        config[section] = config[section] | merged({}, names.own[section])
     config = _as_typed(config, schema, "")
     error = jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(config))
     if error:

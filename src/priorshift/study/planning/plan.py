@@ -10,13 +10,13 @@ from priorshift.adaptation.estimators import DEFAULT_METHOD, HELD_OUT
 from priorshift.study.data.local import known_classes, local_file
 from priorshift.study.data.sizes import ENOUGH, settle, too_small
 from priorshift.study.data.splits import SPLITS
+from priorshift.study.digests import code_digest
 from priorshift.study.planning.config import load_config, shipped
+from priorshift.study.planning.names import Names
 from priorshift.study.planning.studies import Kind, Study
-from priorshift.study.provenance import code_digest
 
 STAGES = ("fetch", "split", "fit", "weigh", "score")
-SECTIONS = ("benchmark", "comparison", "diagnostics", "theory")  # studies that have their own part of the config
-RESERVED = (*STAGES, *SECTIONS, "aggregate", "table", "figures", "provenance", "all", "data", "reference")
+RESERVED = ("data", "reference")  # folders of results/
 _OVERRIDES = ("datasets", "repeats", "sweeps", "models", "estimators")
 _SPLIT_FOLDER = "results/{study}/split/{dataset}/{repeat}-{split}"
 _FIT_FOLDER = "results/{study}/fit/{dataset}/{repeat}-{split}"
@@ -29,16 +29,19 @@ class Plan:
     """
 
     def __init__(self, root: Path, overrides: Mapping[str, Any]) -> None:
-        self.root, self.config = root, load_config(root, overrides)
+        self.root, self.names = root, Names(shipped(root, "config.yaml"), overrides)
         self.kinds = {name: Kind(name, **entry) for name, entry in shipped(root, "workflow/kinds.yaml").items()}
-        config, ours = self.config, (*shipped(root, "config.yaml")["studies"], *SECTIONS)
-        if (main := config["study"]) not in config["studies"]:
-            config["studies"][main] = {"datasets": [main]} if main in config["data"] else {}
+        config = self.config = load_config(root, overrides, self.names)
+        if (main := config["study"]) not in (ours := self.names.our_studies):
+            config["studies"].setdefault(main, {})
         for name in set(config["studies"]) & set(RESERVED):
-            raise InputError(f"A study cannot be named {name!r}, which the workflow uses. Choose another name.")
+            raise InputError(f"A study cannot be named {name!r}, since results/{name} is taken. Choose another name.")
         nested = [name for name in ours if main not in ("paper", name)]
-        self.targets = {name: f"{main}/{name}" if name in nested else name for name in (*config["studies"], *SECTIONS)}
-        self.studies = {own: self._study(name, own) for name, folder in self.targets.items() for own in (name, folder)}
+        folders = {name: f"{main}/{name}" if name in nested else name for name in (*config["studies"], *ours)}
+        # A study that has a rule's name, which is also its script's, is built as the default target alone.
+        rules = {"all", *(script.stem for script in (root / "scripts").glob("*.py"))}
+        self.targets = {name: folder for name, folder in folders.items() if name not in rules}
+        self.studies = {own: self._study(name, own) for name, folder in folders.items() for own in (name, folder)}
         for name, entry in config["data"].items():
             if not {"openml", "url", "file", "bundled", "generated"} & set(entry) and not config["local_data"]:
                 raise InputError(f"data.{name} has no source. Give it a `file`, a `url` or an `openml` id.")
@@ -53,15 +56,19 @@ class Plan:
             raise InputError(f"{key} names the unknown data set {name!r}. {remedy} Or add it under `data`.")
         return settings
 
+    def _base(self, kind: str) -> dict[str, Any]:
+        """What studies of a kind take where they say nothing. A user's study of that name may be of another kind."""
+        entry = self.config["studies"][kind]
+        return self.names.defaults["studies"][kind] | (entry if entry.get("kind", "paper") == kind else {})
+
     def _study(self, name: str, folder: str) -> Study:
-        if name in SECTIONS:
+        if name not in (studies := self.config["studies"]):
             return self._section(name, folder)
-        studies = self.config["studies"]
         # Unless the study says, data sets with groups and without the poster's sizes are taken group by group.
         entries = [self.config["data"].get(d, {}) for d in self.config["datasets"] or studies[name].get("datasets", [])]
         grouped = entries and all("group" in entry and "sizes" not in entry for entry in entries)
         kind = studies[name].get("kind", "field" if grouped else "paper")
-        settings = self._overridden(studies["paper"] | studies[kind] | studies[name], f"studies.{name}")
+        settings = self._overridden(self._base("paper") | self._base(kind) | studies[name], f"studies.{name}")
         given = settings["estimators"]
         against_ccp = kind in ("paper", "survey")  # their tables measure every method against it
         settings["estimators"] = _led_by("ccp", given or []) if against_ccp else given or [DEFAULT_METHOD]
@@ -93,6 +100,11 @@ class Plan:
 
     def datasets(self, arguments: Sequence[str]) -> list[str]:
         return list(dict.fromkeys(name for study in self.requested(arguments) for name in study.datasets))
+
+    def inheritances(self, arguments: Sequence[str]) -> list[str]:
+        used = [("studies", study.folder.rpartition("/")[2]) for study in self.requested(arguments)]
+        used += [("data", name) for name in self.datasets(arguments)]
+        return [note for entry in dict.fromkeys(used) if (note := self.names.inheritance(*entry))]
 
     def check(self, arguments: Sequence[str]) -> dict[str, str]:
         """Stop now, not hours into a run, for a missing file or method, or a size that the data cannot give.

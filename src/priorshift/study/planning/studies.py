@@ -1,5 +1,6 @@
 """One study: data sets × splits × models × estimators."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +10,8 @@ from itertools import product
 from priorshift._utils.errors import InputError
 from priorshift._utils.registry import Entry, Registry
 from priorshift.adaptation.estimators import ESTIMATORS, HELD_OUT
+from priorshift.study.digests import entry_digest
 from priorshift.study.models import MODELS
-from priorshift.study.provenance import code_digest
 
 _TAKEN = ("baseline", "gain", "true", "class_weight")  # rows that the study adds by itself
 
@@ -78,13 +79,16 @@ class Study:
     def model(self, name: str) -> dict[str, str]:
         """How a job finds a model, and a digest of its code. A built-in one can be asked for by its file alone."""
         given = dict(zip(self.model_entries, self.models, strict=True)).get(name, name)
-        return {"name": given, "code": code_digest(MODELS.entry(given).file)}
+        return {"name": given, "code": entry_digest(MODELS.entry(given))}
 
     def estimator_code(self) -> dict[str, str]:
         given = [*self.estimators, *self.unlisted]
-        return {
-            item: code_digest(entry.file) for item, entry in zip(given, self.estimator_entries.values(), strict=True)
-        }
+        return {item: entry_digest(entry) for item, entry in zip(given, self.estimator_entries.values(), strict=True)}
+
+    def plugins(self) -> list[list[str]]:
+        """The file of each of the user's own entries, and then its data files."""
+        own = [e for e in (*self.model_entries.values(), *self.estimator_entries.values()) if e.file and not e.built_in]
+        return [[os.path.relpath(file) for file in (entry.file, *entry.data_files) if file] for entry in own]
 
     def titles(self) -> dict[str, dict[str, str]]:
         methods = {name: entry.title for name, entry in self.estimator_entries.items() if name not in self.unlisted}

@@ -30,6 +30,11 @@ class Cell:
     def key(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("scenario", "sweep", "n_p", "n_q", "n_s", "shift")}
 
+    @property
+    def samples(self) -> tuple[Any, ...]:
+        """Cells with the same samples have the same results."""
+        return self.scenario, self.n_p, self.n_q, self.n_s, self.shift
+
     @cached_property
     def split(self) -> Split:
         return at_strength(self.whole, self.shift)
@@ -63,11 +68,6 @@ class Cell:
     def tests(self) -> list[Array]:
         return self.unlabelled if "targets" in self.whole else list(self.split["test"])
 
-    def part_of(self, fit: Arrays) -> dict[str, Array]:
-        """What a fit holds for this cell's source."""
-        suffix = f"_{self.source_name}"
-        return {key.removesuffix(suffix): array for key, array in fit.items() if key.endswith(suffix)}
-
     def posteriors(self, fit: Arrays, rows: Array) -> Array:
         """Of the data set's ``rows``, under the model of this cell's source."""
         return fit[f"proba_{self.source_name}"][np.searchsorted(fit["rows"], rows)].astype(np.float64)
@@ -92,3 +92,8 @@ def cells(split: Split, sweeps: Sweeps) -> Iterator[Cell]:
             sizes = sweep(cell.n_s, sweeps.get("n_s", []), least=n_classes)
             yield from (replace(cell, sweep="n_s", n_s=size) for size in sizes)
         yield from (replace(cell, sweep="shift", shift=float(strength)) for strength in sweeps.get("shift", []))
+
+
+def of_source(fit: Arrays, name: str) -> dict[str, Array]:
+    """What a fit holds for the source of this name."""
+    return {key.removesuffix(f"_{name}"): array for key, array in fit.items() if key.endswith(f"_{name}")}

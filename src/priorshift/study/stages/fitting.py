@@ -1,19 +1,18 @@
-"""Train one model on each source of a split, and store its posteriors for every row that a later rule reads."""
+"""Train one model on each source of a split, and keep its coefficients, or its posteriors for the rows read later."""
 
 import time
-import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from priorshift.core.arrays import Array, Arrays, stream, truncate
 from priorshift.core.folds import OutOfGroup
-from priorshift.study.data.splits import Split, predicted_rows
+from priorshift.study.data.splits import SCORED, WEIGHED, Split, predicted_rows
+from priorshift.study.models._coefficients import kernel_posteriors
 from priorshift.study.models._task import Task, Trained
-from priorshift.study.stages.cells import Sweeps, cells
-
-DETAILS = ("C", "gamma", "duality_gap", "converged")
+from priorshift.study.stages.cells import Sweeps, cells, of_source
+from priorshift.tables.encoding import encoded
 
 
 def _compact(proba: Array) -> Array:
@@ -33,26 +32,21 @@ def fit_split(
 ) -> dict[str, Any]:
     """Of the labels, only the split's ``source_labels`` are read. Keys end in the source's name.
 
-    ``earlier`` is this model's fit for fewer rows; its search is not repeated, and its posteriors are kept.
-    ``seconds`` covers tuning and training.
+    The sources that this model's ``earlier`` fit has are not fitted again. ``seconds`` covers tuning and training.
     """
-    rows, earlier = predicted_rows(split), earlier or {}
+    rows, result = predicted_rows(split), dict[str, Any]()
     predicted = data["numbers"][rows], data["text"][rows]
-    result: dict[str, Any] = {"rows": rows}
     for_shares = any(cell.scenario == "bags" for cell in cells(split, {}))
     for name, (source, labels) in {cell.source_name: cell.source for cell in cells(split, sweeps)}.items():
-        chosen = {key: earlier[f"{key}_{name}"].item() for key in DETAILS if f"{key}_{name}" in earlier}
-        task = Task(data["numbers"][source], data["text"][source], labels, seed, settings, chosen, for_shares)
+        known = of_source(earlier or {}, name)
+        task = Task(data["numbers"][source], data["text"][source], labels, seed, settings, known, for_shares)
         start = time.perf_counter()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Class.*only one training row")  # `weigh` says it, and has the names
-            trained = train(task)
-        found = {"seconds": time.perf_counter() - start, **trained.details}
-        print(f"Source {name}:", ", ".join(f"{key} {value:.4g}" for key, value in found.items()), flush=True)
-        found["proba"] = _compact(trained.predict(*predicted))
-        if chosen:
-            found["proba"][np.searchsorted(rows, earlier["rows"])] = earlier[f"proba_{name}"]
-            found["seconds"] = earlier[f"seconds_{name}"]
+        trained = train(task)
+        found = {"seconds": time.perf_counter() - start, "source": source, **trained.details}
+        shown = [key for key in ("seconds", "C", "gamma", "duality_gap") if key in found]
+        print(f"Source {name}:", ", ".join(f"{key} {found[key]:.4g}" for key in shown), flush=True)
+        if "coef" not in found:
+            result["rows"], found["proba"] = rows, _compact(trained.predict(*predicted))
         if trained.vote:
             found["votes"] = trained.vote(*predicted)
         if trained.held_out is not None:
@@ -71,3 +65,15 @@ def fit_split(
 def job_seed(seed: int, job: Any) -> int:
     """For the models of one split, from a rule's wildcards."""
     return int(stream(seed, "fit", job.dataset, job.repeat, job.split).integers(2**31))
+
+
+def with_posteriors(fit: Arrays, data: Arrays, split: Split, parts: Collection[str] = (*WEIGHED, *SCORED)) -> Arrays:
+    """The fit, with the posteriors of at least the rows in these parts of the split."""
+    if "rows" in fit:
+        return fit
+    rows = predicted_rows(split, parts)
+    found = {**fit, "rows": rows}
+    for name in (key.removeprefix("coef_") for key in fit if key.startswith("coef_")):
+        model = of_source(fit, name)
+        found[f"proba_{name}"] = kernel_posteriors(model, *encoded(data, model["source"], rows))
+    return found

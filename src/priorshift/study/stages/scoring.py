@@ -10,7 +10,7 @@ from priorshift.core.arrays import Array, Arrays, class_shares
 from priorshift.core.measures import hits, measures, total_variation
 from priorshift.core.scaling import Scaling
 from priorshift.study.data.splits import Split
-from priorshift.study.stages.cells import Cell
+from priorshift.study.stages.cells import Cell, of_source
 from priorshift.study.tidy import Record
 from priorshift.weights.correction import reweight
 
@@ -69,7 +69,7 @@ def runs(
     labels = _renumbered(data["labels"], split)
 
     def rows(cell: Cell, record: Record, scores: list[Record]) -> list[Record]:
-        own = cell.part_of(fit)
+        own = of_source(fit, cell.source_name)
         shared = cell.key | {"method": record["method"], "strength": cell.shift, "residual": record["residual"]}
         shared |= {key: float(own[key]) for key in ("C", "gamma", "duality_gap") if key in own}
         shared["converged"] = bool(record["converged"] and own.get("converged", True))
@@ -90,7 +90,7 @@ def runs(
             weights = np.where(shares.any(axis=1, keepdims=True), shares / cell.source_prior, 1)
             true = record | {"method": "true", "weights": weights}
             yield from rows(cell, true, list(_scores(labels, cell, fit, true, truncation)))
-        if not cell.unlabelled and (votes := cell.part_of(fit).get("votes")) is not None:
+        if not cell.unlabelled and (votes := of_source(fit, cell.source_name).get("votes")) is not None:
             scores = [hits(votes[np.searchsorted(fit["rows"], test)], labels[test]) for test in cell.tests]
             yield from rows(cell, record | {"method": "class_weight"}, scores)
 

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from priorshift._utils.parallel import for_blocks, threads
 from priorshift._utils.registry import Entry
 from priorshift.adaptation.adapt import assess
 from priorshift.adaptation.drift import MAX_TESTED
@@ -18,7 +20,7 @@ from priorshift.core.arrays import Array, Arrays, some_rows
 from priorshift.core.folds import OutOfGroup
 from priorshift.model.feature_space import FeatureSpace
 from priorshift.study.data.splits import Split
-from priorshift.study.stages.cells import Cell, Sweeps, cells
+from priorshift.study.stages.cells import Cell, Sweeps, cells, of_source
 from priorshift.study.tidy import Record
 from priorshift.weights.correction import Estimate, as_proba
 from priorshift.weights.identifiability import naming, warn_if_unidentified, warn_of_single_rows
@@ -26,7 +28,7 @@ from priorshift.weights.identifiability import naming, warn_if_unidentified, war
 
 def _source(cell: Cell, fit: Arrays, features: Arrays | None) -> tuple[Source, Array | None]:
     """Also the features of the fit's rows, where they are needed."""
-    (rows, labels), own = cell.source, cell.part_of(fit)
+    (rows, labels), own = cell.source, of_source(fit, cell.source_name)
     held_out = reference = everything = None
     if "held_out" in own:
         held_out = Labelled(as_proba(own["held_out"], "held_out"), labels[own.get("held_out_rows", slice(None))])
@@ -59,7 +61,12 @@ def _evidence(cell: Cell, fit: Arrays, features: Arrays | None) -> list[Evidence
 def _record(estimator: Entry, evidence: Sequence[Evidence], assessed: bool) -> Record | None:
     """None where the estimator does not apply. A target that it passes over is left uncorrected."""
     start = time.perf_counter()
-    found = [run_estimator(estimator, seen) for seen in evidence]
+    found: list[Result | None] = [None] * len(evidence)
+
+    def fill(part: slice) -> None:
+        found[part] = [run_estimator(estimator, seen) for seen in evidence[part]]
+
+    for_blocks(fill, len(evidence), 1 if estimator.built_in else len(evidence))  # a user's may not bear threads
     if not (results := [result for result in found if result]):
         return None
     prior = results[0].estimate.source_prior
@@ -86,12 +93,13 @@ def _records(cell: Cell, fit: Arrays, estimators: Sequence[Entry], features: Arr
         estimators = [estimator for estimator in estimators if GROUPS in estimator.needs]
     else:
         ones = np.ones((len(evidence), len(cell.source_prior)))
-        yield cell.key | {"method": "baseline", "weights": ones, "converged": True, "residual": 0.0, "seconds": 0.0}
+        yield {"method": "baseline", "weights": ones, "converged": True, "residual": 0.0, "seconds": 0.0}
     for estimator in estimators:
         if record := _record(estimator, evidence, "source_groups" in cell.whole):
-            yield cell.key | {"method": estimator.name} | record
+            yield {"method": estimator.name} | record
 
 
+@threads()
 def weigh_split(
     split: Split,
     fit: Arrays,
@@ -107,4 +115,8 @@ def weigh_split(
     kept = split.get("classes", np.arange(split["source_labels"].max() + 1))
     with naming(kept if classes is None else classes[kept]):
         warn_of_single_rows(split["source_labels"])
-        return [record for cell in cells(split, sweeps) for record in _records(cell, fit, estimators, features)]
+        found: dict[tuple[Any, ...], list[Record]] = {}  # each sweep passes through the table's cell
+        for cell in cells(split, sweeps):
+            if cell.samples not in found:
+                found[cell.samples] = list(_records(cell, fit, estimators, features))
+        return [cell.key | record for cell in cells(split, sweeps) for record in found[cell.samples]]
