@@ -1,8 +1,10 @@
 # fetch -> split -> fit -> weigh -> score -> aggregate -> summaries
+# A leaderboard has draw -> estimate in place of weigh -> score.
 #
 # results/data/{dataset}.npz                                    shared by all studies
 # results/{study}/{stage}/{dataset}/{repeat}-{split}.*          one job; `fit` here is the paper's model
 # results/{study}/fit/{dataset}/{repeat}-{split}/{model}.npz    any model
+# results/{study}/estimate/{dataset}/{model}/{method}.json      one method of a leaderboard
 # results/{study}/runs.csv, accuracy.*, sample_size.*, ...      what people read
 # logs/{rule}/...
 #
@@ -21,7 +23,7 @@ report: "workflow/report/opening.rst"
 
 rule all:
     input:
-        plan.studies[config["study"]].outputs(),
+        plan.studies[config["study"]].goals(),
 
 
 for name, folder in plan.targets.items():
@@ -30,12 +32,13 @@ for name, folder in plan.targets.items():
         name:
             name
         input:
-            plan.studies[folder].outputs(),
+            plan.studies[folder].goals(),
 
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/model.smk"
 include: "workflow/rules/summary.smk"
+include: "workflow/rules/leaderboard.smk"
 include: "workflow/rules/evidence.smk"
 include: "workflow/rules/diagnostics.smk"
 include: "workflow/rules/theory.smk"

@@ -10,7 +10,8 @@ from priorshift.study.job import logged
 snakemake: Any
 
 with logged(snakemake.log[0]):
-    name, params, file = snakemake.wildcards.dataset, snakemake.params, next(iter(snakemake.input), None)
-    data, origin = datasets.obtain(name, params.entry, file, params.server, params.timeout, Path("downloads"))
+    name, params = snakemake.wildcards.dataset, snakemake.params
+    files = dict(zip(params.content, snakemake.input, strict=True))
+    data, origin = datasets.obtain(name, params.entry, files, params.server, params.timeout, Path("downloads"))
     write_arrays(snakemake.output.data, datasets.compact(data))
     write_json(snakemake.output.origin, {name: datasets.describe(data, origin)})

@@ -14,5 +14,5 @@ with logged(snakemake.log[0]):
     runs, titles = read_records(snakemake.input.runs), snakemake.params.titles
     published = read_records(snakemake.input.published)
     write_records(snakemake.output.mae, quantification.mean_errors(runs).to_dict("records"))
-    write_pages(quantification.tables(runs, published, titles, snakemake.params.repetitive), snakemake.output)
+    write_pages(quantification.tables(runs, published, titles, snakemake.params.flagged), snakemake.output)
     save(quantification.figure(runs, published, titles), snakemake.output)

@@ -6,6 +6,7 @@ from priorshift._utils.files import read_arrays, read_json, write_json
 from priorshift.study.data.splits import SCORED
 from priorshift.study.job import logged
 from priorshift.study.stages import scoring
+from priorshift.study.stages.calibrating import calibrated
 from priorshift.study.stages.fitting import with_posteriors
 
 snakemake: Any
@@ -13,12 +14,16 @@ snakemake: Any
 with logged(snakemake.log[0]):
     params, split, weighed = snakemake.params, read_arrays(snakemake.input.split), read_json(snakemake.input.weights)
     data = read_arrays(snakemake.input.data)
+    for i, proba in read_arrays(snakemake.input.corrected).items():
+        weighed["records"][int(i)]["corrected"] = proba
     key = {"dataset": snakemake.wildcards.dataset, "repeat": int(snakemake.wildcards.repeat)}
     runs: list[Any] = []
     classes: list[Any] = []
     for model, path in zip(params.models, snakemake.input.fits, strict=True):
-        fit = with_posteriors(read_arrays(path), data, split, SCORED)
-        records = [record for record in weighed if record["model"] == model]
+        fit = calibrated(
+            with_posteriors(read_arrays(path), data, split, SCORED), split, params.sweeps, params.calibration
+        )
+        records = [record for record in weighed["records"] if record["model"] == model]
         runs += [
             key | {"model": model} | row
             for row in scoring.runs(data, split, fit, records, params.truncation, params.ceiling)
@@ -27,4 +32,5 @@ with logged(snakemake.log[0]):
             classes = [key | row for row in scoring.group_shares(data, split, fit, records)]
         elif model == params.models[0] and "targets" not in split:
             classes = [key | row for row in scoring.classes(data["labels"], data["classes"], split, records)]
-    write_json(snakemake.output.scores, {"runs": runs, "classes": classes}, indent=None)
+    failed = {"failures": weighed["failures"], "made_from": [snakemake.input.weights]}
+    write_json(snakemake.output.scores, {"runs": runs, "classes": classes} | failed, indent=None)

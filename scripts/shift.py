@@ -13,4 +13,6 @@ with logged(snakemake.log[0]):
     job, params = snakemake.wildcards, snakemake.params
     labels, split = read_arrays(snakemake.input.data, "labels")["labels"], read_arrays(snakemake.input.split)
     rng = stream(params.seed, "shift", job.dataset, job.repeat, job.split)
-    write_arrays(snakemake.output.split, with_strengths(labels, split, params.sweeps.get("shift", []), rng))
+    write_arrays(
+        snakemake.output.split, with_strengths(labels, split, params.sweeps.get("shift", []), rng, params.clip)
+    )

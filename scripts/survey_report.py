@@ -13,6 +13,6 @@ snakemake: Any
 with logged(snakemake.log[0]):
     runs, titles = read_records(snakemake.input.runs), snakemake.params.titles
     out = snakemake.output
-    write_pages(survey.tables(runs, titles, snakemake.params.repetitive), [out.table, out.latex])
+    write_pages(survey.tables(runs, titles, snakemake.params.flagged), [out.table, out.latex])
     write_pages(survey.set_tables(runs, titles), [out.datasets])
     save(survey.figure(runs, titles), out)

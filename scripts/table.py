@@ -13,7 +13,8 @@ snakemake: Any
 with logged(snakemake.log[0]):
     runs, titles = read_records(snakemake.input.runs), snakemake.params.titles
     summary = table.summarise(runs, read_records(snakemake.input.poster), titles)
-    note = table.caption(runs, titles) + table.thin_tests(read_records(snakemake.input.classes), titles)
+    classes = read_records(snakemake.input.classes)
+    note = table.caption(runs, titles) + table.thin_tests(classes, titles) + table.milder_shifts(classes, titles)
     label = f"accuracy-{snakemake.wildcards.study}"
     write_pages([table.accuracy_table(summary, titles, note, label)], snakemake.output)
     write_text(snakemake.output.csv, table.as_csv(summary))

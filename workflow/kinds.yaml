@@ -1,4 +1,5 @@
 # The kinds of study: how a repeat is split, the columns of runs.csv, and the files that people read.
+# A kind with splits also has a column for every metric.
 # With `ceiling` the true weights are scored as one more method. A kind without splits has a rule <kind>_run,
 # and `runs` names its jobs, each with its data set if it has one.
 paper:
@@ -24,9 +25,13 @@ field:
   columns: [dataset, repeat, scenario, model, method, group, n_p, n_q, accuracy, cross_entropy, prior_error, covered,
             width, warning, converged]
   outputs: [runs.csv, classes.csv, field.md, field.tex, field.png, field.pdf]
-quantification:
+leaderboard:
   splits: [bags]
-  columns: [dataset, repeat, model, method, n_p, mae, accuracy, cross_entropy, converged]
+  columns: &targets [dataset, model, repeat, shift, target, calibration, method, n_p, strength, converged]
+  outputs: [runs.csv, leaderboard.md, leaderboard.tex, leaderboard.csv, leaderboard.png, leaderboard.pdf]
+quantification: # a leaderboard that is summarised beside published errors
+  splits: [bags]
+  columns: *targets
   outputs: [runs.csv, mae.csv, quantification.md, quantification.tex, quantification.png, quantification.pdf]
 diagnostics:
   columns: [dataset, repeat, kind, shift_test, warning, present, covered, width, withheld, source, drift_test, size,

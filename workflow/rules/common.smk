@@ -4,8 +4,8 @@ import threading
 from pathlib import Path
 
 from priorshift._utils.errors import InputError
-from priorshift.adaptation.estimators import FEATURES
 from priorshift.study.digests import content_digest
+from priorshift.study.planning.checks import check as check_plan
 from priorshift.study.planning.closing import Closing
 from priorshift.study.planning.config import as_spelt
 from priorshift.study.planning.forecast import check_disk, job_costs
@@ -23,7 +23,7 @@ sys.executable = without_spaces(sys.executable)
 # The plan reads config.yaml itself: `configfile:` would be missed under `-d`, and ignored in a module.
 try:
     plan = Plan(ROOT, as_spelt(config, workflow.configfiles, ARGUMENTS))
-    closing = Closing(plan, ARGUMENTS, {} if "--target-jobs" in ARGUMENTS else plan.check(ARGUMENTS))
+    closing = Closing(plan, ARGUMENTS, {} if "--target-jobs" in ARGUMENTS else check_plan(plan, ARGUMENTS))
 except InputError as error:
     sys.exit(f"Error: {error}")
 config.update(plan.config)
@@ -37,11 +37,12 @@ wildcard_constraints:
     repeat=r"\d+",
     split="|".join({split: None for kind in plan.kinds.values() for split in kind.splits}),
     model=r"\w+",
+    method=r"[\w-]+",
 
 
-def studies_of(kind):
+def studies_of(*kinds):
     """A constraint on the wildcard `study`."""
-    return "|".join(folder for folder, study in plan.studies.items() if study.kind.name == kind) or "(?!)"
+    return "|".join(folder for folder, study in plan.studies.items() if study.kind.name in kinds) or "(?!)"
 
 
 def study(wildcards):

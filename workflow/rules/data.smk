@@ -1,7 +1,7 @@
 rule fetch:
     """Download or read a data set, check it, and store it as arrays. No other rule uses the network."""
     input:
-        file=lambda w: ancient(plan.data_file(w.dataset) or []),  # its content counts, not its date
+        lambda w: ancient(list(plan.data_files(w.dataset).values())),  # their content counts, not their date
     output:
         data="results/data/{dataset}.npz",
         origin="results/data/{dataset}.json",
@@ -16,7 +16,7 @@ rule fetch:
         mem_mb=lambda w: data_memory_mb(config, w.dataset),
     params:
         entry=lambda w: plan.entry(w.dataset),
-        content=lambda w: content_digest(plan.data_file(w.dataset) or ""),
+        content=lambda w: {key: content_digest(file) for key, file in plan.data_files(w.dataset).items()},
         code=plan.code("fetch"),
         server=untracked(config["openml_server"]),
         timeout=untracked(config["download_timeout"]),
@@ -61,6 +61,7 @@ rule shift:
     params:
         sweeps=lambda w: plan.sweeps(w, "shift"),
         seed=config["protocol"]["seed"],
+        clip=lambda w: study(w).kind.name == "paper",
         code=plan.code("shift"),
     script:
         "../../scripts/shift.py"

@@ -21,7 +21,7 @@ rule survey_report:
         mem_mb=1000,
     params:
         titles=lambda w: plan.titles(w.study),
-        repetitive=lambda w: plan.repetitive(w.study),
+        flagged=lambda w: plan.flagged(w.study),
         code=plan.code("survey_report"),
     script:
         "../../scripts/survey_report.py"
@@ -73,7 +73,7 @@ rule quantification_report:
         mem_mb=1000,
     params:
         titles=lambda w: plan.titles(w.study),
-        repetitive=lambda w: plan.repetitive(w.study),
+        flagged=lambda w: plan.flagged(w.study),
         code=plan.code("quantification_report"),
     script:
         "../../scripts/quantification_report.py"

@@ -57,6 +57,7 @@ rule weigh:
         fits=plan.fit_files,
     output:
         weights="results/{study}/weigh/{dataset}/{repeat}-{split}.json",
+        corrected="results/{study}/weigh/{dataset}/{repeat}-{split}.npz",
     log:
         "logs/weigh/{study}/{dataset}/{repeat}-{split}.log",
     conda:
@@ -67,7 +68,9 @@ rule weigh:
     params:
         models=lambda w: list(study(w).model_entries),
         estimators=lambda w: study(w).estimator_code(),
-        features=lambda w: study(w).needs(FEATURES),
+        methods=lambda w: [method.for_job() for method in study(w).methods],
+        calibration=lambda w: study(w).calibration[0],
+        scenarios=lambda w: study(w).scenarios_in(w.split),
         sweeps=lambda w: plan.sweeps(w),
         code=plan.code("weigh"),
     script:
@@ -81,6 +84,7 @@ rule score:
         split=plan.split_file,
         fits=plan.fit_files,
         weights=rules.weigh.output.weights,
+        corrected=rules.weigh.output.corrected,
     output:
         scores="results/{study}/score/{dataset}/{repeat}-{split}.json",
     log:
@@ -92,6 +96,8 @@ rule score:
         mem_mb=lambda w: memory_mb(config, w.dataset),
     params:
         models=lambda w: list(study(w).model_entries),
+        sweeps=lambda w: plan.sweeps(w),
+        calibration=lambda w: study(w).calibration[0],
         truncation=config["model"]["truncation"],
         ceiling=lambda w: study(w).kind.ceiling,
         code=plan.code("score"),

@@ -14,7 +14,7 @@ rule aggregate:
         mem_mb=1000,
     params:
         datasets=lambda w: study(w).datasets,
-        columns=lambda w: study(w).kind.columns,
+        columns=lambda w: study(w).columns(),
         code=plan.code("aggregate"),
     script:
         "../../scripts/aggregate.py"
@@ -48,6 +48,7 @@ rule verdict:
     """Judge each of the poster's claims."""
     input:
         runs=rules.aggregate.output.runs,
+        classes=rules.aggregate.output.classes,
         poster=ROOT / "workflow/poster.csv",
     output:
         html=report("results/{study}/verdict.html", "../report/verdict.rst", category="{study}"),
@@ -114,3 +115,24 @@ rule provenance:
         code=plan.code("provenance"),
     script:
         "../../scripts/provenance.py"
+
+
+rule check:
+    """Fail if one of a user's methods or metrics did, once the summaries have all the others."""
+    input:
+        results=lambda w: study(w).results(),
+        summaries=lambda w: study(w).outputs(),
+    output:
+        "results/{study}/.checked",
+    log:
+        "logs/check/{study}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        code=plan.code("check"),
+    script:
+        "../../scripts/check.py"

@@ -14,13 +14,32 @@ $defs:
   datasets: &datasets {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
   sweeps: &sweeps {type: array, uniqueItems: true, items: {enum: [n_p, n_q, n_s, shift]}}
   methods: &methods {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+  estimators: &estimators
+    <<: *methods
+    items:
+      type: [string, object]
+      required: [use]
+      description: "Give a name, or a mapping such as {use: kdey, bandwidth: [0.05, 0.1]}."
+      properties: {use: {type: string}, title: {type: string, minLength: 1}}
+      additionalProperties: {description: Any value of a parameter.}
+  scenarios: &scenarios {<<: *methods, items: {enum: [long_tailed, domain_adaptation, transfer]}}
+  calibration: &calibration {<<: *methods, items: {enum: [none, ts, bcts], description: "Give none, ts or bcts."}}
+  url: &url {type: string, pattern: "^https?://", description: Give an address that starts with https://.}
+  sha256: &sha256 {type: string, pattern: "^[0-9a-fA-F]{64}$", description: Give the 64 characters that sha256sum prints.}
+  stored: &stored
+    type: [string, object]
+    description: Give a file, or a mapping with `url` and `sha256`.
+    additionalProperties: false
+    required: [url, sha256]
+    properties: {url: *url, sha256: *sha256}
 properties:
   study: *name
   datasets: {<<: *datasets, type: [array, "null"]}
   repeats: {<<: *count, type: [integer, "null"]}
   sweeps: {<<: *sweeps, type: [array, "null"]}
+  scenarios: {<<: *scenarios, type: [array, "null"]}
   models: {<<: *methods, type: [array, "null"]}
-  estimators: {<<: *methods, type: [array, "null"]}
+  estimators: {<<: *estimators, type: [array, "null"]}
   local_data: {type: [string, "null"]}
   openml_server: {type: string, pattern: "^https?://", description: Give the address of the server's XML API.}
   download_timeout: *positive
@@ -33,11 +52,29 @@ properties:
       properties:
         datasets: *datasets
         repeats: *count
-        kind: {enum: [paper, survey, field, quantification]}
+        kind: {enum: [paper, survey, field, leaderboard, quantification]}
         source_rows: {<<: *count, type: [integer, "null"]}
+        scenarios: *scenarios
+        calibration: *calibration
+        labelled: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: Give a share between 0 and 1.}
         bags: *count
+        bag_size: *count
+        shifts:
+          <<: *methods
+          items:
+            type: [string, object]
+            description: "Give none, {dirichlet: [0.1, 1]}, {tweak_one: [0.9]}, or your own as file.py:name."
+            additionalProperties: false
+            minProperties: 1
+            properties:
+              dirichlet: *grid
+              tweak_one:
+                <<: *grid
+                items: {type: number, minimum: 0, maximum: 1, description: "Give one class's share, from 0 to 1."}
+        metrics: *methods
+        against: {type: [string, "null"]}
         models: *methods
-        estimators: {<<: *methods, type: [array, "null"]}
+        estimators: {<<: *estimators, type: [array, "null"]}
         sweeps: *sweeps
         sweep_repeats: {<<: *count, type: [integer, "null"]}
   protocol:
@@ -73,7 +110,8 @@ properties:
       datasets: *datasets
       repeats: *count
       models: *methods
-      estimators: *methods
+      estimators: *estimators
+      calibration: *calibration
       strengths: {type: array, uniqueItems: true, items: {type: number, minimum: 0, exclusiveMaximum: 1}}
   diagnostics:
     type: object
@@ -112,8 +150,17 @@ properties:
         title: {type: string}
         openml: *count
         file: {type: string}
-        url: {type: string, pattern: "^https?://", description: Give an address that starts with https://.}
-        sha256: {type: string, pattern: "^[0-9a-fA-F]{64}$", description: Give the 64 characters that sha256sum prints.}
+        url: *url
+        sha256: *sha256
+        probabilities: *stored
+        logits: *stored
+        labels: *stored
+        source_prior:
+          type: [string, array, object]
+          description: Give uniform, or a share or count for each class.
+          pattern: ^uniform$
+          items: *positive
+          additionalProperties: *positive
         generated:
           type: object
           additionalProperties: false
@@ -123,6 +170,7 @@ properties:
         min_class_rows: *count
         group: {type: [integer, string], minimum: 1, description: "Give a column's name, or a number of rows."}
         versus_rest: {type: string}
+        tuned: {type: boolean}
         repeats_rows: {type: boolean}
         bundled: {type: boolean}
         local_name: *name

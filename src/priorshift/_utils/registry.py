@@ -48,7 +48,7 @@ def _import_file(path: Path) -> ModuleType:
 
 @dataclass(frozen=True)
 class Entry:
-    """``name`` stands for the entry in outputs, and ``described`` in messages."""
+    """``name`` stands for the entry in outputs, and ``described`` in messages. It was asked for as ``given``."""
 
     name: str
     title: str
@@ -58,6 +58,26 @@ class Entry:
     file: Path | None = None
     built_in: bool = False
     data_files: tuple[Path, ...] = ()
+    given: str = ""
+
+
+def outside(what: str, given: str, needs: tuple[str, ...] = ()) -> Entry:
+    """Anyone's function, from ``file.py:name`` or ``module:name``."""
+    (home, _, name), described = given.rpartition(":"), f"The {what} {given!r}"
+    if home.endswith(".py") and not Path(home).expanduser().is_file():
+        raise MethodError(f"{described} needs the file {home}, which does not exist. Correct the path.")
+    with blaming(described):
+        _search(Path(home).expanduser().resolve().parent if home.endswith(".py") else Path.cwd())
+        module = _import_file(Path(home).expanduser().resolve()) if home.endswith(".py") else import_module(home)
+    if not callable(function := getattr(module, name, None)):
+        remedy = suggestion(name, [key for key, value in vars(module).items() if callable(value)])
+        raise MethodError(f"{described} does not exist: {home} has no function {name!r}. {remedy}")
+    file = Path(found) if (found := getattr(module, "__file__", None)) else None
+    declared = getattr(module, "DATA_FILES", [])
+    data = [Path(file or "").parent / own for own in ([declared] if isinstance(declared, str | Path) else declared)]
+    for missing in (own for own in data if not own.is_file()):
+        raise MethodError(f"{described} lists {missing} in DATA_FILES, which is no file. Correct the path.")
+    return Entry(name, name, described, lambda: function, needs, file, data_files=tuple(data), given=given)
 
 
 @dataclass(frozen=True)
@@ -82,7 +102,7 @@ class Registry:
             name = getattr(given, "__name__", type(given).__name__)
             return Entry(name, name, f"The {self.what} {name!r}", lambda: given, self.usual_needs)
         if isinstance(given, str) and ":" in given:
-            return self._outside(given)
+            return outside(self.what, given, self.usual_needs)
         if given not in self.names():
             remedy = suggestion(str(given), self.names())
             raise InputError(f"There is no {self.what} {given!r}. {remedy} Your own is named as file.py:name.")
@@ -98,22 +118,5 @@ class Registry:
         def load() -> Callable[..., Any]:
             return getattr(import_module(f"{self.package}.{given}"), self.function)
 
-        described = f"The {self.what} {given!r}"
-        return Entry(given, literals["TITLE"], described, load, literals.get("NEEDS", ()), file, built_in=True)
-
-    def _outside(self, given: str) -> Entry:
-        (home, _, name), described = given.rpartition(":"), f"The {self.what} {given!r}"
-        if home.endswith(".py") and not Path(home).expanduser().is_file():
-            raise MethodError(f"{described} needs the file {home}, which does not exist. Correct the path.")
-        with blaming(described):
-            _search(Path(home).expanduser().resolve().parent if home.endswith(".py") else Path.cwd())
-            module = _import_file(Path(home).expanduser().resolve()) if home.endswith(".py") else import_module(home)
-        if not callable(function := getattr(module, name, None)):
-            remedy = suggestion(name, [key for key, value in vars(module).items() if callable(value)])
-            raise MethodError(f"{described} does not exist: {home} has no function {name!r}. {remedy}")
-        file = Path(found) if (found := getattr(module, "__file__", None)) else None
-        declared = getattr(module, "DATA_FILES", [])
-        data = [Path(file or "").parent / own for own in ([declared] if isinstance(declared, str | Path) else declared)]
-        for missing in (own for own in data if not own.is_file()):
-            raise MethodError(f"{described} lists {missing} in DATA_FILES, which is no file. Correct the path.")
-        return Entry(name, name, described, lambda: function, self.usual_needs, file, data_files=tuple(data))
+        described, needs = f"The {self.what} {given!r}", literals.get("NEEDS", ())
+        return Entry(given, literals["TITLE"], described, load, needs, file, built_in=True, given=given)

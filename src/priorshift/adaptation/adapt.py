@@ -120,6 +120,8 @@ def _estimate(proba: Array, rows: Array, source: Source, method: Entry, features
     if not source.held_out and n >= MIN_TESTED:
         warn_if_unidentified(shift.proba)
     if result := run_estimator(method, Evidence.of(source, shift)):
+        if result.correction:
+            raise InputError(f"{method.described} returned a function, which only a study can score. Return weights.")
         return assess(result, shift, n)
     if method.built_in and not source.held_out:
         raise InputError("This method needs labelled rows that the model was not trained on. Give some, or use em.")

@@ -1,5 +1,6 @@
 """What held-out rows say about a model's probabilities: the mix that they carry, and whether they are calibrated."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -31,10 +32,22 @@ def implied_prior(proba: Array, labels: Array) -> Array:
     return softmax(log_mix - min(fits, key=lambda fit: fit[1])[0])
 
 
-def _transforms(proba: Array, floor: float) -> Array:
+_TRANSFORMS: tuple[Callable[[Array], Array], ...] = (
+    lambda proba: np.log(truncate(proba)),
+    np.log,
+    lambda proba: -np.log1p(-np.log(np.minimum(proba, 1))),
+    np.asarray,
+)
+
+
+def _transforms(proba: Array, floor: float, count: int = len(_TRANSFORMS)) -> Array:
     """Rising functions of a probability. Between them they suit models whose extreme values mean much or little."""
     floored = np.maximum(proba, floor)
-    return np.stack([np.log(truncate(floored)), np.log(floored), -np.log1p(-np.log(np.minimum(floored, 1))), proba])
+    return np.stack([transform(floored) for transform in _TRANSFORMS[:count]])
+
+
+def _floor(proba: Array) -> float:
+    return max(float(proba[proba > 0].min()) / 2, 1e-300)
 
 
 @dataclass(frozen=True)
@@ -45,15 +58,28 @@ class Calibration:
     scaling: Scaling
 
     def __call__(self, proba: Array) -> Array:
-        parts = np.array_split(proba, 1 + proba.size // 2**20)
-        return np.vstack([truncate(self.scaling(_transforms(part, self.floor))) for part in parts])
+        parts, count = np.array_split(proba, 1 + proba.size // 2**20), len(self.scaling.slopes)
+        return np.vstack([truncate(self.scaling(_transforms(part, self.floor, count))) for part in parts])
+
+    @classmethod
+    def temperature(cls, proba: Array, labels: Array, prior: Array, bias: bool = True, truncated: bool = False) -> Self:
+        """Temperature scaling under ``prior``, from rows of any mix. A weak ridge keeps it finite."""
+        to_rows, floor = np.log(class_shares(labels, len(prior)) / prior), 1e-300 if truncated else _floor(proba)
+        logits = _transforms(proba, floor, 1 if truncated else 2)[-1:]
+        if bias:
+            scaling, _ = fit_scaling(logits + to_rows, labels, (0.5, 0.5))
+            offset = scaling.bias + (scaling.slopes - 1) * to_rows
+        else:
+            scaling, _ = fit_scaling(logits, labels, (0.5, 0), np.empty((0, len(prior))), fixed=to_rows)
+            offset = scaling.bias
+        return cls(floor, Scaling(scaling.slopes if truncated else np.r_[0, scaling.slopes], offset))
 
     @classmethod
     def if_needed(cls, proba: Array, labels: Array, prior: Array) -> Self | None:
         """The map to calibrated probabilities under ``prior``, or None if the rows do not show that it is needed."""
         n, n_classes = proba.shape
         to_rows = np.log(class_shares(labels, n_classes) / prior)
-        floor = max(float(proba[proba > 0].min()) / 2, 1e-300)
+        floor = _floor(proba)
         logits, transforms = np.log(truncate(proba)), _transforms(proba, floor)
         scaling, _ = fit_scaling(transforms, labels, (0.05, 0.02), usual=np.eye(len(transforms))[0])
         as_given = n * cross_entropy(softmax(logits + to_rows), labels)

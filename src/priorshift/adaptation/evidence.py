@@ -1,6 +1,8 @@
 """What an estimator is given, and its result: shares, intervals, the test of label shift, and its warning."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +16,7 @@ from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.core.arrays import Array
-from priorshift.weights.correction import Estimate
+from priorshift.weights.correction import Estimate, as_proba, reweight
 from priorshift.weights.identifiability import warn_about
 
 SIGNIFICANCE = 0.05
@@ -45,11 +47,12 @@ class Evidence:
     # For built-in estimators: what is worked out once for all targets, and once for all questions about this one.
     source: Source | None = field(default=None, repr=False)
     shift: Shift | None = field(default=None, repr=False)
+    memo: dict[Any, Any] | None = field(default=None, repr=False)  # one for all targets that are drawn from one pool
 
     @classmethod
-    def of(cls, source: Source, shift: Shift | None = None) -> Self:
+    def of(cls, source: Source, shift: Shift | None = None, memo: dict[Any, Any] | None = None) -> Self:
         values, labels = (source.held_out.values, source.held_out.labels) if source.held_out else (None, None)
-        return cls(source.prior, shift.proba if shift else None, values, labels, source, shift)
+        return cls(source.prior, shift.proba if shift else None, values, labels, source, shift, memo)
 
 
 class Mismatch(NamedTuple):
@@ -77,18 +80,26 @@ def mismatch(shift: Shift) -> Mismatch | None:
 class Result:
     """What a plain estimate comes to: its full correction, with label shift taken for granted.
 
-    An estimator that knows better returns a subclass. ``calibration`` comes before the weights, ``step`` is the part
-    of the full correction that they make, and ``reported`` is the best estimate of the mix, where that is not theirs.
+    An estimator that knows better returns a subclass. A study applies its ``calibration`` before the weights, or its
+    ``correction`` in their place. ``step`` is the part of the full correction that the weights make, and ``reported``
+    is the best estimate of the mix, where that is not theirs.
     """
 
     estimate: Estimate
     calibration: Calibration | None = None
     step: float = 1.0
     reported: Array | None = None
+    correction: Callable[[Array], Array] | None = None
 
     @property
     def shares(self) -> Array:
         return self.estimate.target_prior if self.reported is None else self.reported
+
+    def corrected(self, proba: Array) -> Array:
+        """As a study scores it."""
+        if self.correction:
+            return self.correction(proba)
+        return reweight(self.calibration(proba) if self.calibration else proba, self.estimate.weights)
 
     def intervals(self, shift: Shift, held_out: Labelled) -> Array:
         if len(few := np.flatnonzero((np.bincount(held_out.labels) < _FEW_HELD_OUT) & (self.shares > 0.05))):
@@ -116,7 +127,7 @@ class Result:
 
 
 def _as_weights(values: Any, n_classes: int, described: str) -> Array:
-    remedy = f"Return {n_classes} weights, one a class, or a weights.Estimate, or None where it does not apply."
+    remedy = f"Return {n_classes} weights, one a class, a function of posteriors, or None where it does not apply."
     try:
         weights = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
@@ -135,7 +146,28 @@ def _as_weights(values: Any, n_classes: int, described: str) -> Array:
     return weights / weights.max()
 
 
-def _run_users(entry: Entry, evidence: Evidence) -> Estimate | None:
+def _corrected(function: Callable[[Array], Any], described: str, proba: Array) -> Array:
+    with blaming(described):
+        found = np.asarray(function(proba.copy()), dtype=np.float64)
+    if found.shape != proba.shape:
+        problem = f"returned a function that gave the shape {found.shape} for {proba.shape}"
+        raise MethodError(f"{described} {problem}. Keep the rows and columns.")
+    try:
+        return as_proba(found, "proba")
+    except ValueError:
+        problem = "returned a function that gave values that are not probabilities"
+        raise MethodError(f"{described} {problem}. Rows must be finite, 0 or more, and sum to 1.") from None
+
+
+def _of_function(correction: Callable[[Array], Array], evidence: Evidence, n_classes: int) -> Result:
+    """Its shares are the mean of the target's corrected posteriors."""
+    uniform = np.full(n_classes, 1 / n_classes)
+    shares = uniform if evidence.target_proba is None else correction(evidence.target_proba).mean(axis=0)
+    prior = uniform if evidence.source_prior is None else evidence.source_prior
+    return Result(Estimate(prior, shares), correction=correction)
+
+
+def _run_users(entry: Entry, evidence: Evidence) -> Result | Estimate | None:
     """The function gets copies, and what it returns is checked."""
     seen = [evidence.source_prior, evidence.target_proba, evidence.labelled_proba, evidence.labels]
     copies: list[Any] = [None if array is None else array.copy() for array in seen]
@@ -145,7 +177,10 @@ def _run_users(entry: Entry, evidence: Evidence) -> Estimate | None:
         whole = isinstance(found, Estimate)
         outcome = (bool(found.converged), int(found.n_iter), float(found.residual)) if whole else ()
         values = found.weights if whole else found
-    weights = _as_weights(values, next(array for array in seen if array is not None).shape[-1], entry.described)
+    n_classes = next(array for array in seen if array is not None).shape[-1]
+    if callable(values):
+        return _of_function(partial(_corrected, values, entry.described), evidence, n_classes)
+    weights = _as_weights(values, n_classes, entry.described)
     if (prior := evidence.source_prior) is None:  # the target is uniform, so the weights are a claim about the source
         inverse = 1 / np.maximum(weights, 1e-100)
         prior = inverse / inverse.sum()

@@ -1,6 +1,5 @@
 """What is known about the source when a target arrives."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,8 +9,7 @@ import numpy as np
 from priorshift.adaptation.calibration import Calibration, implied_prior
 from priorshift.adaptation.drift import Reference
 from priorshift.adaptation.uncertainty import Labelled
-from priorshift.core.arrays import Array, truncate
-from priorshift.core.scaling import fit_scaling
+from priorshift.core.arrays import Array
 from priorshift.weights.correction import reweight
 
 MAX_HELD_OUT = 20_000
@@ -86,21 +84,14 @@ class Source:
         return reweight(self.posteriors(proba), target_prior / self.prior)
 
     @cached_property
-    def scaled_likelihood(self) -> Callable[[Array], Array]:
-        """Posteriors to likelihoods, through bias-corrected temperature scaling. A weak ridge keeps that finite."""
+    def bcts(self) -> Calibration:
         assert self.held_out
-        mix = self.held_out.mix  # which differs from the prior for auxiliary rows
-
-        def logits(values: Array) -> Array:
-            return np.log(truncate(values) * (mix / self.prior))[None]
-
-        scaling, _ = fit_scaling(logits(self.held_out.values), self.held_out.labels, (0.5, 0.5))
-        return lambda proba: scaling(logits(proba)) / mix
+        return Calibration.temperature(self.held_out.values, self.held_out.labels, self.prior, truncated=True)
 
     def likelihood(self, proba: Array) -> Array:
         """Each row's ``p(x | y)`` up to a factor, by the best calibration at hand."""
         if self.held_out and not self.calibration:
-            return self.scaled_likelihood(proba)
+            return self.bcts(proba) / self.prior
         return self.posteriors(proba) / self.prior
 
     @cached_property

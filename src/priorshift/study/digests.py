@@ -8,18 +8,32 @@ import ast
 import hashlib
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from inspect import ismodule
 from pathlib import Path
+from typing import Self
 
 from priorshift._utils.files import file_digest
 from priorshift._utils.registry import Entry
 
 LIBRARY = Path(__file__).parents[1]
 _LEDGERS = Path(".snakemake/priorshift")  # beside Snakemake's record of the parameters
+_BY_COMPUTED_NAME = {
+    b"globals",
+    b"locals",
+    b"vars",
+    b"getattr",
+    b"eval",
+    b"exec",
+    b"modules",
+    b"import_module",
+    b"__dict__",
+}
 
 
 def executed_imports(node: ast.AST) -> Iterator[tuple[str, str]]:
@@ -71,43 +85,85 @@ def is_installed(file: str | Path) -> bool:
     return standard or not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
 
 
-def _ledger(plugin: str | Path) -> Path:
-    return _LEDGERS / f"{_joined([os.path.relpath(plugin), content_digest(plugin)])}.jsonl"
+def _without_other_functions(source: bytes, name: str) -> bytes:
+    """The source, less the plain functions that neither ``name`` nor the module's own statements can reach."""
+    lines, body = source.splitlines(), ast.parse(source).body
+    spans = {node: range(node.lineno - 1, node.end_lineno or node.lineno) for node in body}
+    others = [node for node in body if isinstance(node, ast.FunctionDef) and not node.decorator_list]
+    inside = {i for span in spans.values() for i in span}
+    while True:
+        dropped = {i for node in others for i in spans[node]}
+        kept = b"\n".join(line for i, line in enumerate(lines) if i not in dropped and (line or i in inside))
+        words = {name.encode(), *re.findall(rb"[\w\x80-\xff]+", kept)}
+        if words & _BY_COMPUTED_NAME:
+            return source
+        if not (reached := [node for node in others if node.name.encode() in words or node.name.startswith("__")]):
+            return kept
+        others = [node for node in others if node not in reached]
 
 
-def noted_imports(plugin: str | Path) -> dict[str, str]:
-    """The files that a plug-in's jobs have loaded, each with its digest when it was first seen."""
-    lines = _ledger(plugin).read_text().splitlines() if _ledger(plugin).is_file() else []
-    return dict(json.loads(line) for line in reversed(lines) if line.endswith('"]'))
+@cache
+def _function_digest(file: Path, name: str) -> str:
+    """So that an edit to one of a file's functions does not rerun the others."""
+    if file.suffix != ".py":
+        return content_digest(file)
+    return hashlib.sha256(_without_other_functions(file.read_bytes(), name)).hexdigest()
 
 
-def _note_imports(plugin: Path) -> None:
-    """Of installed files, only those of the plug-in's own package count."""
-    modules = {name: module for name, module in sys.modules.copy().items() if ismodule(module) and "main__" not in name}
-    files = {name: vars(module).get("__file__") for name, module in modules.items()}
-    own = {name.partition(".")[0] for name, file in files.items() if file == str(plugin)}
-    kept = [file for name, file in files.items() if file and (name.partition(".")[0] in own or not is_installed(file))]
-    loaded = set(map(os.path.relpath, kept))
-    lines = [json.dumps([file, file_digest(file)]) + "\n" for file in loaded - set(noted_imports(plugin))]
-    _LEDGERS.mkdir(parents=True, exist_ok=True)
-    with _ledger(plugin).open("a") as stream:
-        stream.write("".join(lines))
+@dataclass(frozen=True)
+class Plugin:
+    """A function or class of the user's, by its file and name."""
+
+    file: Path
+    name: str
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self | None:
+        return cls(entry.file, entry.given.rpartition(":")[2]) if entry.file and not entry.built_in else None
+
+    @property
+    def digest(self) -> str:
+        return _function_digest(self.file, self.name)
+
+    @property
+    def _ledger(self) -> Path:
+        return _LEDGERS / f"{_joined([os.path.relpath(self.file), self.name, self.digest])}.jsonl"
+
+    def imports(self) -> dict[str, str]:
+        """The files that its jobs have loaded, each with its digest when it was first seen."""
+        lines = self._ledger.read_text().splitlines() if self._ledger.is_file() else []
+        return dict(json.loads(line) for line in reversed(lines) if line.endswith('"]'))
+
+    def note_imports(self) -> None:
+        """Of installed files, only those of its own package count. Its own file does only if they may import it."""
+        modules = {name: own for name, own in sys.modules.copy().items() if ismodule(own) and "main__" not in name}
+        files = {name: vars(module).get("__file__") for name, module in modules.items()}
+        own = {name.partition(".")[0] for name, file in files.items() if file == str(self.file)}
+        kept = {Path(f) for name, f in files.items() if f and (name.partition(".")[0] in own or not is_installed(f))}
+        others = [file for file in kept - {self.file} if file.is_file() and not file.is_relative_to(LIBRARY)]
+        importing = re.compile(rb"(import|from).*\b%s\b" % re.escape(self.file.stem.encode()))
+        whole = self.file.stem == "__init__" or any(importing.search(file.read_bytes()) for file in others)
+        loaded = set(map(os.path.relpath, [*others, *[self.file] * whole]))
+        lines = [json.dumps([file, file_digest(file)]) + "\n" for file in loaded - set(self.imports())]
+        _LEDGERS.mkdir(parents=True, exist_ok=True)
+        with self._ledger.open("a") as stream:
+            stream.write("".join(lines))
 
 
 @contextmanager
 def noting_imports(entries: Iterable[Entry]) -> Iterator[None]:
     """Around a job that runs these entries: before it, as a file may be edited meanwhile, and after it."""
-    plugins = [entry.file for entry in entries if entry.file and not entry.built_in]
+    plugins = list(filter(None, map(Plugin.of, entries)))
     for plugin in plugins:
-        _note_imports(plugin)
+        plugin.note_imports()
     yield
     for plugin in plugins:
-        _note_imports(plugin)
+        plugin.note_imports()
 
 
 def entry_digest(entry: Entry) -> str:
     """An import counts only once it has changed, so that noting it reruns nothing."""
-    if entry.built_in or not entry.file:
+    if not (plugin := Plugin.of(entry)):
         return code_digest(*filter(None, [entry.file]))
-    changed = sorted(file for file, first in noted_imports(entry.file).items() if content_digest(file) != first)
-    return _joined([*map(content_digest, [entry.file, *entry.data_files, *changed]), *changed])
+    changed = sorted(file for file, first in plugin.imports().items() if content_digest(file) != first)
+    return _joined([plugin.digest, *map(content_digest, [*entry.data_files, *changed]), *changed])

@@ -52,3 +52,13 @@ def logged(log: str) -> Iterator[None]:
             print(f"{FAILED}A fault in priorshift ({type(error).__name__}: {error}). Please report it with the log.")
             raise SystemExit(1) from error
         print(FINISHED)
+
+
+@contextmanager
+def recording(method: str, failures: dict[str, str]) -> Iterator[None]:
+    """Note a fault in a user's method and go on, so that the others reach the summaries. Rule `check` reports it."""
+    try:
+        yield
+    except MethodError as error:
+        traceback.print_exception(error.__cause__ or error)
+        failures[method] = f"{error} The traceback is in {getattr(sys.stderr, 'name', 'the log')}."

@@ -13,7 +13,7 @@ from typing import Any
 
 from priorshift._utils.files import file_digest
 from priorshift._utils.version import __version__
-from priorshift.study.digests import LIBRARY, executed_imports, is_installed, noted_imports
+from priorshift.study.digests import LIBRARY, Plugin, executed_imports, is_installed
 
 _PACKAGES = ("numpy", "scipy", "scikit-learn", "pandas", "matplotlib", "openml", "snakemake")
 
@@ -31,8 +31,8 @@ def _commit() -> dict[str, Any]:
 
 
 def _own_files(plugins: Iterable[Sequence[str]]) -> list[Path]:
-    """Each plug-in is its file, and then its data files."""
-    files = {Path(file) for first, *data in plugins for file in (first, *data, *noted_imports(first))}
+    """Each plug-in is its name, its file, and then its data files."""
+    files = {Path(file) for name, *own in plugins for file in (*own, *Plugin(Path(own[0]), name).imports())}
     return sorted(file for file in files if file.is_file() and not file.resolve().is_relative_to(LIBRARY.resolve()))
 
 

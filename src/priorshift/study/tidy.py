@@ -1,7 +1,7 @@
 """The tidy tables that feed every summary."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]  # a row
 Titles = Mapping[str, Mapping[str, str]]  # for the columns dataset, model and method: a title for each value
+Flagged = Mapping[str, Collection[str]]  # for the keys `tuned` and `repeats_rows`: the data sets that have them
 
 SCENARIOS = {"long_tailed": "Long-tailed", "domain_adaptation": "Domain adaptation", "transfer": "Transfer"}
 SIZE_SWEEPS = [*((scenario, "n_p") for scenario in SCENARIOS), ("domain_adaptation", "n_q"), ("transfer", "n_s")]
@@ -43,9 +44,15 @@ def read_records(path: str | Path) -> "pd.DataFrame":
         if not content.endswith(b"\n") or (noted.is_file() and len(content) < int(noted.read_text())):
             raise EOFError
         table = pd.read_csv(io.BytesIO(content), dtype=names, keep_default_na=False, na_values=[""])
-    return table.assign(**{name: table[name].map(from_csv, "ignore") for name in ("class", "group") if name in table})
+    typed = ("class", "group", "method")  # by users
+    return table.assign(**{name: table[name].map(from_csv, "ignore") for name in typed if name in table})
 
 
 def usual_method(titles: Titles) -> str:
     """How a model is corrected where models are compared: by the default method if that ran, else by the paper's."""
     return DEFAULT_METHOD if DEFAULT_METHOD in titles["method"] else "ccp"
+
+
+def scenarios_of(table: "pd.DataFrame") -> dict[str, str]:
+    """Those of the poster's that were run, with their titles."""
+    return {name: title for name, title in SCENARIOS.items() if (table["scenario"] == name).any()}

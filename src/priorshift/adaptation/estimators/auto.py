@@ -15,7 +15,7 @@ from priorshift.weights.correction import Estimate, long_tailed
 from priorshift.weights.identifiability import warn_about
 
 TITLE = "auto"
-NEEDS = ("held_out", "features", "groups")
+NEEDS = ("held_out", "calibration", "features", "groups")
 
 
 class Cautious(Result):
@@ -40,7 +40,7 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
     if source is None:
         return bias.estimate(evidence)
     if shift is None:
-        return Result(long_tailed(source.prior), source.calibration)
+        return long_tailed(source.prior)
     if evidence.labels is None and len(shift.capped):
         warn_about(
             shift.capped,
@@ -48,4 +48,4 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
             "it is held at that mean. Give labelled rows to check the model, or name the method em to follow it.",
         )
     found = replace(shift.full, target_prior=shift.shares) if shift.step else Estimate(source.prior, shift.shares)
-    return Cautious(found, source.calibration, shift.step, shift.reported)
+    return Cautious(found, step=shift.step, reported=shift.reported)

@@ -4,7 +4,7 @@ import numpy as np
 
 from priorshift._utils.errors import warn
 from priorshift.adaptation.evidence import Evidence
-from priorshift.core.arrays import class_means, class_shares
+from priorshift.core.arrays import class_shares
 from priorshift.weights.correction import Estimate, PriorShiftWarning
 
 TITLE = "BBSE"
@@ -15,8 +15,7 @@ def estimate(evidence: Evidence) -> Estimate | None:
     source = evidence.source
     if evidence.target_proba is None or source is None or source.held_out is None:
         return None
-    held_out, n_classes = source.held_out, len(source.prior)
-    confusion = class_means(np.eye(n_classes)[held_out.values.argmax(axis=1)], held_out.labels)
+    confusion, n_classes = source.held_out.confusion, len(source.prior)
     predicted = class_shares(evidence.target_proba.argmax(axis=1), n_classes)
     change, _, rank, _ = np.linalg.lstsq(confusion, predicted - confusion @ source.prior)
     if rank < n_classes:

@@ -29,7 +29,7 @@ from priorshift.study.data import splits
 from priorshift.study.models import klr
 from priorshift.study.stages import scoring
 from priorshift.study.stages.fitting import fit_split, with_posteriors
-from priorshift.study.stages.weighing import weigh_split
+from priorshift.study.stages.weighing import Weighing
 from priorshift.study.tidy import Record
 from priorshift.tables.encoding import encoded
 
@@ -143,7 +143,7 @@ def dionis_shape(data: Arrays, config: Mapping[str, Any], n_p: int = 14_200, fea
         for draw in splits.SPLITS.values():
             split = draw(data["labels"], config["sizes"] | {"n_p": n_p}, config["protocol"], stream("benchmark"))
             fitted = with_posteriors(fit_split(klr.train, reduced, split, {}, config["model"], 0), reduced, split)
-            records = weigh_split(split, fitted, {}, [ESTIMATORS.entry("ccp"), ESTIMATORS.entry("em")])
+            records = Weighing(split, fitted, reduced, [*map(ESTIMATORS.entry, ("ccp", "em"))], partial(dict, fitted)).records({})
             runs += scoring.runs(data, split, fitted, records, 1e-8)
         return all(run["converged"] for run in runs)
 

@@ -10,8 +10,10 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
 from priorshift.core.arrays import Array, Arrays, stream
+from priorshift.study.data import stored
 from priorshift.study.data.download import DownloadError, download
 from priorshift.study.data.from_openml import Served, served
+from priorshift.study.data.local import STORED, is_stored
 from priorshift.tables import columns
 from priorshift.tables.frames import numbers_and_text, text_columns
 from priorshift.tables.order import group_order, natural_order
@@ -103,16 +105,25 @@ def load_from_openml(name: str, entry: Entry, server: str, timeout: float, cache
 
 
 def obtain(
-    name: str, entry: Entry, file: str | None, server: str, timeout: float, cache: Path
+    name: str, entry: Entry, files: Mapping[str, str], server: str, timeout: float, cache: Path
 ) -> tuple[dict[str, Array], str]:
-    """The arrays, and where they came from."""
-    if file:
-        return load(name, entry, file), Path(file).name
+    """The arrays, and where they came from. ``files`` has those that are at hand, by the entry's key."""
+
+    def downloaded(address: Entry) -> Path:
+        digest = address["sha256"].lower()
+        return download(address["url"], f"sha256:{digest}", cache / digest, timeout)
+
+    if is_stored(entry):
+        remote = {key: entry[key] for key in STORED if key in entry and key not in files}
+        origins = [*(Path(file).name for file in files.values()), *(address["url"] for address in remote.values())]
+        paths: dict[str, str | Path] = {**files, **{key: downloaded(address) for key, address in remote.items()}}
+        return stored.load(name, entry, paths), ", ".join(origins)
+    if files:
+        return load(name, entry, files["file"]), Path(files["file"]).name
     if "generated" in entry:
         return generate(name, entry["generated"]), "generated"
     if "url" in entry:
-        digest = entry["sha256"].lower()
-        return load(name, entry, download(entry["url"], f"sha256:{digest}", cache / digest, timeout)), entry["url"]
+        return load(name, entry, downloaded(entry)), entry["url"]
     return load_from_openml(name, entry, server, timeout, cache), f"OpenML {entry['openml']}"
 
 
@@ -126,7 +137,7 @@ def compact(data: Arrays) -> Arrays:
 def describe(data: Arrays, origin: str) -> dict[str, Any]:
     """Where the data came from, and a hash of its values that does not depend on the file's format."""
     content = hashlib.sha256()
-    for array in (data["numbers"].astype("<f8"), data["labels"].astype("<i8")):
+    for array in (data.get("proba", data["numbers"]).astype("<f8"), data["labels"].astype("<i8")):
         content.update(array.tobytes())
     content.update(repr(data["text"].tolist() if data["text"].size else []).encode())
     return {

@@ -1,46 +1,41 @@
-"""Where a data set's file is, and what can be known of it before any job runs."""
+"""Where a data set's files are."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import numpy as np
-
-from priorshift.core.arrays import Array
-
 BUNDLED = Path(__file__).parents[2] / "data"
 SUFFIXES = (".csv.gz", ".csv", ".tsv.gz", ".tsv", ".arff.gz", ".arff", ".parquet", ".xlsx", ".zip")
+STORED = ("probabilities", "logits", "labels")  # the keys of an entry that name a model's stored outputs
 
 
-def local_file(name: str, entry: Mapping[str, Any], folder: str | None) -> str | None:
-    """None for a data set that is to be downloaded or generated. ``folder`` is the config's ``local_data``."""
-    if "generated" in entry:
-        return None
-    if "file" in entry:
-        return str(Path(entry["file"]).expanduser())
-    stem = entry.get("local_name", name)
-    names = [f"{stem}{suffix}" for suffix in SUFFIXES]
-    names += [unquote(urlsplit(entry["url"]).path).rpartition("/")[2]] if "url" in entry else []
+def is_stored(entry: Mapping[str, Any]) -> bool:
+    return "probabilities" in entry or "logits" in entry
+
+
+def name_in_url(url: str) -> str:
+    return unquote(urlsplit(url).path).rpartition("/")[2]
+
+
+def _first_found(names: Sequence[str], folder: str | None, *others: Path) -> str | None:
     homes = [Path(folder).expanduser(), *sorted(Path(folder).expanduser().glob("*/"))] if folder else []
-    paths = [home / file for home in homes for file in names]
-    paths += [BUNDLED / f"{stem}.csv.gz"] if entry.get("bundled") else []
+    paths = [*(home / file for home in homes for file in names), *others]
     return next(map(str, [path for path in paths if path.is_file()] or paths), None)
 
 
-def known_classes(name: str, entry: Mapping[str, Any], file: str | None) -> tuple[Array, Array] | None:
-    """Their counts and names, as far as they can be known before anything is downloaded."""
-    expect, kept = {} if "min_class_rows" in entry else entry.get("expect", {}), entry.get("classes")
-    if "sizes" in entry and "class_counts" in expect and kept is None:
-        return np.array(expect["class_counts"]), np.arange(len(expect["class_counts"]))
-    if "sizes" in entry and {"rows", "classes"} <= set(expect):
-        n_classes = len(kept) if isinstance(kept, list) else min(kept or expect["classes"], expect["classes"])
-        return np.full(n_classes, -(-expect["rows"] // expect["classes"])), np.arange(n_classes)
-    if not file:
-        return None
-    from priorshift.study.data.datasets import load
+def _table_file(name: str, entry: Mapping[str, Any], folder: str | None) -> str | None:
+    if "file" in entry:
+        return str(Path(entry["file"]).expanduser())
+    stem = entry.get("local_name", name)
+    names = [f"{stem}{suffix}" for suffix in SUFFIXES] + ([name_in_url(entry["url"])] if "url" in entry else [])
+    return _first_found(names, folder, *[BUNDLED / f"{stem}.csv.gz"] * entry.get("bundled", False))
 
-    with warnings.catch_warnings(action="ignore"):  # `fetch` gives them
-        data = load(name, entry, file)
-    return np.bincount(data["labels"]), data["classes"]
+
+def local_files(name: str, entry: Mapping[str, Any], folder: str | None) -> dict[str, str]:
+    """By the entry's key, less what is to be downloaded or generated. ``folder`` is the config's ``local_data``."""
+    files = {} if is_stored(entry) or "generated" in entry else {"file": _table_file(name, entry, folder)}
+    for key, given in ((key, entry[key]) for key in STORED if key in entry):
+        is_path = isinstance(given, str)
+        files[key] = str(Path(given).expanduser()) if is_path else _first_found([name_in_url(given["url"])], folder)
+    return {key: file for key, file in files.items() if file}

@@ -1,15 +1,16 @@
 """Splits whose targets are scored on the very rows that the estimator sees: real groups, and bags.
 
-``targets`` holds the rows of all targets end to end, and ``target_sizes`` parts them.
+For groups, ``targets`` holds the rows of all targets end to end, and ``target_sizes`` parts them. Bags are drawn
+later, from a ``pool``.
 """
 
 import numpy as np
 
-from priorshift._utils.errors import InputError
+from priorshift._utils.errors import InputError, listed
 from priorshift.core.arrays import Array, Arrays, rank_in_class, stratified_sample
 from priorshift.study.data.splits import Split
 
-GROUP_FOLDS, BAG_ROWS = 3, 500
+GROUP_FOLDS = 3
 
 
 def _source(labels: Array, rows: Array, most: int | None, rng: np.random.Generator) -> Split:
@@ -37,19 +38,23 @@ def by_group(data: Arrays, fold: int, most: int | None, rng: np.random.Generator
     }
 
 
-def bags(labels: Array, count: int, most: int | None, rng: np.random.Generator) -> Split:
-    """A stratified 70/30 split, and bags of test rows."""
-    trained = stratified_part(labels, min(0.7, (most or len(labels)) / len(labels)), rng)
-    test = np.flatnonzero(~trained)
-    targets = {"targets": test[draw_bags(labels[test], count, rng)].ravel(), "target_sizes": np.full(count, BAG_ROWS)}
-    return _source(labels, np.flatnonzero(trained), most, rng) | targets
+def check_for_pool(dataset: str, counts: Array, classes: Array) -> None:
+    if (few := counts < 2).any():
+        problem = f"data.{dataset} has under two rows of the class {listed(classes[few])}"
+        remedy = "Add rows, or leave the class out; for a table of features, min_class_rows does that."
+        raise InputError(f"{problem}, and needs one to be labelled and one for the targets. {remedy}")
 
 
-def draw_bags(labels: Array, count: int, rng: np.random.Generator) -> Array:
-    """(count, BAG_ROWS) positions in ``labels``, drawn with replacement, with shares uniform on the simplex."""
+def with_pool(labels: Array, share: float, most: int | None, rng: np.random.Generator) -> Split:
+    """This share of each class is the source, and the rest is the pool."""
+    labelled = stratified_part(labels, min(share, (most or len(labels)) / len(labels)), rng)
+    return _source(labels, np.flatnonzero(labelled), most, rng) | {"pool": np.flatnonzero(~labelled)}
+
+
+def draw_bags(labels: Array, shares: Array, size: int, rng: np.random.Generator) -> Array:
+    """For each row of ``shares``, ``size`` positions in ``labels`` with those shares, drawn with replacement."""
     sizes, by_class = np.bincount(labels), np.argsort(labels, kind="stable")
-    ends = rng.dirichlet(sizes.clip(0, 1), count).cumsum(axis=1)
-    classes = np.array([np.searchsorted(bag, (np.arange(BAG_ROWS) + 0.5) / BAG_ROWS) for bag in ends])
+    classes = np.array([np.searchsorted(bag.cumsum(), (np.arange(size) + 0.5) / size) for bag in shares])
     return rng.permuted(by_class[(sizes.cumsum() - sizes)[classes] + rng.integers(sizes[classes])], axis=1)
 
 

@@ -2,11 +2,12 @@
 
 A sweep's smaller sample is ``part[:n]``. Labelled parts are ordered so that every prefix keeps the part's class shares.
 Unlabelled rows are in random order, since nobody could stratify them. A split carries the labels of its source
-and auxiliary rows, and no others.
+and auxiliary rows, and no others. ``requested`` has the shares that its shifted parts were asked to have.
 """
 
 from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from priorshift.study.data.sizes import (
 )
 
 Split = dict[str, Array]
-WEIGHED, SCORED = ("auxiliary", "unlabelled", "targets"), ("test", "targets")  # the parts that each stage reads
+WEIGHED, SCORED = ("auxiliary", "unlabelled", "targets", "pool"), ("test", "targets")  # what each stage reads
 
 
 def draw(labels: Array, free: Array, counts: Array, rng: np.random.Generator) -> Array:
@@ -57,7 +58,7 @@ def skewed(labels: Array, sizes: Sizes, protocol: Mapping[str, Any], rng: np.ran
     mix = mixes[protocol["auxiliary_mix"]]
     auxiliary = apportion(sizes["n_s"], mix, counts - test - MIN_SOURCE, MIN_AUXILIARY)
     source = apportion(sizes["n_p"], shares, counts - test - auxiliary, MIN_SOURCE)
-    split = {"test": draw(labels, free, test, rng)[None]}
+    split = {"test": draw(labels, free, test, rng)[None], "requested": shares[None] / shares.sum()}
     for part, part_counts, least in (("auxiliary", auxiliary, MIN_AUXILIARY), ("source", source, MIN_SOURCE)):
         split[part] = _nested(draw(labels, free, part_counts, rng), labels, least)
         split[f"{part}_labels"] = labels[split[part]]
@@ -73,10 +74,31 @@ def target(labels: Array, free: Array, shares: Array, sizes: Sizes, rng: np.rand
     return rows[: sizes["n_q"]], rows[sizes["n_q"] :]
 
 
-def random_rows(labels: Array, free: Array, shares: Array, n: int, rng: np.random.Generator) -> Array:
-    """``n`` rows whose classes are drawn independently, as from a population, until a class runs out."""
+def _repeating(labels: Array, free: Array, counts: Array, apart: int, rng: np.random.Generator) -> Array:
+    """Rows in these counts; a class that runs out repeats its rows. The first ``apart`` share none with the rest."""
+    wanted = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    rows = np.empty(len(wanted), int)
+    for k in np.flatnonzero(counts):
+        own, places = rng.permutation(np.flatnonzero(free & (labels == k))), np.flatnonzero(wanted == k)
+        first, rest = places[places < apart], places[places >= apart]
+        cut = int(np.clip(round(len(own) * len(first) / len(places)), 1, max(1, len(own) - 1)))
+        rows[first], rows[rest] = np.resize(own[:cut], len(first)), np.resize(own[min(cut, len(own) - 1) :], len(rest))
+    return rows
+
+
+def random_rows(
+    labels: Array, free: Array, shares: Array, n: int, rng: np.random.Generator, apart: int | None = 0
+) -> Array:
+    """``n`` rows whose classes are drawn independently, as from a population.
+
+    A class that runs out repeats its rows, or where ``apart`` is None passes its excess on.
+    """
     counts, room = rng.multinomial(n, shares), np.bincount(labels[free], minlength=len(shares))
-    return draw(labels, free, counts if (counts <= room).all() else apportion(n, shares, room), rng)
+    if (counts <= room).all():
+        return draw(labels, free, counts, rng)
+    if apart is None:
+        return draw(labels, free, apportion(n, shares, room), rng)
+    return _repeating(labels, free, counts, apart, rng)
 
 
 def outside(rows: Array, n: int) -> Array:
@@ -96,11 +118,25 @@ def balanced(labels: Array, sizes: Sizes, protocol: Mapping[str, Any], rng: np.r
     counts, free = np.bincount(labels), np.ones(len(labels), bool)
     source_counts = equal_counts(sizes["n_p"], balanced_source_caps(counts), MIN_SOURCE)
     source = _nested(draw(labels, free, source_counts, rng), labels, MIN_SOURCE)
-    targets = [
-        target(labels, free, target_shares(len(counts), protocol, rng), sizes, rng) for _ in range(protocol["targets"])
-    ]
+    requested, targets = [], []
+    for _ in range(protocol["targets"]):
+        requested.append(target_shares(len(counts), protocol, rng))
+        targets.append(target(labels, free, requested[-1], sizes, rng))
     unlabelled, test = map(np.array, zip(*targets, strict=True))
-    return {"source": source, "source_labels": labels[source], "unlabelled": unlabelled, "test": test}
+    parts = {"source": source, "source_labels": labels[source], "unlabelled": unlabelled, "test": test}
+    return parts | {"requested": np.array(requested)}
+
+
+def as_requested(labels: Array, split: Split, rng: np.random.Generator) -> Split:
+    """With each target that ran out of a class drawn again, with repeats, at the shares that were asked for."""
+    if "unlabelled" not in split:
+        return split
+    targets, n_q = np.hstack([split["unlabelled"], split["test"]]), split["unlabelled"].shape[1]
+    for rows, shares in zip(targets, split["requested"], strict=True):
+        if (np.bincount(labels[rows], minlength=len(shares)) < shares * len(rows) - 1).any():
+            counts = apportion(len(rows), shares, np.where(shares > 0, len(rows), 0))
+            rows[:] = _repeating(labels, outside(split["source"], len(labels)), counts, n_q, rng)
+    return split | {"unlabelled": targets[:, :n_q], "test": targets[:, n_q:]}
 
 
 SPLITS = {"skewed": skewed, "balanced": balanced}
@@ -124,7 +160,7 @@ def _shifted_source(labels: Array, split: Split, strength: float, rng: np.random
     return {"source": source, "source_labels": labels[source]}
 
 
-def _shifted_targets(labels: Array, split: Split, strength: float, rng: np.random.Generator) -> Split:
+def _shifted_targets(labels: Array, split: Split, strength: float, rng: np.random.Generator, clip: bool) -> Split:
     """The source stays, so each target moves: in a line from the source's mix to the protocol's, and beyond."""
     n_classes, n_q = int(labels.max()) + 1, split["unlabelled"].shape[1]
     prior, targets = class_shares(split["source_labels"], n_classes), []
@@ -132,16 +168,20 @@ def _shifted_targets(labels: Array, split: Split, strength: float, rng: np.rando
         full = class_shares(labels[rows], n_classes)
         shares = (1 - strength) * prior + strength * full if strength < 1 else full**strength
         free = outside(split["source"], len(labels))
-        targets.append(random_rows(labels, free, shares / shares.sum(), len(rows), rng))
+        targets.append(random_rows(labels, free, shares / shares.sum(), len(rows), rng, None if clip else n_q))
     return {"unlabelled": np.array(targets)[:, :n_q], "test": np.array(targets)[:, n_q:]}
 
 
-def with_strengths(labels: Array, split: Split, strengths: Sequence[float], rng: np.random.Generator) -> Split:
+def with_strengths(
+    labels: Array, split: Split, strengths: Sequence[float], rng: np.random.Generator, clip: bool = True
+) -> Split:
     """The split, and ``<part>@<strength>`` for the parts that a strength changes. No strength depends on another.
 
-    A strength of 0 is no shift, 1 is the protocol's, and 2 squares its ratios between shares.
+    A strength of 0 is no shift, 1 is the protocol's, and 2 squares its ratios between shares. With ``clip``, as in the
+    poster's study, no row of a target repeats.
     """
-    changed = _shifted_targets if "unlabelled" in split else _shifted_source
+    split = split if clip else as_requested(labels, split, deepcopy(rng))
+    changed = partial(_shifted_targets, clip=clip) if "unlabelled" in split else _shifted_source
     return split | {
         f"{part}@{strength:g}": rows
         for strength in strengths

@@ -28,7 +28,7 @@ def tuned_for_shares(task: Task) -> LogisticRegression:
     rng, n_classes = np.random.default_rng(task.seed), int(task.labels.max()) + 1
     trained = stratified_part(task.labels, 0.6, rng)
     prior, labels = class_shares(task.labels[trained], n_classes), task.labels[~trained]
-    bags = draw_bags(labels, 250, rng)
+    bags = draw_bags(labels, rng.dirichlet(np.bincount(labels).clip(0, 1), 250), 500, rng)
     truths = np.array([class_shares(labels[bag], n_classes) for bag in bags])
 
     def error(model: LogisticRegression) -> float:

@@ -10,12 +10,12 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from priorshift.study.data.local import SUFFIXES
+from priorshift.study.data.local import STORED, SUFFIXES, name_in_url
 from priorshift.study.job import FAILED, FINISHED, WARNING, explained
 from priorshift.study.planning.plan import Plan
 from priorshift.study.planning.studies import Study
 
-_TABLES = ("accuracy", "survey", "field", "quantification", "diagnostics", "comparison", "benchmark")
+_UNPRINTED = ("verdict", "datasets")
 _ABOUT_CLASSES = re.compile(r"Class(?:es)? ('.*'(?: and \d+ more)?): (.*)")
 _MOST_NAMED = 8
 _KILLED = (
@@ -36,14 +36,15 @@ def _with_setting(arguments: Sequence[str], key: str, value: str) -> str:
     return shlex.join(["snakemake", *words])
 
 
-def _file_name(name: str, entry: Mapping[str, Any]) -> str:
+def _file_names(name: str, entry: Mapping[str, Any]) -> list[str]:
     suffix = next((suffix for suffix in SUFFIXES if entry.get("url", "").endswith(suffix)), ".csv.gz")
-    return entry.get("local_name", name) + suffix
+    stored = [name_in_url(entry[key]["url"]) for key in STORED if isinstance(entry.get(key), Mapping)]
+    return stored or [entry.get("local_name", name) + suffix]
 
 
 def _remedies(plan: Plan, failed: Sequence[str], arguments: Sequence[str]) -> str:
     """Two ways on after failed downloads, as changes to the command line ``arguments``."""
-    files = " and ".join(f"DIR/{_file_name(name, plan.config['data'][name])}" for name in failed)
+    files = " and ".join(f"DIR/{file}" for name in failed for file in _file_names(name, plan.config["data"][name]))
     text = (
         f"Run again later, or use a local file: put the data in {files}, with the other data sets beside it, "
         f"and run\n    {_with_setting(arguments, 'local_data', 'DIR')}"
@@ -86,6 +87,11 @@ def _logs(study: Study) -> Iterator[tuple[str | None, Path]]:
     yield from ((None, log) for log in logs.glob(f"*/{study.folder}.log"))
     for name in study.datasets:
         yield from ((name, log) for log in logs.glob(f"fetch/{name}.log"))
+        yield from ((name, log) for log in logs.glob(f"draw/{study.folder}/{name}.log"))
+        for model, method in product(study.models_of(name), study.methods if study.kind.has_pool else []):
+            yield from (
+                (name, log) for log in logs.glob(f"estimate/{study.folder}/{name}/{model}/{method.file_name}.log")
+            )
         for folder, repeat in product({study.folder, study.home}, range(study.repeats)):
             jobs = [f"{repeat}.log", f"{repeat}-*.log", *(f"{repeat}-*/{model}.log" for model in study.model_entries)]
             yield from ((name, log) for job in jobs for log in logs.glob(f"*/{folder}/{name}/{job}"))
@@ -119,20 +125,21 @@ class Closing:
         newest = max((file.stat().st_mtime for file in map(Path, study.results()) if file.is_file()), default=0)
         return [file for file in files if file.stat().st_mtime >= newest] if any(map(self._is_new, files)) else []
 
-    def succeeded(self, log: str) -> Iterator[str]:
+    def _results(self, warnings: Iterable[str]) -> Iterator[str]:
         files = sorted({file for study in self.plan.requested(self.arguments) for file in self._summaries(study)})
-        for table in (file for file in files if file.stem in _TABLES and file.suffix == ".md"):
+        for table in (file for file in files if file.suffix == ".md" and file.stem not in _UNPRINTED):
             yield f"\n{table}\n\n{table.read_text('utf-8')}"
             if (verdict := table.with_name("verdict.md")) in files:
                 yield verdict.read_text("utf-8").split("\n\n")[0] + f"\nEach claim is in {verdict}.\n"
-        yield from self._warnings()
+        yield from warnings
         if figures := [str(file) for file in files if file.suffix == ".png"]:
             yield "\nFigures, each also as PDF:\n    " + "\n    ".join(figures)
+
+    def succeeded(self, log: str) -> Iterator[str]:
+        yield from self._results(self._warnings())
         yield f"Finished in {time.time() - self.started:.0f} s. Snakemake's log is {log}"
 
     def failed(self, log: str) -> Iterator[str]:
-        yield from self._warnings()
-        yield f"\nThe run failed. What was finished is kept. Snakemake's log is {log}"
         causes, missing = dict[str, str](), []
         for path in filter(self._is_new, sorted(Path("logs").rglob("*.log"))):
             if (text := path.read_text("utf-8", "replace")).endswith(f"{FINISHED}\n"):
@@ -141,8 +148,11 @@ class Closing:
             cause = cause.strip() if found else _silent_cause(text)
             same = cause.split("' ")[0] if cause.startswith(("The method '", "The model '")) else cause
             causes.setdefault(same, f"\nFrom {path}\n{FAILED}{cause}")
-            if path.parent.name == "fetch" and not self.plan.data_file(path.stem) and re.search("://|OpenML", cause):
+            if path.parent.name == "fetch" and not self.plan.data_files(path.stem) and re.search("://|OpenML", cause):
                 missing.append(path.stem)
+        told = " ".join(" ".join(causes.values()).split())
+        yield from self._results(line for line in self._warnings() if line.removeprefix(WARNING) not in told)
+        yield f"\nThe run failed. What was finished is kept. Snakemake's log is {log}"
         yield from causes.values()
         if missing:
             yield f"\n{_remedies(self.plan, missing, self.arguments)}"

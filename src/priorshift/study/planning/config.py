@@ -54,7 +54,7 @@ def _as_typed(value: Any, schema: Mapping[str, Any], path: str) -> Any:
         value = _number(value)
         if not isinstance(value, str):
             return value
-    if isinstance(value, str | int | float) and "array" in kinds:
+    if isinstance(value, str | int | float) and "array" in kinds and "string" not in kinds:
         value = [part.strip() for part in str(value).split(",") if part.strip()]
     if isinstance(value, list | tuple) and "array" in kinds:
         return [_as_typed(item, schema["items"], path) for item in value]

@@ -26,7 +26,8 @@ class Job(NamedTuple):
 
 
 def _jobs(plan: Plan, study: Study) -> Iterator[Job]:
-    for dataset, repeat, split in product(study.datasets, range(study.repeats), study.kind.splits):
+    trained = [name for name in study.datasets if name not in study.stored]
+    for dataset, repeat, split in product(trained, range(study.repeats), study.splits):
         n_p, n_classes, predicted = job_shape(plan.config, dataset, study.source_rows)
         sweeps = plan.sweeps(SimpleNamespace(study=study.folder, repeat=repeat, split=split), "n_p")
         sizes = n_p * np.unique([1, *sweeps.get("n_p", [])])
@@ -40,7 +41,7 @@ def _jobs(plan: Plan, study: Study) -> Iterator[Job]:
                 yield Job("fit", f"{path('fit')}.npz", training, 4 * n_classes * sizes.sum())
             else:
                 yield Job("fit_model", f"{path('fit')}/{model}.npz", training, 4 * n_classes * predicted * len(sizes))
-        for rule in ("weigh", "score"):
+        for rule in () if study.kind.has_pool else ("weigh", "score"):
             yield Job(rule, f"{path(rule)}.json", 1 + sizes.sum() * predicted / 2 * n_classes / _PREDICT_RATE, 0)
 
 
@@ -60,7 +61,7 @@ def check_disk(plan: Plan, arguments: Sequence[str]) -> None:
     known = [name for name in plan.datasets(arguments) if "sizes" in plan.config["data"][name]]
     sizes = {job.output: job.size for job in jobs if any(f"/{name}/" in job.output for name in known)}
     for name in known:
-        expect, copies = plan.config["data"][name].get("expect", {}), 1 if plan.data_file(name) else 2
+        expect, copies = plan.config["data"][name].get("expect", {}), 1 if plan.data_files(name) else 2
         sizes[f"results/data/{name}.npz"] = 4 * copies * expect.get("rows", 0) * expect.get("features", 0)
     needed = sum(size for output, size in sizes.items() if not Path(output).exists())
     if needed > (free := shutil.disk_usage("results" if Path("results").exists() else ".").free):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 SECTIONS = ("benchmark", "comparison", "diagnostics", "theory")  # studies that have their own part of the config
-_SOURCES = {"data": ("file", "url", "openml", "generated"), "studies": ("datasets",)}
+_SOURCES = {"data": ("file", "url", "openml", "generated", "probabilities", "logits"), "studies": ("datasets",)}
 
 
 class Names:

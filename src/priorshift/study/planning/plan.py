@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from priorshift._utils.errors import InputError, suggestion
-from priorshift.adaptation.estimators import DEFAULT_METHOD, HELD_OUT
-from priorshift.study.data.local import known_classes, local_file
-from priorshift.study.data.sizes import ENOUGH, settle, too_small
+from priorshift.adaptation.estimators import DEFAULT_METHOD
+from priorshift.study.data.local import STORED, is_stored, local_files
 from priorshift.study.data.splits import SPLITS
 from priorshift.study.digests import code_digest
 from priorshift.study.planning.config import load_config, shipped
 from priorshift.study.planning.names import Names
 from priorshift.study.planning.studies import Kind, Study
 
-STAGES = ("fetch", "split", "fit", "weigh", "score")
 RESERVED = ("data", "reference")  # folders of results/
-_OVERRIDES = ("datasets", "repeats", "sweeps", "models", "estimators")
+_OVERRIDES = ("datasets", "repeats", "sweeps", "scenarios", "models", "estimators")
+_OF_POOLS = ("labelled", "bags", "bag_size", "shifts", "metrics", "against")
+_FLAGS = ("tuned", "repeats_rows")
 _SPLIT_FOLDER = "results/{study}/split/{dataset}/{repeat}-{split}"
 _FIT_FOLDER = "results/{study}/fit/{dataset}/{repeat}-{split}"
 
@@ -42,11 +42,6 @@ class Plan:
         rules = {"all", *(script.stem for script in (root / "scripts").glob("*.py"))}
         self.targets = {name: folder for name, folder in folders.items() if name not in rules}
         self.studies = {own: self._study(name, own) for name, folder in folders.items() for own in (name, folder)}
-        for name, entry in config["data"].items():
-            if not {"openml", "url", "file", "bundled", "generated"} & set(entry) and not config["local_data"]:
-                raise InputError(f"data.{name} has no source. Give it a `file`, a `url` or an `openml` id.")
-            if "url" in entry and "sha256" not in entry:
-                raise InputError(f"data.{name} has a `url` and no `sha256`. Add the file's, as `sha256sum` prints it.")
 
     def _overridden(self, settings: dict[str, Any], path: str) -> dict[str, Any]:
         settings = settings | {k: self.config[k] for k in _OVERRIDES if k in settings and self.config[k] is not None}
@@ -61,19 +56,32 @@ class Plan:
         entry = self.config["studies"][kind]
         return self.names.defaults["studies"][kind] | (entry if entry.get("kind", "paper") == kind else {})
 
+    def _kind(self, name: str) -> Kind:
+        """Unless the study says, its data sets do: stored outputs, or groups without the poster's sizes."""
+        given = self.config["studies"][name]
+        entries = [self.config["data"].get(d, {}) for d in self.config["datasets"] or given.get("datasets", [])]
+        grouped = entries and all("group" in entry and "sizes" not in entry for entry in entries)
+        pooled = "shifts" in given or (any(map(is_stored, entries)) and name not in self.names.our_studies)
+        return self.kinds[given.get("kind", "leaderboard" if pooled else "field" if grouped else "paper")]
+
     def _study(self, name: str, folder: str) -> Study:
         if name not in (studies := self.config["studies"]):
             return self._section(name, folder)
-        # Unless the study says, data sets with groups and without the poster's sizes are taken group by group.
-        entries = [self.config["data"].get(d, {}) for d in self.config["datasets"] or studies[name].get("datasets", [])]
-        grouped = entries and all("group" in entry and "sizes" not in entry for entry in entries)
-        kind = studies[name].get("kind", "field" if grouped else "paper")
-        settings = self._overridden(self._base("paper") | self._base(kind) | studies[name], f"studies.{name}")
+        kind, path = self._kind(name), f"studies.{name}"
+        typed = self.names.given["studies"].get(name, {})
+        for key in (key for key in _OF_POOLS if key in typed and not kind.has_pool):
+            raise InputError(f"{path}.{key} is for a leaderboard. Add `kind: leaderboard`, or remove the key.")
+        if "scenarios" in typed and kind.name != "paper":
+            raise InputError(f"{path}.scenarios is for the kind `paper`, and this is a {kind.name}. Remove the key.")
+        settings = self._overridden(self._base("paper") | self._base(kind.name) | studies[name], path)
         given = settings["estimators"]
-        against_ccp = kind in ("paper", "survey")  # their tables measure every method against it
+        against_ccp = kind.name in ("paper", "survey")  # their tables measure every method against it
         settings["estimators"] = _led_by("ccp", given or []) if against_ccp else given or [DEFAULT_METHOD]
-        settings["unlisted"] = ["em"] if given is None and kind == "paper" else []
-        settings |= {"kind": self.kinds[kind], "sweeps": settings["sweeps"] if kind == "paper" else []}
+        if kind.name == "paper":
+            settings["unlisted"] = ["em"] if given is None else []
+        else:
+            del settings["sweeps"], settings["scenarios"]
+        settings |= {"kind": kind, "stored": [d for d in settings["datasets"] if is_stored(self.config["data"][d])]}
         return Study(folder, folder, strengths=self.config["protocol"]["strengths"], **settings)
 
     def _section(self, name: str, folder: str) -> Study:
@@ -106,49 +114,31 @@ class Plan:
         used += [("data", name) for name in self.datasets(arguments)]
         return [note for entry in dict.fromkeys(used) if (note := self.names.inheritance(*entry))]
 
-    def check(self, arguments: Sequence[str]) -> dict[str, str]:
-        """Stop now, not hours into a run, for a missing file or method, or a size that the data cannot give.
-
-        The result has a warning for each data set that is too small to say anything.
-        """
-        studies, doubts = self.requested(arguments), {}
-        for study in studies:
-            study.titles()
-        for name in self.datasets(arguments):
-            entry, file = self.config["data"][name], self.data_file(name)
-            kinds = [study.kind for study in studies if name in study.datasets]
-            if self.kinds["field"] in kinds and "group" not in entry:
-                raise InputError(f"data.{name} has no `group`. Name its column of groups, or give a number of rows.")
-            if file and not Path(file).is_file():
-                raise InputError(
-                    f"The data set {name} needs the file {file}, which does not exist. Put it there, correct "
-                    f"`local_data` or data.{name}.file, or name the other data sets with `datasets=`."
-                )
-            given = entry.get("sizes", {})
-            doubtful = any("skewed" in kind.splits for kind in kinds) and entry.get("min_class_rows", 0) < ENOUGH
-            if (given or doubtful) and (known := known_classes(name, entry, file)):
-                settled = settle(given, known[0], self.config["protocol"]["class_fraction"], name)
-                if doubtful and (doubt := too_small(name, given, settled, *known)):
-                    doubts[name] = doubt
-        return doubts
-
-    def data_file(self, name: str) -> str | None:
-        return local_file(name, self.config["data"][name], self.config["local_data"])
+    def data_files(self, name: str) -> dict[str, str]:
+        return local_files(name, self.config["data"][name], self.config["local_data"])
 
     def entry(self, name: str) -> dict[str, Any]:
-        """The part of a data set's entry that decides its arrays."""
-        others = ("title", "file", "bundled", "local_name", "sizes", "repeats_rows")
-        return {key: value for key, value in self.config["data"][name].items() if key not in others}
+        """The part of a data set's entry that decides its arrays. Of a local file only the content does."""
+        others, entry = ("title", "file", "bundled", "local_name", "sizes", *_FLAGS), self.config["data"][name]
+        kept = {key: value for key, value in entry.items() if key not in others}
+        return kept | {key: "local" for key in STORED if isinstance(entry.get(key), str)}
 
     def split_settings(self, job: Any) -> dict[str, Any]:
         """``job`` is a rule's wildcards, here and below."""
         study, protocol = self.studies[job.study], self.config["protocol"]
+        most = None if job.dataset in study.stored else study.source_rows
         if job.split not in SPLITS:
-            return {"protocol": {"seed": protocol["seed"]}, "source_rows": study.source_rows, "bags": study.bags}
+            pool = {"labelled": study.labelled, "for_shares": study.kind.name == "quantification"}
+            return {"protocol": {"seed": protocol["seed"]}, "source_rows": most} | pool
         keys = ("source_profile", "imbalance_ratio", "auxiliary_mix") if job.split == "skewed" else ("targets",)
         protocol = {key: protocol[key] for key in ("seed", "concentration", "class_fraction", *keys)}
         sizes = self.config["data"][job.dataset].get("sizes", {})
-        return {"sizes": sizes, "protocol": protocol, "source_rows": study.source_rows}
+        return {"sizes": sizes, "protocol": protocol, "source_rows": most, "clip": study.kind.name == "paper"}
+
+    def draw_settings(self, job: Any) -> dict[str, Any]:
+        study = self.studies[job.study]
+        settings = {key: getattr(study, key) for key in ("shifts", "bags", "bag_size")}
+        return settings | {"seed": self.config["protocol"]["seed"]}
 
     def sweeps(self, job: Any, *wanted: str) -> dict[str, Sequence[float]]:
         """The values of each sweep that the job runs, or of the ``wanted`` ones among them."""
@@ -169,7 +159,7 @@ class Plan:
     def fit_files(self, job: Any) -> list[str]:
         """For each model. The paper's fit serves as it is, unless more rows or out-of-fold posteriors are needed."""
         study = self.studies[job.study]
-        enough = not (study.needs(HELD_OUT) or self.sweeps(job, "shift") or study.home != study.folder)
+        enough = not (study.needs_held_out() or self.sweeps(job, "shift") or study.home != study.folder)
         return [_FIT_FOLDER + (".npz" if name == "klr" and enough else f"/{name}.npz") for name in study.model_entries]
 
     def titles(self, folder: str, *further: str) -> dict[str, dict[str, str]]:
@@ -178,16 +168,23 @@ class Plan:
         datasets = {name: self.config["data"][name].get("title", name) for name in (*study.datasets, *further)}
         return {"dataset": datasets} | study.titles()
 
-    def repetitive(self, folder: str) -> list[str]:
-        """The data sets whose repeated rows flatter flexible models."""
-        return [name for name in self.studies[folder].datasets if self.config["data"][name].get("repeats_rows")]
+    def flagged(self, folder: str) -> dict[str, list[str]]:
+        """The data sets that the defaults were tuned on, and those whose repeated rows flatter flexible models."""
+        names = self.studies[folder].datasets
+        return {flag: [name for name in names if self.config["data"][name].get(flag)] for flag in _FLAGS}
 
     def settings(self, folder: str) -> dict[str, Any]:
         """The config behind a folder of results, without paths."""
         study, entries = self.studies[folder], self.config["data"]
-        keys = ("datasets", "repeats", "sweeps", "sweep_repeats", "strengths", "source_rows")
-        settings = {key: getattr(study, key) for key in keys}
+        keys = (
+            ("labelled", "bags", "bag_size")
+            if study.kind.has_pool
+            else ("scenarios", "sweeps", "sweep_repeats", "strengths")
+        )
+        settings = {key: getattr(study, key) for key in ("datasets", "repeats", "source_rows", "calibration", *keys)}
         settings |= {"models": list(study.model_entries), "estimators": list(study.estimator_entries)}
+        settings |= {"parameters": {method.name: method.arguments for method in study.methods if method.arguments}}
+        settings |= {"shifts": [shift.name for shift in study.shift_list]} if study.shifts else {}
         data = {name: self.entry(name) | {"sizes": entries[name].get("sizes", {})} for name in study.datasets}
         shared = {"data": data, "protocol": self.config["protocol"], "model": self.config["model"]}
         return {"study": folder} | (self.config[study.kind.name] if study.runs else settings) | shared
@@ -198,12 +195,15 @@ class Plan:
     def study_code(self, folder: str) -> dict[str, str]:
         """The digests of a study's stages, models and estimators."""
         study = self.studies[folder]
-        stages = ("fetch", f"{study.kind.name}_run") if study.runs else (*STAGES, "shift", "fit_model")
-        code = {stage: self.code(stage) for stage in stages}
+        later = ("draw", "estimate") if study.kind.has_pool else ("shift", "weigh", "score")
+        stages = (f"{study.kind.name}_run",) if study.runs else ("split", "fit", "fit_model", *later)
+        code = {stage: self.code(stage) for stage in ("fetch", *stages)}
         code |= {f"model {name}": study.model(name)["code"] for name in study.model_entries}
-        estimators = zip(study.estimator_entries, study.estimator_code().values(), strict=True)
-        return code | {f"estimator {name}": digest for name, digest in estimators}
+        own = {"estimator": study.estimator_code(), "shift": study.shift_code(), "metric": study.metric_code()}
+        return code | {
+            f"{what} {given.rpartition(':')[2]}": digest for what in own for given, digest in own[what].items()
+        }
 
 
-def _led_by(first: str, names: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([first, *names]))
+def _led_by(first: str, items: Sequence[Any]) -> list[Any]:
+    return [first, *(item for item in items if item != first)]

@@ -68,6 +68,15 @@ class Cell:
     def tests(self) -> list[Array]:
         return self.unlabelled if "targets" in self.whole else list(self.split["test"])
 
+    def labelled(self, fit: Arrays) -> tuple[Array, Array]:
+        """The source's out-of-fold posteriors, and their labels."""
+        own = of_source(fit, self.source_name)
+        return own["held_out"].astype(np.float64), self.source[1][own.get("held_out_rows", slice(None))]
+
+    def counts(self, fit: Arrays) -> Array:
+        """Of the source's classes, or what stored probabilities give in their place."""
+        return fit.get("source_prior", np.bincount(self.source[1]))
+
     def posteriors(self, fit: Arrays, rows: Array) -> Array:
         """Of the data set's ``rows``, under the model of this cell's source."""
         return fit[f"proba_{self.source_name}"][np.searchsorted(fit["rows"], rows)].astype(np.float64)
@@ -75,9 +84,10 @@ class Cell:
 
 def cells(split: Split, sweeps: Sweeps) -> Iterator[Cell]:
     n_p, n_classes = len(split["source"]), int(split["source_labels"].max()) + 1
-    if "targets" in split:
-        scenarios = ("without_groups", "with_groups") if "source_groups" in split else ("bags",)
-        table = [Cell(split, scenario, n_p) for scenario in scenarios]
+    if "pool" in split:
+        table = [Cell(split, "bags", n_p)]
+    elif "targets" in split:
+        table = [Cell(split, "without_groups", n_p), Cell(split, "with_groups", n_p)]
     elif "unlabelled" in split:
         table = [Cell(split, "domain_adaptation", n_p, n_q=split["unlabelled"].shape[1])]
     else:

@@ -36,7 +36,7 @@ def fit_split(
     """
     rows, result = predicted_rows(split), dict[str, Any]()
     predicted = data["numbers"][rows], data["text"][rows]
-    for_shares = any(cell.scenario == "bags" for cell in cells(split, {}))
+    for_shares = bool(split.get("for_shares"))
     for name, (source, labels) in {cell.source_name: cell.source for cell in cells(split, sweeps)}.items():
         known = of_source(earlier or {}, name)
         task = Task(data["numbers"][source], data["text"][source], labels, seed, settings, known, for_shares)

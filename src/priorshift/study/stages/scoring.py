@@ -7,9 +7,10 @@ import numpy as np
 
 from priorshift.adaptation.calibration import Calibration
 from priorshift.core.arrays import Array, Arrays, class_shares
-from priorshift.core.measures import hits, measures, total_variation
+from priorshift.core.measures import hits, total_variation
 from priorshift.core.scaling import Scaling
 from priorshift.study.data.splits import Split
+from priorshift.study.metrics import Outcome
 from priorshift.study.stages.cells import Cell, of_source
 from priorshift.study.tidy import Record
 from priorshift.weights.correction import reweight
@@ -25,32 +26,43 @@ def _renumbered(labels: Array, split: Split) -> Array:
     return np.where(np.isin(labels, known), np.searchsorted(known, labels), len(known))
 
 
-def _true_shares(labels: Array, cell: Cell) -> Array:
-    """Of each target, among its test rows and all of its unlabelled rows."""
-    parts = [cell.split[part] for part in ("unlabelled", "test") if part in cell.split]
-    targets = np.hstack(parts) if parts else cell.tests
+def _shares(labels: Array, targets: Iterable[Array]) -> Array:
     return np.array([class_shares(labels[rows], labels.max() + 1) for rows in targets])
 
 
-def _outcomes(labels: Array, cell: Cell, fit: Arrays, record: Record) -> Iterator[tuple[Array, Array, Array]]:
-    """Each target's corrected posteriors, estimated shares and true shares, with room for a class new to the source."""
-    prior, stored = cell.source_prior, record.get("calibration")
+def _true_shares(labels: Array, cell: Cell) -> Array:
+    """Of each target, among the rows that an estimator saw, or without any among its test rows."""
+    return _shares(labels, cell.unlabelled or cell.tests)
+
+
+def _whole_targets(cell: Cell) -> Iterable[Array]:
+    return np.hstack([cell.split["unlabelled"], cell.split["test"]]) if "unlabelled" in cell.split else cell.tests
+
+
+def _outcomes(labels: Array, cell: Cell, fit: Arrays, record: Record) -> Iterator[Outcome]:
+    """For each target. Posteriors and shares have room for a class that is new to the source."""
+    prior, stored, ends = cell.source_prior, record.get("calibration"), np.cumsum([0, *map(len, cell.tests)])
     lacking = (0, int(labels.max()) + 1 - len(prior))
     calibrated = Calibration(stored[0], Scaling(*stored[1:])) if stored else np.asarray
-    uncorrected = record["method"] == "baseline" and "targets" in cell.whole
     for i, truth in enumerate(_true_shares(labels, cell)):
-        proba = reweight(calibrated(cell.posteriors(fit, cell.tests[i])), record["weights"][i])
-        shares = record["shares"][i] if "shares" in record else record["weights"][i] * prior
-        yield np.pad(proba, [(0, 0), lacking]), np.pad(proba.mean(axis=0) if uncorrected else shares, lacking), truth
+        weights = np.asarray(record["weights"][i])
+        if "corrected" in record:
+            proba = record["corrected"][ends[i] : ends[i + 1]].astype(np.float64)
+        else:
+            proba = reweight(calibrated(cell.posteriors(fit, cell.tests[i])), weights)
+        shares = record["shares"][i] if "shares" in record else weights * prior
+        shares = np.pad(proba.mean(axis=0) if "shares" not in record and "targets" in cell.whole else shares, lacking)
+        proba = np.pad(proba, [(0, 0), lacking])
+        yield Outcome(labels[cell.tests[i]], proba, shares, truth, weights, truth[: len(prior)] / prior)
 
 
 def _scores(labels: Array, cell: Cell, fit: Arrays, record: Record, truncation: float) -> Iterator[Record]:
     """For each target."""
-    for i, (proba, shares, truth) in enumerate(_outcomes(labels, cell, fit, record)):
-        scores = measures(proba, labels[cell.tests[i]], truncation)
+    for i, outcome in enumerate(_outcomes(labels, cell, fit, record)):
+        scores, truth = outcome.of_predictions(truncation), outcome.true_shares
         if cell.unlabelled:
-            scores |= {"prior_error": total_variation(shares, truth), "mae": float(np.abs(shares - truth).mean())}
-        elif cell.scenario == "transfer" and "source_prior" in record:
+            scores |= outcome.of_shares()
+        elif cell.scenario == "transfer" and "source_prior" in record and "corrected" not in record:
             scores["prior_error"] = total_variation(np.array(record["source_prior"]), cell.source_prior)
         if "intervals" in record:
             low, high = np.pad(record["intervals"][i], [(0, int(truth[len(cell.source_prior) :].any())), (0, 0)]).T
@@ -86,10 +98,12 @@ def runs(
         if record["method"] != "baseline":
             continue
         if cell.unlabelled and ceiling:
-            shares = _true_shares(labels, cell)[:, : len(cell.source_prior)]
-            weights = np.where(shares.any(axis=1, keepdims=True), shares / cell.source_prior, 1)
-            true = record | {"method": "true", "weights": weights}
-            yield from rows(cell, true, list(_scores(labels, cell, fit, true, truncation)))
+            known, seen = len(cell.source_prior), _true_shares(labels, cell)
+            whole = _shares(labels, _whole_targets(cell))[:, :known]  # a class may show in the test rows alone
+            weights = np.where(whole.any(axis=1, keepdims=True), whole / cell.source_prior, 1)
+            true = record | {"method": "true", "weights": weights, "shares": seen[:, :known]}
+            scores = list(_scores(labels, cell, fit, true, truncation))
+            yield from rows(cell, true, [own | {"weight_mse": 0.0} for own in scores])
         if not cell.unlabelled and (votes := of_source(fit, cell.source_name).get("votes")) is not None:
             scores = [hits(votes[np.searchsorted(fit["rows"], test)], labels[test]) for test in cell.tests]
             yield from rows(cell, record | {"method": "class_weight"}, scores)
@@ -99,8 +113,8 @@ def group_shares(data: Arrays, split: Split, fit: Arrays, records: Iterable[Reco
     """Each real group's true and estimated share of each of the source's classes."""
     labels = _renumbered(data["labels"], split)
     for record in records:
-        for i, (_, shares, truth) in enumerate(_outcomes(labels, _cell(split, record), fit, record)):
-            group = split["target_groups"][i]
+        for i, outcome in enumerate(_outcomes(labels, _cell(split, record), fit, record)):
+            group, shares, truth = split["target_groups"][i], outcome.shares, outcome.true_shares
             key = {"scenario": record["scenario"], "method": record["method"], "position": group}
             key["group"] = data["group_names"][group]
             for k, name in enumerate(data["classes"][split["classes"]]):
@@ -109,9 +123,13 @@ def group_shares(data: Arrays, split: Split, fit: Arrays, records: Iterable[Reco
 
 
 def classes(labels: Array, names: Array, split: Split, records: Iterable[Record]) -> Iterator[Record]:
-    """For the table's CCP rows: each class's counts in each part, and its true and estimated weight."""
+    """For the table's CCP rows: each class's counts in each part, its true and estimated weight, and its shares.
+
+    The shares that were requested and reached are of the shifted part: the target, or else the source.
+    """
     for record in (r for r in records if r["sweep"] == "table" and r["method"] == "ccp"):
         cell = _cell(split, record)
+        reached = _shares(labels, _whole_targets(cell) if cell.n_q else [split["source"]])
         for target, (estimated, truth) in enumerate(zip(record["weights"], _true_shares(labels, cell), strict=True)):
             parts: dict[str, Any] = {"source": split["source"], "auxiliary": split["auxiliary"] if cell.n_s else []}
             parts |= {"unlabelled": split["unlabelled"][target] if cell.n_q else [], "test": split["test"][target]}
@@ -119,4 +137,5 @@ def classes(labels: Array, names: Array, split: Split, records: Iterable[Record]
             columns = {"class": names} | columns | {"true_weight": truth / cell.source_prior}
             for k in range(len(names)):
                 row = {name: column[k] for name, column in columns.items()} | {"estimated_weight": estimated[k]}
+                row |= {"requested_share": split["requested"][target, k], "reached_share": reached[target, k]}
                 yield {"scenario": cell.scenario, "target": target} | row

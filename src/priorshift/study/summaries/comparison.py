@@ -1,11 +1,14 @@
 """The comparison's table and figure. Every difference is paired by repeat."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import product
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from priorshift.adaptation.estimators import ESTIMATORS
+from priorshift.study.models import MODELS
 from priorshift.study.summaries import style
 from priorshift.study.summaries.pages import Bold, Table
 from priorshift.study.summaries.statistics import fixed, interval, with_interval
@@ -20,16 +23,20 @@ _MEASURES = {
     "seconds": ("Seconds", 1, 1),
 }
 _ADDED = {"baseline": "{}, uncorrected", "true": "{} + true weights", "class_weight": "{}, class-weighted"}
-_NO_CURVE = ("baseline", "em", "cpm", "bias", "bcts")  # they would lie on top of others
+_NO_CURVE = ("baseline", "em", "cpm", "bias", "acc")  # they would lie on top of others
 
 
 def _name(model: str, method: str, scenario: str, titles: Titles) -> str | None:
-    """KLR is shown with every estimator. Other models are shown with CCP, or with auto for unlabelled rows."""
-    model_title = titles["model"][model]
+    """KLR and a user's models are shown with every estimator, and a user's estimators on every model.
+
+    Our other models are shown with CCP, or with auto for unlabelled rows.
+    """
+    model_title, in_full = titles["model"][model], model == "klr" or model not in MODELS.names()
     if method in _ADDED:
-        return _ADDED[method].format(model_title) if model in ("klr", "recipe") or method == "class_weight" else None
-    if model == "klr":
-        return PAPER if method == "ccp" else f"KLR + {titles['method'][method]}"
+        shown = in_full or model == "recipe" or method == "class_weight"
+        return _ADDED[method].format(model_title) if shown else None
+    if in_full or method not in ESTIMATORS.names():
+        return PAPER if (model, method) == ("klr", "ccp") else f"{model_title} + {titles['method'][method]}"
     usual = usual_method(titles) if scenario == "domain_adaptation" else "ccp"
     return f"{model_title}, corrected" if method == usual else None
 
@@ -38,7 +45,8 @@ def _named(runs: pd.DataFrame, titles: Titles) -> pd.DataFrame:
     """The shown rows in order, with the gain in points over the paper's method and over the same model uncorrected."""
     orders = {"model": list(titles["model"]), "method": [*titles["method"], "class_weight", "true"]}
     runs = runs.sort_values(["model", "method"], key=lambda column: column.map(orders[column.name].index))
-    runs = runs.assign(name=[_name(run.model, run.method, run.scenario, titles) for run in runs.itertuples()])
+    name = cache(partial(_name, titles=titles))
+    runs = runs.assign(name=[name(run.model, run.method, run.scenario) for run in runs.itertuples()])
     keys = ["dataset", "scenario", "strength", "repeat"]
     paper = runs[runs["name"] == PAPER].set_index(keys)["accuracy"].rename("paper")
     baseline = runs[runs["method"] == "baseline"].set_index([*keys, "model"])["accuracy"].rename("baseline")

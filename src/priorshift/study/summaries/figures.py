@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from priorshift.core.arrays import Array
 from priorshift.study.summaries import style
-from priorshift.study.tidy import SCENARIOS, SIZE_SWEEPS, Titles
+from priorshift.study.tidy import SCENARIOS, SIZE_SWEEPS, Titles, scenarios_of
 
 _PANELS = [*SIZE_SWEEPS, *((scenario, "shift") for scenario in SCENARIOS)]
 _AXES = {
@@ -44,8 +44,15 @@ def sample_size(runs: pd.DataFrame, titles: Titles) -> Figure:
     """Accuracy along each sweep that was run, or at the table's sizes if none was."""
     if (runs["sweep"] == "table").all():
         runs = runs.assign(sweep="n_p")
-    panels = [(scenario, sweep) for scenario, sweep in _PANELS if (runs["sweep"] == sweep).any()]
-    strips = [panels] if len(panels) <= _MOST_PANELS else [panels[:-3], panels[-3:]]  # the shift's go below
+    panels = [
+        (scenario, sweep)
+        for scenario, sweep in _PANELS
+        if ((runs["scenario"] == scenario) & (runs["sweep"] == sweep)).any()
+    ]
+    strips = [panels]
+    if len(panels) > _MOST_PANELS:  # the shift's go below
+        strips = [[panel for panel in panels if (panel[1] == "shift") == below] for below in (False, True)]
+    several = runs["repeat"].nunique() > 1
     figure, grid = style.panels(runs["dataset"].nunique() * len(strips), max(map(len, strips)))
     for row, (dataset, strip) in zip(grid, product(runs["dataset"].unique(), strips), strict=True):
         for axes, (scenario, sweep) in zip(row, strip, strict=False):
@@ -53,6 +60,9 @@ def sample_size(runs: pd.DataFrame, titles: Titles) -> Figure:
             for model, method, label, colour, line in _lines(titles):
                 if len(rows := cell[(cell["model"] == model) & (cell["method"] == method)]):
                     style.band(axes, (100 * rows["accuracy"]).groupby(rows[sweep]), line, colour, label)
+                    if several and method != "baseline":
+                        each = 100 * rows.pivot(index=sweep, columns="repeat", values="accuracy")
+                        axes.plot(each, color=colour, linewidth=0.35, alpha=0.45, zorder=1.5)
             axes.set_ylim(max(axes.get_ylim()[0], 0), min(axes.get_ylim()[1], 100.2))
             axes.set(xlabel=_AXES[sweep], xticks=_apart(np.unique(cell[sweep])), title=SCENARIOS[scenario])
             axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -63,6 +73,7 @@ def sample_size(runs: pd.DataFrame, titles: Titles) -> Figure:
     if repeats > 1:
         label = f"95% interval of the mean of {repeats} repeats"
         grid[-1, 0].fill_between([], [], color=style.GREY, alpha=0.2, label=label)
+        grid[-1, 0].plot([], [], color=style.BLUE, linewidth=0.35, label="One repeat")
     style.legend_below(figure)
     return figure
 
@@ -71,9 +82,9 @@ def class_mixes(classes: pd.DataFrame, titles: Titles) -> Figure:
     """The class shares of each part, for the first repeat and its first target."""
     first = classes[(classes["repeat"] == 0) & (classes["target"] == 0)]
     parts = {"source": style.GREY, "test": style.BLUE, "unlabelled": style.ORANGE, "auxiliary": style.GREEN}
-    figure, grid = style.panels(first["dataset"].nunique(), len(SCENARIOS))
+    figure, grid = style.panels(first["dataset"].nunique(), len(scenarios := scenarios_of(classes)))
     for row, (dataset, rows) in zip(grid, first.groupby("dataset", sort=False), strict=True):
-        for axes, (scenario, title) in zip(row, SCENARIOS.items(), strict=True):
+        for axes, (scenario, title) in zip(row, scenarios.items(), strict=True):
             cell = rows[rows["scenario"] == scenario].sort_values(["source", "test"], ascending=False)
             present, x = [part for part in parts if cell[part].any()], np.arange(len(cell))
             named = len(cell) <= 26
@@ -97,7 +108,7 @@ def class_mixes(classes: pd.DataFrame, titles: Titles) -> Figure:
 
 def weights(classes: pd.DataFrame, titles: Titles) -> Figure:
     """Estimated against true weights: a point for each class, target and repeat. Eq. 3 estimates nothing."""
-    estimated = {scenario: title for scenario, title in SCENARIOS.items() if scenario != "long_tailed"}
+    estimated = scenarios_of(classes[classes["scenario"] != "long_tailed"]) or scenarios_of(classes)
     figure, grid = style.panels(classes["dataset"].nunique(), len(estimated), height=2.0)
     for row, (dataset, rows) in zip(grid, classes.groupby("dataset", sort=False), strict=True):
         for axes, (scenario, title) in zip(row, estimated.items(), strict=True):

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from tabulate import tabulate
@@ -13,7 +14,7 @@ from priorshift._utils.files import write_text
 _NUMBERS = re.compile(r"[\d\s.,%\[\]()+–-]*")
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {"[": "{[}", "*": "{*}", "±": r"$\pm$", "–": "--"}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "↑": r"$\uparrow$", "↓": r"$\downarrow$"}
 
 
 class Bold(str):
@@ -59,10 +60,11 @@ def _bullets(lines: Iterable[str]) -> str:
 
 
 def as_markdown(tables: Iterable[Table], headlines: Iterable[str] = ()) -> str:
-    parts = [_bullets(headlines)]
-    for table in tables:
+    parts, tables = [_bullets(headlines)], list(tables)
+    for table, later in zip_longest(tables, (table.note for table in tables[1:])):
         header, *rows = table.cells(for_markdown, "**{}**")
-        parts += [table.caption, tabulate(rows, header, "github", disable_numparse=True), for_markdown(table.note)]
+        note = "" if table.note == later else for_markdown(table.note)  # tables that share a note have it once
+        parts += [for_markdown(table.caption), tabulate(rows, header, "github", disable_numparse=True), note]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -1,6 +1,7 @@
 """Means over repeats, their intervals, and how both are printed."""
 
-from decimal import ROUND_HALF_UP, Decimal
+from collections.abc import Collection
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,11 +21,15 @@ def fixed(value: float, digits: int = 2, sign: str = "") -> str:
     """How every table rounds: halves away from zero, whatever the order of summing left in the last bits."""
     if not np.isfinite(value):
         return ""
-    return format(Decimal(f"{value:.9f}").quantize(Decimal(10) ** -digits, ROUND_HALF_UP), f"{sign}zf")
+    return format(Decimal(f"{value:.9f}").quantize(Decimal(10) ** -digits, ROUND_HALF_UP, Context(400)), f"{sign}zf")
 
 
 def with_interval(mean: float, low: float, high: float, sign: str = "+") -> str:
     return fixed(mean, 2, sign) + ("" if np.isnan(low) else f" [{fixed(low, 2, sign)}, {fixed(high, 2, sign)}]")
+
+
+def with_spread(mean: float, sd: float, digits: int = 2) -> str:
+    return fixed(mean, digits) + (f" ± {fixed(sd, digits)}" if np.isfinite(sd) else "")
 
 
 def ratio_with_interval(ratios: ArrayLike) -> str:
@@ -33,8 +38,8 @@ def ratio_with_interval(ratios: ArrayLike) -> str:
     return with_interval(mean, low, high, sign="")
 
 
-def halves(datasets: list[str]) -> dict[str, list[str]]:
-    """All data sets, then those that the defaults may be tuned on and those that they may not."""
-    tuned, others = [name for name in datasets if name < "i"], [name for name in datasets if name >= "i"]
-    parts = {"Tuning half": tuned, "Other half": others} if tuned and others else {}
+def by_tuning(datasets: list[str], tuned: Collection[str]) -> dict[str, list[str]]:
+    """All data sets, then those that the defaults were tuned on and those that they were not."""
+    seen, others = [name for name in datasets if name in tuned], [name for name in datasets if name not in tuned]
+    parts = {"Tuned on": seen, "Not tuned on": others} if seen and others else {}
     return {f"{title} ({len(names)})": names for title, names in ({"All": datasets} | parts).items() if names}

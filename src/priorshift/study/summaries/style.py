@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from priorshift._utils.errors import listed, warn
@@ -35,10 +35,14 @@ def marker(i: int) -> str:
     return "o^vDPX"[i % 6]
 
 
+def page(width: float, height: float) -> Figure:
+    matplotlib.style.use(Path(__file__).with_suffix(".mplstyle"))
+    return Figure(figsize=(width, height), layout="constrained")
+
+
 def panels(rows: int, columns: int, height: float = 1.55, **layout: Any) -> tuple[Figure, Array]:
     """A page-wide figure and its two-dimensional array of axes."""
-    matplotlib.style.use(Path(__file__).with_suffix(".mplstyle"))
-    figure = Figure(figsize=(min(WIDTH, 2.6 * columns + 0.5), height * rows + 0.5), layout="constrained")
+    figure = page(min(WIDTH, 2.6 * columns + 0.5), height * rows + 0.5)
     return figure, figure.subplots(rows, columns, squeeze=False, **layout)
 
 
@@ -51,10 +55,29 @@ def band(
     axes.plot(x, mean, line, color=color, label=label)
 
 
-def shortened(name: str) -> str:
+def shortened(name: str, most: int = 14) -> str:
     """Long names often differ only at their ends."""
     name = " ".join(name.split())
-    return name if len(name) <= 14 else f"{name[:7]}…{name[-6:]}"
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+
+
+def logarithmic(axes: Axes, name: str) -> None:
+    """Give the axis "x" or "y" a logarithmic scale with plain numbers."""
+    axes.set(**{f"{name}scale": "log"})
+    axis = axes.xaxis if name == "x" else axes.yaxis
+    low, high = axes.get_xlim() if name == "x" else axes.get_ylim()
+    steps = (
+        (1,)
+        if high > 1000 * low
+        else (1, 3)
+        if high > 50 * low
+        else (1, 2, 5)
+        if high > 6 * low
+        else (1, 1.5, 2, 3, 5, 7)
+    )
+    axis.set_major_locator(LogLocator(subs=steps) if high > 2 * low else MaxNLocator(4))
+    axis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
 
 
 def heading(title: str) -> str:
@@ -71,25 +94,25 @@ def ratio_rows(axes: Axes, series: Mapping[str, Any], names: Sequence[str], refe
         axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", linewidth=0, zorder=0)
     if reference:
         axes.axvline(1, color=GREY, linewidth=0.7, zorder=1)
-    axes.set_xscale("log")
-    low, high = axes.get_xlim()
-    steps = (1, 3) if high > 50 * low else (1, 2, 5) if high > 6 * low else (1, 1.5, 2, 3, 5, 7)
-    axes.xaxis.set_major_locator(LogLocator(subs=steps) if high > 2 * low else MaxNLocator(4))
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.minorticks_off()
+    logarithmic(axes, "x")
     axes.set_yticks(range(len(names)), names, parse_math=False)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(axis="y", visible=False)
 
 
-def legend_below(figure: Figure, columns: int = 4) -> None:
+def legend(figure: Figure | SubFigure, columns: int) -> int:
+    """One below all panels, in at most so many columns. Returns its number of rows."""
     pairs = (pair for axes in figure.axes for pair in zip(*axes.get_legend_handles_labels(), strict=True))
     entries = {f" {label}": handle for handle, label in pairs}  # a label that starts with _ would be left out
     width = 0.06 * max(map(len, entries), default=0) + 0.39  # inches for one entry
-    columns = int(np.clip(figure.get_figwidth() // width, 1, columns)) if len(entries) > 3 else columns
-    figure.set_figheight(figure.get_figheight() + 0.14 * ((len(entries) - 1) // columns))
+    columns = int(np.clip(figure.bbox.width / figure.dpi // width, 1, columns)) if len(entries) > 3 else columns
     for text in figure.legend(entries.values(), list(entries), loc="outside lower center", ncols=columns).get_texts():
         text.set_parse_math(False)
+    return -(-len(entries) // columns)
+
+
+def legend_below(figure: Figure, columns: int = 4) -> None:
+    figure.set_figheight(figure.get_figheight() + 0.14 * (legend(figure, columns) - 1))
 
 
 def save(figure: Figure, paths: Iterable[str]) -> None:

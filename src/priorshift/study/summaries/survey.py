@@ -1,14 +1,14 @@
 """The survey: does correcting help in general, and which model should it correct?"""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from priorshift.study.summaries import style
 from priorshift.study.summaries.pages import Table
-from priorshift.study.summaries.statistics import fixed, halves, interval, ratio_with_interval
-from priorshift.study.tidy import SCENARIOS, Titles, usual_method
+from priorshift.study.summaries.statistics import by_tuning, fixed, interval, ratio_with_interval
+from priorshift.study.tidy import SCENARIOS, Flagged, Titles, usual_method
 
 PAPER = ("klr", "ccp")
 TREES = ("extra_trees", "boosting")
@@ -41,9 +41,9 @@ def _summary(ratios: pd.Series) -> str:
     return f"{ratio_with_interval(ratios)} {(ratios < 1).sum()}–{(ratios > 1).sum()}" if len(ratios) else ""
 
 
-def _recipe_rows(errors: Errors, repetitive: Collection[str]) -> Iterator[list[str]]:
+def _recipe_rows(errors: Errors, flagged: Flagged) -> Iterator[list[str]]:
     datasets = list(errors.titles["dataset"])
-    subsets = halves(datasets)
+    subsets, repetitive = by_tuning(datasets, flagged["tuned"]), flagged["repeats_rows"]
     if repeating := [errors.titles["dataset"][name] for name in datasets if name in repetitive]:
         subsets[f"Without {' and '.join(repeating)}, which repeat rows"] = [n for n in datasets if n not in repetitive]
     over_paper = errors.ratios("long_tailed", ("recipe", errors.usual), PAPER)
@@ -53,7 +53,7 @@ def _recipe_rows(errors: Errors, repetitive: Collection[str]) -> Iterator[list[s
         yield [title, _summary(over_paper[names]), _summary(trees["ratio"]), str(trees["behind"].sum())]
 
 
-def tables(runs: pd.DataFrame, titles: Titles, repetitive: Collection[str]) -> Iterator[Table]:
+def tables(runs: pd.DataFrame, titles: Titles, flagged: Flagged) -> Iterator[Table]:
     errors, models, scenarios = Errors(runs, titles), titles["model"], list(SCENARIOS.values())
     rows = [
         [models[model], title, *(_summary(errors.ratios(s, (model, method), (model, "baseline"))) for s in SCENARIOS)]
@@ -77,7 +77,7 @@ def tables(runs: pd.DataFrame, titles: Titles, repetitive: Collection[str]) -> I
     yield Table("survey-models", caption, ["Model", *scenarios], rows)
     if "recipe" in models and set(TREES) & set(models):
         header = ["Data sets", "Over KLR with CCP", "Over the better tree model", "Significantly behind it"]
-        rows = list(_recipe_rows(errors, repetitive))
+        rows = list(_recipe_rows(errors, flagged))
         yield Table("survey-recipe", "The recipe on long-tailed sources.", header, rows)
 
 

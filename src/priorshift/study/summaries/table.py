@@ -8,11 +8,12 @@ import pandas as pd
 
 from priorshift.study.data.sizes import is_thin
 from priorshift.study.summaries.pages import Bold, Table
-from priorshift.study.summaries.statistics import fixed, interval, with_interval
-from priorshift.study.tidy import SCENARIOS, Titles
+from priorshift.study.summaries.statistics import fixed, interval, with_interval, with_spread
+from priorshift.study.tidy import SCENARIOS, Titles, scenarios_of
 from priorshift.tables.escape import csv_text
 
 MEASURED, REPORTED = "measured", "reported, on other splits"
+_SHORT = 0.02
 _STATISTICS = ("mean", "sd", "low", "high")
 
 
@@ -43,23 +44,40 @@ def summarise(runs: pd.DataFrame, poster: pd.DataFrame, titles: Titles) -> pd.Da
         for model in titles["model"]:
             for method, title, is_difference, values in _lines(accuracy, model, titles):
                 line = {"dataset": dataset, "origin": MEASURED, "model": model, "method": method, "title": title}
-                for scenario in SCENARIOS:
+                for scenario in scenarios_of(runs):
                     mean, low, high = interval(values[scenario].dropna())
                     found = {"mean": mean, "sd": values[scenario].std(), "low": low, "high": high}
                     rows.append(line | {"is_difference": is_difference, "scenario": scenario} | found)
-        reported = poster[poster["dataset"] == dataset].assign(origin=REPORTED, model="klr", is_difference=False)
+        reported = poster[(poster["dataset"] == dataset) & poster["scenario"].isin(scenarios_of(runs))]
+        reported = reported.assign(origin=REPORTED, model="klr", is_difference=False)
         rows += reported.assign(title=reported["method"].map(titles["method"])).to_dict("records")
     return pd.DataFrame(rows)
 
 
 def thin_tests(classes: pd.DataFrame, titles: Titles) -> str:
     """A sentence for each data set whose balanced test set is too small."""
-    first = classes[(classes["repeat"] == 0) & (classes["scenario"] == "long_tailed")].groupby("dataset", sort=False)
+    first = classes[(classes["repeat"] == 0) & (classes["scenario"] != "domain_adaptation")]
+    first = first.drop_duplicates(["dataset", "class"]).groupby("dataset", sort=False)
     return "".join(
         f" {titles['dataset'][dataset]} has only {rows.sum()} balanced test rows, too few to mean anything."
         for dataset, rows in first["test"]
         if is_thin(rows.sum(), len(rows))
     )
+
+
+def milder_shifts(classes: pd.DataFrame, titles: Titles) -> str:
+    """A sentence on the sources and targets that ran out of a class's rows."""
+    parts = classes.assign(part=np.where(classes["scenario"] == "domain_adaptation", "targets", "sources"))
+    parts = parts.drop_duplicates(["dataset", "part", "repeat", "target", "class"])
+    short = (parts["requested_share"] - parts["reached_share"] > _SHORT).groupby(
+        [parts[key] for key in ("dataset", "part", "repeat", "target")], sort=False
+    )
+    counts = short.any().groupby(["dataset", "part"], sort=False).agg(["sum", "size"])
+    found = [
+        f"{n} of {total} {part} of {titles['dataset'][name]}" for (name, part), n, total in counts.itertuples() if n
+    ]
+    cause = f" A class ran out of rows, and fell over {100 * _SHORT:g} points short of its share, in"
+    return f"{cause} {'; '.join(found)}. classes.csv has the shares that were reached." if found else ""
 
 
 def caption(runs: pd.DataFrame, titles: Titles) -> str:
@@ -84,7 +102,7 @@ def _cell(row: pd.Series, best: float) -> str:
         return ""
     if row["is_difference"]:
         return with_interval(row["mean"], row["low"], row["high"])
-    text = fixed(row["mean"]) + ("" if np.isnan(row["sd"]) else f" ± {fixed(row['sd'])}")
+    text = with_spread(row["mean"], row["sd"])
     return Bold(text) if fixed(row["mean"]) == fixed(best) else text
 
 
@@ -99,10 +117,12 @@ def accuracy_table(summary: pd.DataFrame, titles: Titles, note: str, label: str 
         elif list(titles["model"]) != ["klr"]:
             heading += f", {titles['model'][model]}"
         for position, (_, line) in enumerate(block.groupby("method", sort=False)):
-            line = line.set_index("scenario").loc[list(SCENARIOS)]
+            line = line.set_index("scenario").loc[list(scenarios_of(summary))]
             cells = [_cell(row, best[scenario]) for scenario, row in line.iterrows()]
             rows.append(["" if position else heading, line["title"].iloc[0], *cells])
-    return Table(label, "", ["Data set", "Method", *SCENARIOS.values()], rows, names=2, note=note, blocks=True)
+    return Table(
+        label, "", ["Data set", "Method", *scenarios_of(summary).values()], rows, names=2, note=note, blocks=True
+    )
 
 
 def as_csv(summary: pd.DataFrame) -> str:
@@ -111,6 +131,6 @@ def as_csv(summary: pd.DataFrame) -> str:
     header = [*keys, *(f"{scenario}_{name}" for scenario in SCENARIOS for name in _STATISTICS), "model"]
     rows = []
     for (*key, model), line in summary.groupby([*keys, "model"], sort=False):
-        values = line.set_index("scenario").loc[list(SCENARIOS), list(_STATISTICS)].to_numpy(float).ravel()
+        values = line.set_index("scenario").reindex(SCENARIOS)[list(_STATISTICS)].to_numpy(float).ravel()
         rows.append([*key, *(fixed(value, 4) for value in values), model])
     return csv_text([header, *rows])

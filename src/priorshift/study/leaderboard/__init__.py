@@ -1,0 +1,1 @@
+"""Predict once, draw many targets, and run every estimator on each."""
