@@ -35,3 +35,9 @@ def exact_sample(source_prior, multiples):
     joint = CONDITIONALS.T * np.asarray(source_prior)
     y, x = np.divmod(np.repeat(np.arange(15), (CONDITIONALS * np.array(multiples)[:, None]).ravel()), 5)
     return (joint / joint.sum(axis=1, keepdims=True))[x], y
+
+
+def stored_outputs(counts=(300, 200, 100), power=1, seed=0):
+    """True posteriors under the rows' own mix, made overconfident by ``power``, and their labels."""
+    X, y = gaussian_rows(counts, np.random.default_rng(seed))
+    return softmax(power * np.log(gaussian_posterior(X, np.array(counts) / sum(counts))), axis=1), y

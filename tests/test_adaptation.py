@@ -16,6 +16,8 @@ from sklearn.neighbors import KernelDensity
 from priorshift import PriorShiftClassifier, weights
 from priorshift.adaptation.adapt import estimate_mixes
 from priorshift.adaptation.estimators import ESTIMATORS
+from priorshift.adaptation.evidence import Evidence
+from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.weights import PriorShiftWarning
@@ -63,15 +65,16 @@ def test_calibration_rescues_em_from_a_timid_biased_model():
     assert_allclose(estimated_prior(proba, source, "bcts").target_prior, TARGET, atol=0.03)
 
 
-@pytest.mark.parametrize("method", ["em", "bbse", "kdey"])
+@pytest.mark.parametrize("method", ["em", "bbse", "pacc", "rlls", "rlls:1", "kdey", "kdey:0.03", "kdey:0.3"])
 @pytest.mark.parametrize("target", ["all", "one_absent"])
 def test_agreement_with_quapy(target, method):
-    """QuaPy 0.2.3's answers: EMQ.EM(epsilon=1e-10), BBSEhard(solver="exact-raise") and KDEyML(bandwidth=0.1)."""
-    stored = np.load(Path(__file__).parent / "stored/quapy.npz")
+    """QuaPy 0.2.3's EMQ.EM(epsilon=1e-10), BBSEhard(solver="exact-raise"), PACC, RLLS(alpha) and KDEyML(bandwidth)."""
+    stored, (name, *value) = np.load(Path(__file__).parent / "stored/quapy.npz"), method.split(":")
     source = Source(np.arange(3), PRIOR, Labelled(stored["held_out"], stored["labels"]))
-    assert_allclose(
-        estimated_prior(stored[target], source, method).target_prior, stored[f"{target}/{method}"], atol=1e-3
+    found = ESTIMATORS.entry(name).load()(
+        Evidence.of(source, Shift(source, stored[target], None, None)), *map(float, value)
     )
+    assert_allclose(found.target_prior, stored[f"{target}/{method}"], atol=2e-4)
 
 
 def test_intervals_cover_even_when_the_source_is_the_small_sample():

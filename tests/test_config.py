@@ -13,6 +13,7 @@ from workflow_runner import ROOT
 from priorshift._utils.errors import InputError
 from priorshift.cli.study import for_snakemake
 from priorshift.recipe.landmarks import EXACT_ROWS
+from priorshift.study.planning.checks import check
 from priorshift.study.planning.config import as_spelt, shipped
 from priorshift.study.planning.forecast import check_disk, job_costs
 from priorshift.study.planning.names import SECTIONS
@@ -23,7 +24,7 @@ from snakemake_logger_plugin_priorshift.time_left import TimeLeft
 
 def checked(overrides, targets=()):
     plan = Plan(ROOT, overrides)
-    plan.check(targets)
+    check(plan, targets)
     return plan
 
 
@@ -117,7 +118,7 @@ def test_only_the_requested_study_must_be_possible():
 
 def test_local_data_finds_other_formats_and_other_names(tmp_path):
     (tmp_path / "aloi.parquet").touch()
-    assert Plan(ROOT, {"local_data": str(tmp_path)}).data_file("aloi355") == str(tmp_path / "aloi.parquet")
+    assert Plan(ROOT, {"local_data": str(tmp_path)}).data_files("aloi355") == {"file": str(tmp_path / "aloi.parquet")}
 
 
 OURS = [*shipped(ROOT, "config.yaml")["studies"], *SECTIONS, "all", *(path.stem for path in ROOT.glob("scripts/*.py"))]

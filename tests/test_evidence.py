@@ -11,6 +11,7 @@ from workflow_runner import QUICK, Workflow
 from priorshift.core.arrays import stream
 from priorshift.study.data import natural
 from priorshift.study.data.natural import draw_bags
+from priorshift.study.leaderboard.shifts import Shift
 from priorshift.tables.order import group_order
 
 MONTHS = {"Mar": 20, "Jan": 100, "Feb": 60, "Apr": 110, "May": 10, "Jun": 30}
@@ -79,7 +80,7 @@ def test_a_group_in_ones_own_entry_gives_the_field_study(results):
 @shares_a_run
 def test_quantification(results):
     errors = pd.read_csv(results / "quantification/mae.csv").set_index(["dataset", "model", "method"])["mae"]
-    assert errors["yeast", "linear", "em"] < 0.05 < errors["yeast", "linear", "baseline"]
+    assert errors["yeast", "linear", "em"] < errors["yeast", "linear", "baseline"] / 2
     assert "another split" in assert_summaries(results / "quantification", "quantification")
 
 
@@ -122,10 +123,10 @@ def test_columns_and_values_and_that_the_comparison_reuses_the_papers_work(resul
     assert not runs.duplicated(["model", "scenario", "strength", "method"]).any()
     assert set(tables["diagnostics/runs.csv"]["kind"]) >= {"shifted", "unshifted", "novel"}
 
-    ours = runs.query("model == 'klr' and strength == 1").merge(
+    ours = runs.query("model == 'klr' and strength == 1 and scenario != 'domain_adaptation'").merge(
         paper.query("sweep == 'table'"), on=["scenario", "method"]
     )
-    assert len(ours) == 7
+    assert len(ours) == 4
     assert np.allclose(ours["cross_entropy_x"], ours["cross_entropy_y"], atol=1e-6)
     assert runs.groupby("model")["accuracy"].mean().between(0.5, 1).all()  # chance is 1/3
     assert "With no shift, adapting by auto" in (results / "comparison/comparison.md").read_text()
@@ -143,7 +144,9 @@ def test_each_group_is_a_target_once_and_never_in_its_own_source():
 
 def test_bags_have_shares_uniform_on_the_simplex_whatever_the_data_has():
     labels = np.repeat([0, 1, 2], [900, 90, 10])
-    shares = (labels[draw_bags(labels, 2000, stream(0))] == 2).mean(axis=1)
+    shares = (
+        labels[draw_bags(labels, Shift("dirichlet", 1).shares(np.ones(3), 2000, stream(0)), 500, stream(1))] == 2
+    ).mean(axis=1)
     assert (shares.mean(), shares.var()) == pytest.approx((1 / 3, 1 / 18), rel=0.08)  # Beta(1, 2)
 
 

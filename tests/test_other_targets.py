@@ -50,7 +50,7 @@ def test_the_peer_minimises_our_objective(solver):
 
 def test_benchmark_cases_reach_the_report():
     X, y = blobs(600, 4)
-    data = {"numbers": X, "text": np.empty((600, 0), str), "labels": y}
+    data = {"numbers": X, "text": np.empty((600, 0), str), "labels": y, "classes": np.arange(4)}
     sizes = {"n_p": 80, "n_q": 20, "n_s": 8, "test_balanced": 20, "test_shifted": 20}
     config = Plan(ROOT, QUICK).config | {"sizes": sizes}
     results = {

@@ -2,11 +2,8 @@
 
 import hashlib
 import json
-import os
 import re
 import shutil
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -22,17 +19,11 @@ COMMAND = "study=trial datasets=letter models=klr,mine.py:bayes estimators=ccp,m
 SMALL = ["repeats=1", "protocol={targets: 2, strengths: [0, 1, 2]}", "model={Cs: [100], gamma_factors: [1]}"]
 
 
-def test_the_documented_command_from_an_installed_package(tmp_path):
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--no-index"]
-    subprocess.run([*pip, "--target", tmp_path / "site-packages", ROOT], check=True, capture_output=True)
+def test_the_documented_command_from_an_installed_package(tmp_path, installed):
     shutil.copy(ROOT / "examples/mine.py", tmp_path)
 
     def study(*arguments):
-        command = [sys.executable, "-m", "priorshift", "study", *arguments, "--config", *COMMAND.split(), *SMALL]
-        installed = os.environ | {"PYTHONPATH": str(tmp_path / "site-packages")}
-        done = subprocess.run(command, cwd=tmp_path, env=installed, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr[-3000:]
-        return done.stdout + done.stderr
+        return installed(tmp_path, *arguments, "--config", *COMMAND.split(), *SMALL)
 
     assert str(ROOT / "scripts") not in study()
     results = tmp_path / "results/trial"
@@ -72,26 +63,16 @@ FAULTY = """
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
-def raises(evidence):
-    raise KeyError("oops")
-
 class Blank(GaussianNB):
     def predict_proba(self, X):
         return np.nan * super().predict_proba(X)
 """
 
 
-@pytest.mark.parametrize(
-    ("setting", "message"),
-    [
-        ("estimators=bad.py:raises", "The method 'bad.py:raises' raised KeyError at line 6 of bad.py: 'oops'"),
-        ("models=bad.py:Blank", "The model 'bad.py:Blank' predicted NaN"),
-    ],
-)
-def test_a_fault_gets_one_message_however_many_jobs_it_fails(tmp_path, setting, message):
+def test_a_models_fault_gets_one_message_however_many_jobs_it_fails(tmp_path):
     (tmp_path / "bad.py").write_text(FAULTY)
-    output = Workflow.on_a_file(tmp_path).run("--config", "models=sklearn.naive_bayes:GaussianNB", setting, ok=False)
-    assert output.count(message) == 1
+    output = Workflow.on_a_file(tmp_path).run("--config", "models=bad.py:Blank", ok=False)
+    assert output.count("The model 'bad.py:Blank' predicted NaN") == 1
     assert "Traceback" not in output
 
 
@@ -102,14 +83,19 @@ def spy(evidence):
     shapes = {name: np.shape(value) for name, value in vars(evidence).items() if value is not None}
     with open("seen.txt", "a") as file:
         print(json.dumps(shapes), file=file)
+
+def raises(evidence):
+    raise KeyError("oops")
 """
 
 
-def test_each_scenario_shows_a_users_estimator_its_own_evidence_and_no_more(tmp_path):
+def test_each_scenario_shows_an_estimator_its_own_evidence_and_a_fault_in_another_is_told_once(tmp_path):
     (tmp_path / "spy.py").write_text(SPY)
     workflow = Workflow.on_a_file(tmp_path)
     workflow.config["data"]["mine"]["sizes"] = {"n_p": 60, "n_q": 20, "n_s": 9}
-    workflow.run("results/mine/runs.csv", "--config", "estimators=spy.py:spy", "sweeps=[]")
+    output = workflow.run("results/mine/runs.csv", "--config", "estimators=spy.py:raises,spy.py:spy", "sweeps=[]")
+    assert output.count("The method 'spy.py:raises' raised KeyError at line 10 of spy.py: 'oops'") == 1
+    assert set(pd.read_csv(tmp_path / "results/mine/runs.csv")["method"]) == {"baseline", "ccp"}
     source = '"labelled_proba": [60, 3], "labels": [60]'
     assert set((tmp_path / "seen.txt").read_text().splitlines()) == {
         f'{{"source_prior": [3], {source}}}',

@@ -50,6 +50,7 @@ def write(files):
 
 def digest():
     digests.content_digest.cache_clear()
+    digests._function_digest.cache_clear()
     return digests.entry_digest(ESTIMATORS.entry("mine.py:estimator"))
 
 
@@ -75,7 +76,7 @@ def test_an_edit_reruns_the_jobs_once_if_they_really_used_the_file(edited):
 def test_provenance_names_the_commit_the_users_files_and_their_packages():
     write(FILES)
     run_job()
-    made = provenance({}, {}, {}, [["mine.py", "table.txt"]])
+    made = provenance({}, {}, {}, [["estimator", "mine.py", "table.txt"]])
     own = {name: found for name, found in made["files"].items() if not name.startswith("..")}
     assert own == {
         name: hashlib.sha256(text.encode()).hexdigest() for name, text in FILES.items() if "unused" not in name
@@ -83,6 +84,15 @@ def test_provenance_names_the_commit_the_users_files_and_their_packages():
     assert made["versions"]["tabulate"] == metadata.version("tabulate")
     if (ROOT / ".git").exists():
         assert made["commit"] == subprocess.check_output(["git", "-C", ROOT, "rev-parse", "HEAD"], text=True).strip()
+
+
+@pytest.mark.parametrize(("edited", "reruns"), [("+ 1", True), ("+ 2", True), ("+ 3", False), ("= 4", True)])
+def test_an_edit_counts_for_the_functions_that_can_reach_it(edited, reruns):
+    code = "A = 4\ndef estimator(e): return helper() + 1\ndef helper(): return A + 2\ndef other(e): return A + 3\n"
+    write({"mine.py": code})
+    before = digest()
+    write({"mine.py": code.replace(edited, f"{edited}0")})
+    assert (digest() != before) == reruns
 
 
 def test_a_missing_data_file_is_named():

@@ -18,7 +18,7 @@ from priorshift.study.models._task import Task
 from priorshift.study.planning.plan import Plan
 from priorshift.study.stages import scoring
 from priorshift.study.stages.fitting import fit_split, with_posteriors
-from priorshift.study.stages.weighing import weigh_split
+from priorshift.study.stages.weighing import Weighing
 from priorshift.tables.encoding import encoded
 
 CONFIG = Plan(ROOT, {}).config
@@ -107,10 +107,12 @@ def test_target_labels_reach_only_the_score(kind):
     permuted[hidden] = np.random.default_rng(0).permutation(labels[hidden])
     records, accuracies = [], []
     for y in (labels, permuted):
-        data = {"numbers": X, "text": np.empty((300, 0), str), "labels": y}
+        data = {"numbers": X, "text": np.empty((300, 0), str), "labels": y, "classes": np.arange(4)}
         fit = with_posteriors(fit_split(klr.train, data, split, {}, CONFIG["model"], 0, held_out=True), data, split)
         estimators = [ESTIMATORS.entry(name) for name in ESTIMATORS.names()]
-        records.append([record | {"seconds": 0} for record in weigh_split(split, fit, {}, estimators, data)])
+        records.append(
+            [record | {"seconds": 0} for record in Weighing(split, fit, data, estimators, fit.copy).records({})]
+        )
         accuracies.append(min(run["accuracy"] for run in scoring.runs(data, split, fit, records[-1], 1e-8)))
     np.testing.assert_equal(*records)
     assert accuracies[0] > 0.7 > 0.5 > accuracies[1]

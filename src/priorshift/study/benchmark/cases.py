@@ -143,7 +143,9 @@ def dionis_shape(data: Arrays, config: Mapping[str, Any], n_p: int = 14_200, fea
         for draw in splits.SPLITS.values():
             split = draw(data["labels"], config["sizes"] | {"n_p": n_p}, config["protocol"], stream("benchmark"))
             fitted = with_posteriors(fit_split(klr.train, reduced, split, {}, config["model"], 0), reduced, split)
-            records = Weighing(split, fitted, reduced, [*map(ESTIMATORS.entry, ("ccp", "em"))], partial(dict, fitted)).records({})
+            records = Weighing(
+                split, fitted, reduced, [*map(ESTIMATORS.entry, ("ccp", "em"))], partial(dict, fitted)
+            ).records({})
             runs += scoring.runs(data, split, fitted, records, 1e-8)
         return all(run["converged"] for run in runs)
 
