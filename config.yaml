@@ -50,7 +50,7 @@ studies:
     source_rows: 1000 # at most
   field:
     kind: field # real groups as targets; each data set needs a `group`
-    datasets: [gas_sensor, heart, insects, shoppers, weather]
+    datasets: [flights, hpc_data, visibility, gas_sensor, heart, insects, shoppers, weather]
     repeats: 5
     models: [recipe]
     estimators: [auto, bcts]
@@ -191,6 +191,18 @@ data:
     classes: 355
     expect: {rows: 108000, features: 128, classes: 1000}
     sizes: {n_p: 7100, n_q: 2500, n_s: 3550, test_balanced: 7100, test_shifted: 2500}
+  flights:
+    title: Flight delays
+    bundled: true
+    group: month
+  hpc_data:
+    title: Computing jobs
+    bundled: true
+    group: protocol
+  visibility:
+    title: Visibility
+    bundled: true
+    group: month
 
   # Third parties' copies of public data, pinned to a commit. Each comment credits those who made the set.
   academic_success: # Realinho, Vieira Martins, Machado and Baptista 2021 (UCI 697)

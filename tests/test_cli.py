@@ -54,7 +54,7 @@ def output(path="out.csv"):
 
 
 def test_predict_corrects_and_keeps_order_labels_and_identifiers(run):
-    said = run("predict model target.csv -o out.csv")
+    said = run("predict model target.csv --prior estimate -o out.csv")
     out = output()
     assert list(out.columns) == ["id", "prediction", "p_007", "p_=1+1", "p_NA"]
     assert out["id"].tolist() == TARGET["id"].tolist()
@@ -67,6 +67,17 @@ def test_predict_corrects_and_keeps_order_labels_and_identifiers(run):
     run("adapt plain.csv --source-prior prior.csv --prior uniform -o again.csv")
     run("predict model target.csv --prior uniform -o uniform.csv")
     pd.testing.assert_frame_equal(output("again.csv"), output("uniform.csv"), atol=1e-8)
+
+
+def test_plain_predict_reports_a_shift_and_corrects_nothing(run):
+    said = run("predict model target.csv --mixes mixes.csv -o out.csv")
+    assert "has shifted" in said
+    assert "--prior estimate" in said
+    run("predict model target.csv --prior source -o plain.csv")
+    pd.testing.assert_frame_equal(output(), output("plain.csv"))
+    mixes = pd.read_csv("mixes.csv")
+    assert mixes[["weight", "step"]].drop_duplicates().to_numpy().tolist() == [[1, 0]]
+    assert np.abs(mixes["share"] - np.bincount(TRUTH) / len(TRUTH)).max() < 0.1
 
 
 def test_a_column_that_never_varies_in_training_is_no_feature(run):

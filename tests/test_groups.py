@@ -59,12 +59,12 @@ def run(tmp_path, monkeypatch, capsys, model_file):
 
 
 def test_each_group_gets_what_a_separate_call_gives(run):
-    run("predict m new.csv --by month --mixes mixes.csv -o out.csv")
+    run("predict m new.csv --by month --prior estimate --mixes mixes.csv -o out.csv")
     out, mixes, model = pd.read_csv("out.csv"), pd.read_csv("mixes.csv"), priorshift.load("m")
     assert list(mixes.columns[:8]) == ["month", "class", "rows", "source", "share", "low", "high", "weight"]
     assert mixes["month"].unique().tolist() == ["Jan", "Feb", "Mar", "Dec"]
     assert mixes["verdict"][::2].tolist() == ["shifted", "no evidence", "shifted", "no evidence"]
-    assert_allclose(mixes.query("month == 'Dec'")["share"], 0.5, atol=0.03)
+    assert_allclose(mixes.query("month == 'Dec'")["weight"], 1)
     pd.testing.assert_frame_equal(model.mixes(NEW, "month"), mixes, check_dtype=False)
     assert (model.weights_ == 1).all()
     for month, rows in NEW.groupby("month"):
@@ -206,3 +206,12 @@ def test_a_share_gets_the_digits_that_it_needs():
 def test_a_change_too_small_to_print_has_no_minus_sign():
     tiny = Change(0.0, -1e-5, 1e-5)
     assert "+0.0 points (95% interval +0.0 to +0.0)" in Scores([], 200_000, tiny, tiny).sentence
+
+
+@pytest.mark.parametrize("mixes", ["shifted", "steady"])
+def test_plain_predict_corrects_where_training_groups_vouch_for_it(run, mixes):
+    counts = {f"m{i}": [20 + 60 * (i % 2), 80 - 60 * (i % 2)] if mixes == "shifted" else [50, 50] for i in range(6)}
+    table(counts, 2).drop(columns="site").to_csv("t.csv", index=False)
+    run("fit t.csv --label y --group month -o own")
+    said = run("predict own new.csv --by month --mixes mixes.csv -o out.csv")
+    assert ("--prior estimate" in said) == (mixes == "steady") == (pd.read_csv("mixes.csv")["weight"] == 1).all()

@@ -66,7 +66,7 @@ def test_the_same_table_gives_the_same_model_by_either_door(labels):
         assert loaded.classes_.tolist() == sorted(labels)
         assert_allclose(loaded.adapt(new.iloc[:, ::-1]).predict_proba(new), expected, atol=1e-9)
         assert_allclose(loaded.target_prior_interval_, model.target_prior_interval_, atol=1e-9)
-        out = predicted(file, "new.csv")
+        out = predicted(file, "new.csv", "--prior", "estimate")
         assert list(out.columns[1:]) == (["p_2", "p_10", "p_b"] if "b" in labels else ["p_-1", "p_2", "p_10"])
         assert_allclose(out[[f"p_{label}" for label in model.classes_]], expected, atol=1e-6)
     with pytest.raises(ValueError, match="no column 'town'"):

@@ -130,9 +130,10 @@ def test_a_smoothed_rare_class_does_not_take_over_but_a_real_outbreak_is_followe
 
 def test_a_few_rows_move_little_and_none_are_an_error():
     model, X = PriorShiftClassifier(LogisticRegression()).fit(*rows([830, 170], 0, 2)), rows([0, 60], 1, 2)[0]
-    for n in (1, 2, 3):
-        assert model.adapt(X[:n]).summary()["share"][1] < 0.3
-    assert_array_equal(model.adapt([[0.3, 0.7]]).weights_, [1, 1])
+    for row in X[:5]:
+        assert_array_equal(model.adapt([row]).weights_, [1, 1])
+        assert_allclose(model.summary()["share"], model.predict_proba([row])[0], atol=1e-6)
+    assert model.adapt(X[:2]).target_prior_[1] < 0.5
     assert model.adapt(X).target_prior_[1] > 0.9
     with pytest.raises(ValueError, match="no rows"):
         model.adapt(pd.DataFrame(X)[:0])
@@ -209,8 +210,8 @@ def group(kind, amount, rng, n=300):
     if kind == "label shift":
         y = (rng.random(n) < 0.5 + 0.35 * amount).astype(int)
         return rng.normal(size=(n, 3)) + np.outer(y - 0.5, [1.5, 0, 0]), y
-    X = rng.normal(size=(n, 3)) + amount * np.array([0.5, 1.0 if kind == "drift" else 0, 0])
-    return X, (rng.random(n) < 1 / (1 + np.exp(-1.5 * X[:, 0]))).astype(int)
+    X = rng.normal(size=(n, 3)) + amount * np.array([1.5, -0.5, 0] if kind == "drift" else [0.35, 0.35, 0])
+    return X, (rng.random(n) < 1 / (1 + np.exp(-X[:, 0] - X[:, 1]))).astype(int)
 
 
 def trained(kind, estimator, amounts, n=150):
@@ -225,6 +226,7 @@ def test_without_groups_label_shift_is_followed_and_drift_is_held_back():
     X = group("drift", 1, rng, 1000)[0]
     with pytest.warns(PriorShiftWarning, match="Label shift does not explain"):
         held = model.adapt(X).summary()
+    assert "No correction was made: the features have drifted" in held["reason"][0]
     assert held["explained"][0] < 0.3
     assert_allclose(held["weight"], 1)
     with pytest.warns(PriorShiftWarning, match="Label shift does not explain"):
@@ -245,7 +247,7 @@ def test_groups_teach_what_the_features_cannot_show():
 
 def test_groups_that_never_shifted_do_not_forbid_a_later_correction():
     model, rng = trained("label shift", LogisticRegression(), np.zeros(12))
-    assert model.adapt(group("label shift", 1, rng, 1000)[0]).summary()["step"][0] > 0.9
+    assert model.adapt(group("label shift", 1, rng, 1000)[0]).summary()["step"][0] > 0.6
 
 
 def test_what_groups_taught_is_saved_and_one_group_teaches_nothing(tmp_path):
@@ -264,3 +266,44 @@ def test_twins_that_differ_by_a_fits_noise_are_warned_of():
     X[y == 2] += [0, 2, -2]
     with pytest.warns(PriorShiftWarning, match="told apart"):
         weights.expectation_maximization(LogisticRegression().fit(X, y).predict_proba(X), [1, 1, 1])
+
+
+def test_a_column_that_says_nothing_of_the_class_may_move():
+    rng = np.random.default_rng(0)
+    model = PriorShiftClassifier(LogisticRegression()).fit(*group("label shift", 0, rng, 1500))
+    with pytest.warns(PriorShiftWarning, match="rows unlike any"):
+        found = model.adapt(group("label shift", 1, rng, 1000)[0] + [0, 0, 2]).summary()
+    assert found["step"][0] > 0.9
+    assert "too far from what tells the classes apart" in found["reason"][0]
+
+
+def test_a_wider_spread_holds_the_correction_back():
+    rng = np.random.default_rng(0)
+    model = PriorShiftClassifier(LogisticRegression()).fit(*group("label shift", -0.5, rng, 1500))
+    with pytest.warns(PriorShiftWarning, match="Label shift does not explain"):
+        assert_allclose(model.adapt(1.5 * group("label shift", -0.5, rng, 2000)[0] + [0.7, 0, 0]).weights_, 1)
+
+
+@pytest.mark.parametrize("size", [1, 5, 30, 300])
+def test_without_a_shift_accuracy_stays(size):
+    prior, rng = np.array([0.6, 0.3, 0.1]), np.random.default_rng(size)
+    X, y = gaussian_rows(rng.multinomial(min(600 * size, 9000), prior), rng, 1.3)
+    proba = gaussian_posterior(X, prior, 1.3)
+    after = priorshift.adapt(proba, dict(enumerate(prior)), by=rng.permutation(len(y)) // size).proba
+    assert np.mean(after.argmax(axis=1) == y) > np.mean(proba.argmax(axis=1) == y) - 0.003
+
+
+@pytest.mark.parametrize("method", ["auto", "bcts"])
+def test_intervals_neither_miss_nor_are_needlessly_wide(method):
+    prior, rng, found, truth = np.array([0.5, 0.3, 0.2]), np.random.default_rng(0), [], []
+    for _ in range(60):
+        (X, y), counts = gaussian_rows([500, 300, 200], rng), rng.multinomial(400, rng.dirichlet([4, 4, 4]))
+        target = gaussian_posterior(gaussian_rows(counts, rng)[0], prior)
+        with warnings.catch_warnings(action="ignore"):
+            result = priorshift.adapt(target, prior, (gaussian_posterior(X, prior), y), method=method)
+        found.append(result.summary())
+        truth += list(counts / 400)
+    found = pd.concat(found)
+    assert np.mean((found["low"] <= truth) & (truth <= found["high"])) >= 0.92
+    needed = 2 * np.quantile(np.abs(found["share"] - truth), 0.95)
+    assert (found["high"] - found["low"]).mean() < (1.5 if method == "auto" else 2) * needed

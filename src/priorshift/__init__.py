@@ -11,9 +11,10 @@ from priorshift._utils.version import __version__ as __version__
 if TYPE_CHECKING:
     from priorshift import weights
     from priorshift.classifier import PriorShiftClassifier, load
+    from priorshift.correcting import adapt
     from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRegressionCV
 
-__all__ = ["KernelLogisticRegression", "KernelLogisticRegressionCV", "PriorShiftClassifier", "load", "weights"]
+__all__ = ["KernelLogisticRegression", "KernelLogisticRegressionCV", "PriorShiftClassifier", "adapt", "load", "weights"]
 
 
 def __getattr__(name: str) -> Any:
@@ -21,7 +22,8 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'priorshift' has no attribute {name!r}")
     if name == "weights":
         return import_module("priorshift.weights")
-    return getattr(import_module("priorshift.klr.estimators" if "Kernel" in name else "priorshift.classifier"), name)
+    module = "klr.estimators" if "Kernel" in name else "correcting" if name == "adapt" else "classifier"
+    return getattr(import_module(f"priorshift.{module}"), name)
 
 
 def __dir__() -> list[str]:

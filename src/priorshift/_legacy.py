@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from priorshift.adaptation.belief import REAL, VARIANCE
 from priorshift.adaptation.calibration import Calibration
 from priorshift.model.storage import FORMAT_KEY, FORMAT_VERSION, Stored, with_placeholders
 from priorshift.tables.columns import typed
@@ -68,7 +69,25 @@ def _from_format_1(stored: Stored) -> Stored:
     }
 
 
-_MIGRATIONS = {1: _from_format_1}  # each leads to the next format
+def _from_format_2(stored: Stored) -> Stored:
+    """Training groups left a step, its certainty, and each share's error. These become a likelihood on the grid."""
+    stored = dict(stored)
+    if not stored.get("model/source/groups"):
+        return stored
+    step, weight, errors = (stored.pop(f"model/lessons/{name}") for name in ("step", "weight", "errors"))
+    proba = stored["model/source/held_out/values"]
+    found = np.concatenate([[step, weight], errors])
+    if errors.shape != proba.shape[1:] or not np.abs(found - 0.5).max() <= 0.5:
+        raise ValueError("What the groups taught is out of range.")
+    precision = weight / (1 - weight + 1e-6) / 0.4**2  # the weight was 0.4² / (0.4² + the step's variance)
+    drift = max(errors @ errors / (2 * np.square((proba * (1 - proba)).mean(axis=0)).sum() + 1e-12), VARIANCE[0])
+    evidence = (
+        -(precision * (REAL - step) ** 2 + stored["model/source/groups"] * (np.log(VARIANCE) + drift / VARIANCE)) / 2
+    )
+    return stored | {"model/lessons/evidence": evidence - evidence.max()}
+
+
+_MIGRATIONS = {1: _from_format_1, 2: _from_format_2}  # each leads to the next format
 
 
 def migrated(stored: Stored) -> Stored:

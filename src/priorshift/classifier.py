@@ -8,24 +8,25 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, get_tags
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from priorshift._legacy import register_pickled_classes, upgraded_state
-from priorshift._utils.errors import listed
+from priorshift._utils.errors import listed, warn
+from priorshift._utils.pairing import check_paired
 from priorshift.adaptation.adapt import Adaptation, estimate_mixes, known_prior
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.core.arrays import Array
 from priorshift.model.recipe import RecipeModel
 from priorshift.model.storage import from_stored, to_stored
-from priorshift.model.wrapped import WrappedModel
+from priorshift.model.wrapped import WrappedModel, input_tags
 from priorshift.model_file import load_model, save_model
 from priorshift.report.findings import mixes_table
 from priorshift.tables.frames import as_frame
-from priorshift.tables.order import Groups
-from priorshift.weights import reweight
+from priorshift.tables.order import Groups, given_groups
+from priorshift.weights import PriorShiftWarning, reweight
 
 register_pickled_classes()  # an old pickle names the class below first, so this runs in time
 
@@ -89,10 +90,10 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         if self.estimator is None:
             tags.input_tags.allow_nan = True
         else:
-            tags.input_tags = get_tags(self.estimator).input_tags
+            tags.input_tags = input_tags(self.estimator)
         return tags
 
-    def fit(self, X: Any = None, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any = None, y: Any = None, groups: Any = None, **params: Any) -> Self:
         """Train on source rows, or with a ``FrozenEstimator`` measure the model on them.
 
         Parameters
@@ -101,9 +102,16 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             With ``source_prior`` they may be left out; the model's probabilities are then taken on trust.
         groups : array (rows,), default=None
             The month, site or batch of each row. Each group is tried as a target, which costs up to five more
-            fits, to learn how far a correction can be trusted and how wide intervals must be.
+            fits, to learn how far a correction can be trusted and how wide intervals must be. A wrapped search
+            whose folds need groups gets them too.
+        **params : for the wrapped estimator's ``fit``, such as ``sample_weight``
         """
         self._from_file = False
+        check_paired("X", X, y=y, groups=groups, **params)
+        params = {key: value for key, value in params.items() if value is not None}
+        if params and (self.estimator is None or isinstance(self.estimator, FrozenEstimator)):
+            remedy = "Drop it, or wrap an unfitted estimator that takes it, such as KernelLogisticRegression()."
+            raise TypeError(f"Neither the default recipe nor a frozen model takes {listed(params)}. {remedy}")
         if self.source_prior is not None and not isinstance(self.estimator, FrozenEstimator):
             raise ValueError("source_prior is for a FrozenEstimator. Any other model gets its mix from y, so drop it.")
         if self.source_prior is not None and y is None:
@@ -115,9 +123,11 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         if len(classes := np.unique(y)) < 2:
             raise ValueError(f"y has only one class, {classes[0]}. Give rows of two classes or more.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        codes = None if groups is None else _groups(groups, len(y), "groups").codes
+        codes = None if groups is None else given_groups(groups, len(y), "groups").codes
+        if isinstance(self.estimator, FrozenEstimator):
+            return self._take(WrappedModel.measure(self.estimator, X, y, codes, self.source_prior))
         if self.estimator is not None:
-            return self._take(WrappedModel.train(self.estimator, X, y, seed, codes, self.source_prior))
+            return self._take(WrappedModel.train(self.estimator, X, y, seed, codes, params))
         model, _ = RecipeModel.train(as_frame(X), y, seed, groups=codes, verbose=self.verbose)
         return self._take(model)
 
@@ -177,8 +187,18 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             if callable(method):
                 raise ValueError("A method estimates the class mix from X_target, but prior gives it. Drop one.")
             return self._apply(known_prior(prior, self._model.source))
-        entry = ESTIMATORS.entry(method)
-        return self._apply(*estimate_mixes(*self._outputs(X_target), self._model.source, entry))
+        return self._apply(*self._estimated(X_target, method)[0])
+
+    def _estimated(self, X: Any, method: Any, by: Any = None) -> tuple[list[Adaptation], Groups | None]:
+        entry, source = ESTIMATORS.entry(method), self._model.source
+        proba, features = self._outputs(X)
+        groups = None if by is None else given_groups(by, len(proba), "by")
+        found = estimate_mixes(proba, features, source, entry, groups)
+        unseen = self.estimator_ is not None and not (self._model.monitored and features(np.arange(1)) is not None)
+        if unseen and source.held_out and any(own.step and own.verdict != "no evidence" for own in found):
+            problem = "Drift could not be checked, since X is no table of features, so a change of the rows may pass"
+            warn(f"{problem} for a change of the class mix. Check the correction on some labels.", PriorShiftWarning)
+        return found, groups
 
     def predict_proba(self, X: Any) -> Array:
         """The probabilities under the target's class mix."""
@@ -194,6 +214,11 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         """The likeliest class under the target's class mix."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of ``predict``."""
+        check_paired("X", X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def summary(self) -> pd.DataFrame:
         """The last ``adapt`` as a table, with a row for each class.
@@ -215,6 +240,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         method : as for ``adapt``, default="auto"
         """
         check_is_fitted(self, "weights_")
+        check_paired("X", X, by=by)
         names, frame = by if isinstance(by, list) else [by], as_frame(X) if hasattr(X, "columns") else pd.DataFrame()
         missing = [name for name in names if not (np.isscalar(name) and name in frame)]
         if missing and (isinstance(by, str) or (len(missing) < len(names) != len(frame))):
@@ -224,10 +250,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             if frame.shape[1] != getattr(self, "n_features_in_", None) or len(trained):
                 X = frame.drop(columns=[name for name in names if name not in trained])
             by = frame[list(dict.fromkeys(names))]
-        entry, source = ESTIMATORS.entry(method), self._model.source
-        proba, features = self._outputs(X)
-        groups = _groups(by, len(proba), "by")
-        return mixes_table(source, estimate_mixes(proba, features, source, entry, groups), groups)
+        return mixes_table(self._model.source, *self._estimated(X, method, by))
 
     def save(self, path: str | Path) -> None:
         """Write the default recipe, as adapted, to a file that ``priorshift.load`` and ``priorshift predict`` open."""
@@ -249,18 +272,6 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             model_type = RecipeModel if state["estimator_"] is None else WrappedModel
             state["_model"], state["_adaptation"] = from_stored(stored, model_type)
         super().__setstate__(state)
-
-
-def _groups(groups: Any, n: int, name: str) -> Groups:
-    if hasattr(groups, "columns"):
-        frame = as_frame(groups)
-    elif np.ndim(groups) == 1:
-        frame = pd.Series(groups).to_frame(getattr(groups, "name", None) or "group")
-    else:
-        raise ValueError(f"{name} must hold one value for each row, or be a data frame. It is {groups!r:.60}.")
-    if (given := len(frame) if frame.shape[1] else 0) != n:
-        raise ValueError(f"{name} has {given} values for {n} rows. Give one for each row.")
-    return Groups.of(frame)
 
 
 def load(path: str | Path) -> PriorShiftClassifier:

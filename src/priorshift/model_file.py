@@ -11,6 +11,7 @@ from priorshift._utils.errors import InputError, reading
 from priorshift._utils.files import write_arrays
 from priorshift._utils.version import __version__
 from priorshift.adaptation.adapt import Adaptation
+from priorshift.adaptation.belief import REAL
 from priorshift.core.arrays import Array
 from priorshift.klr.kernels import KERNELS
 from priorshift.model.recipe import RecipeModel
@@ -20,7 +21,7 @@ from priorshift.recipe.views import KNOTS
 _DAMAGED = "is cut off, damaged or not a priorshift model. Copy it again, or make it with `priorshift fit`."
 _ADAPTED: dict[str, tuple[Any, ...]] = {  # each array's kind and shape; any may be absent
     "estimated": ("f", "K"),
-    **dict.fromkeys(["shift_pvalue", "label_shift_pvalue", "explained", "step"], ("f",)),
+    **dict.fromkeys(["shift_pvalue", "label_shift_pvalue", "explained", "step", "trust"], ("f",)),
     "intervals": ("f", "K", 2),
     "rows": ("i",),
     "warned": ("b",),
@@ -89,9 +90,8 @@ class _Checker:
         for part in ("held_out", "reference"):
             _require(np.array_equal(np.unique(self.take(f"{path}/{part}/labels", "i", part)), range(len(classes))))
         if self.has(f"{path}/groups"):
-            found = [self.take(f"model/lessons/{key}", "f") for key in ("step", "weight", "explained")]
-            found += list(self.take("model/lessons/errors", "f", "K"))
-            _require(self.take(f"{path}/groups", "i") > 1 and all(0 <= value <= 1 for value in found))
+            self.take("model/lessons/evidence", "f", len(REAL))
+            _require(self.take(f"{path}/groups", "i") > 1 and 0 <= self.take("model/lessons/explained", "f") <= 1)
 
 
 def _checked(arrays: Stored) -> Stored:

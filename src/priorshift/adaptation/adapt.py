@@ -9,12 +9,15 @@ import numpy as np
 
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.registry import Entry
+from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import MAX_TESTED, MIN_TESTED, Features
 from priorshift.adaptation.estimators import HELD_OUT
-from priorshift.adaptation.evidence import SIGNIFICANCE, Evidence, Result, mismatch, run_estimator
+from priorshift.adaptation.evidence import Evidence, Result, mismatch, run_estimator
 from priorshift.adaptation.shift import Shift
-from priorshift.adaptation.source import Source
+from priorshift.adaptation.source import MAX_REFERENCE, Source
+from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled
 from priorshift.core.arrays import Array, some_rows
+from priorshift.core.folds import OutOfGroup
 from priorshift.weights.correction import PriorShiftWarning
 from priorshift.weights.identifiability import naming, warn_about, warn_if_unidentified, warn_if_unrecognised
 
@@ -30,6 +33,7 @@ class Adaptation:
 
     ``estimated`` is the best estimate of the target's mix, where that is another. ``explained`` is the part of the
     features' move that a changed mix accounts for, and ``step`` the part of the full correction that was made.
+    ``trust`` is what ``auto`` left of it for drift's sake, before chance took its part.
     """
 
     target_prior: Array
@@ -41,6 +45,7 @@ class Adaptation:
     step: float | None = None
     rows: int | None = None
     warned: bool = False
+    trust: float | None = None
 
     @property
     def shares(self) -> Array:
@@ -70,6 +75,33 @@ def shares_by_class(prior: Mapping[Any, float], classes: Array, name: str = "The
     return shares, [k for k, label in enumerate(known) if label not in given]
 
 
+def stated_counts(classes: Array, source_prior: Mapping[Any, float]) -> Array:
+    if not hasattr(source_prior, "items"):
+        raise InputError(f"source_prior must be a mapping from label to share or count, not {source_prior!r}.")
+    counts, _ = shares_by_class(source_prior, classes, "source_prior")
+    if len(absent := classes[counts == 0]):
+        raise InputError(f"source_prior has no share for {listed(absent)}. Every class needs one above 0.")
+    return counts
+
+
+def deployed_source(
+    classes: Array,
+    counts: Array | None,
+    held_out: Labelled | None = None,
+    groups: Array | None = None,
+    reference: Labelled | None = None,
+    features: Features | None = None,
+) -> Source:
+    """Of a model that was trained elsewhere. Where there are no features, its probabilities stand in for them."""
+    source = Source.of(
+        classes, counts, held_out, reference or (held_out and held_out.sample(MAX_REFERENCE)), stated=True
+    )
+    if groups is None or not held_out:
+        return source
+    out_of_group = OutOfGroup(groups, held_out.labels, held_out.values)
+    return validate_on_groups(source, out_of_group, features or held_out.values.__getitem__)
+
+
 def known_prior(prior: str | Mapping[Any, float], source: Source) -> Adaptation:
     """From "uniform", "source", or shares, counts or percentages by label."""
     n_classes = len(source.classes)
@@ -94,13 +126,14 @@ def assess(result: Result, shift: Shift, rows: int) -> Adaptation:
     return Adaptation(
         result.estimate.target_prior,
         intervals=result.intervals(shift, held_out) if held_out else None,
-        shift_pvalue=shift.pvalue,
+        shift_pvalue=shift.pvalue if shift.source.counted else None,
         label_shift_pvalue=found and found.pvalue,
         estimated=result.reported,
         explained=shift.move and shift.move.explained,
         step=result.step,
         rows=rows,
         warned=bool(warning),
+        trust=result.trust,
     )
 
 
@@ -113,10 +146,11 @@ def _check_source(source: Source, method: Entry) -> None:
         warn(f"{method.described} {problem}. Use auto or bcts.", PriorShiftWarning)
 
 
-def _estimate(proba: Array, rows: Array, source: Source, method: Entry, features: Features) -> Adaptation:
+def _estimate(proba: Array, rows: Array, source: Source, method: Entry, features: Features, seed: int) -> Adaptation:
     n, tested = len(rows), some_rows(len(rows), MAX_TESTED)
     kept = np.union1d(some_rows(n, max(20_000, MAX_CELLS // proba.shape[1])), tested)
-    shift = Shift(source, proba[rows[kept]].astype(np.float64), features(rows[tested]), np.searchsorted(kept, tested))
+    seen = features(rows[tested]), np.searchsorted(kept, tested)
+    shift = Shift(source, proba[rows[kept]].astype(np.float64), *seen, seed=seed)
     if not source.held_out and n >= MIN_TESTED:
         warn_if_unidentified(shift.proba)
     if result := run_estimator(method, Evidence.of(source, shift)):
@@ -129,7 +163,7 @@ def _estimate(proba: Array, rows: Array, source: Source, method: Entry, features
 
 
 def estimate_mixes(
-    proba: Array, features: Features, source: Source, method: Entry, groups: "Groups | None" = None
+    proba: Array, features: Features, source: Source, method: Entry, groups: "Groups | None" = None, seed: int = 0
 ) -> list[Adaptation]:
     """From the posteriors as the model gave them, for each group alone. A warning comes once, and names its groups."""
     found, concerned = [], dict[tuple[str, type[Warning]], list[str]]()
@@ -137,7 +171,7 @@ def estimate_mixes(
         _check_source(source, method)
         for name, rows in zip(groups.names, groups.rows, strict=True) if groups else [("", np.arange(len(proba)))]:
             with warnings.catch_warnings(record=True, action="always") as caught:
-                found.append(_estimate(proba, rows, source, method, features))
+                found.append(_estimate(proba, rows, source, method, features, seed))
             for warning in caught:
                 concerned.setdefault((str(warning.message), warning.category), []).append(name)
     for (message, category), names in concerned.items():

@@ -7,18 +7,15 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
+from priorshift.adaptation.constants import BIAS_RIDGE, CALIBRATION_LEVEL, MIX_RIDGE, SLOPE_RIDGE, WORTHWHILE
 from priorshift.core.arrays import Array, class_shares, cross_entropy, softmax, truncate
 from priorshift.core.scaling import Scaling, fit_scaling
-
-BIAS_RIDGE = 0.125
-_LEVEL = 0.005  # of each of the two tests that a model must fail before its probabilities are changed
-_WORTHWHILE = 0.002  # of the log loss; a smaller gain is left alone, however many rows prove it
 
 
 def _fitted_bias(proba: Array, labels: Array, usual: Array) -> tuple[Array, float]:
     """The b that minimises ``Σ CE(softmax(log p + usual + b)) + ‖b‖² / 8``, added to ``usual``, and that minimum."""
     no_slopes, logits = np.empty((0, *proba.shape)), np.log(truncate(proba))
-    scaling, loss = fit_scaling(no_slopes, labels, (0, BIAS_RIDGE), fixed=logits + usual)
+    scaling, loss = fit_scaling(no_slopes, labels, (0, MIX_RIDGE), fixed=logits + usual)
     return usual + scaling.bias, loss
 
 
@@ -81,10 +78,10 @@ class Calibration:
         to_rows = np.log(class_shares(labels, n_classes) / prior)
         floor = _floor(proba)
         logits, transforms = np.log(truncate(proba)), _transforms(proba, floor)
-        scaling, _ = fit_scaling(transforms, labels, (0.05, 0.02), usual=np.eye(len(transforms))[0])
+        scaling, _ = fit_scaling(transforms, labels, (SLOPE_RIDGE, BIAS_RIDGE), usual=np.eye(len(transforms))[0])
         as_given = n * cross_entropy(softmax(logits + to_rows), labels)
         with_bias = n * cross_entropy(softmax(logits + _fitted_bias(proba, labels, to_rows)[0]), labels)
         with_all = n * cross_entropy(scaling(transforms), labels)
         pvalues = chdtrc([n_classes - 1, 2], 2 * np.maximum([as_given - with_bias, with_bias - with_all], 0))
-        needed = pvalues.min() < _LEVEL and with_all < (1 - _WORTHWHILE) * as_given
+        needed = pvalues.min() < CALIBRATION_LEVEL and with_all < (1 - WORTHWHILE) * as_given
         return cls(floor, Scaling(scaling.slopes, scaling.bias - to_rows)) if needed else None

@@ -1,4 +1,4 @@
-"""Compare a target's features with the mixtures of the source's classes, which is all that label shift can reach."""
+"""Tests of a target's features against the mixtures of the source's classes. They warn, and shape no estimate."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, stdtr
 
 from priorshift.adaptation.uncertainty import Labelled
-from priorshift.core.arrays import Array, class_means, rank_in_class
+from priorshift.core.arrays import Array, rank_in_class
 from priorshift.klr.kernels import default_gamma, neighbour_gaps, scatter_power, squared_distances
 
 Features = Callable[[Array], Array | None]  # of some of a target's rows, in the space of the source's reference
@@ -16,7 +16,6 @@ Features = Callable[[Array], Array | None]  # of some of a target's rows, in the
 MAX_TESTED = 1_000  # of a target's rows
 MIN_TESTED = 30  # rows of the target and of the reference below which the tests do not hold their level
 _FREQUENCIES, _SHARPNESS = 160, 0.7  # of the Gaussian kernel, in units of the usual gamma
-_MARGIN = 2.5  # standard deviations of noise that a move must exceed to count as unexplained
 
 
 class Excess(NamedTuple):
@@ -55,21 +54,6 @@ def tail_excess(source: Labelled, target: Array, shares: Array, paired: Array | 
     return Excess(float(excess / (1 - expected)), float(error / (1 - expected)), 0.5 / coarseness)
 
 
-class MeanShift(NamedTuple):
-    """Squared lengths of the two parts of the features' mean move, and the mean and spread of the rest's noise."""
-
-    by_mix: float
-    rest: float
-    noise: float
-    noise_spread: float
-
-    @property
-    def explained(self) -> float:
-        """The part that a changed mix accounts for. It is 1 unless the rest is clearly more than noise."""
-        excess, margin = self.rest - self.noise, _MARGIN * self.noise_spread + 1e-12
-        return float(self.by_mix / (self.by_mix + excess - margin**2 / excess)) if excess > margin else 1.0
-
-
 def _noise(target_deviations: Array, source: Labelled, shares: Array) -> Array:
     """The covariance of the target's mean less the mixture's."""
     n, noise = len(target_deviations), source.noise(shares).astype(target_deviations.dtype)
@@ -97,8 +81,6 @@ class Reference:
     paired: Array
     frequencies: Array
     embedded: Labelled
-    whitening: Array
-    whitened: Labelled
 
     @classmethod
     def of(cls, source: Labelled) -> Self | None:
@@ -126,11 +108,7 @@ class Reference:
         width = (_SHARPNESS * default_gamma(rows, "rbf")) ** 0.5
         frequencies = local @ rng.normal(scale=width, size=(len(local), _FREQUENCIES + labels.max()))
         embedded = Labelled(_embed(tested.values, frequencies), tested.labels)
-
-        deviations = learnt.values - class_means(values, labels).T[learnt.labels]
-        whitening = scatter_power(deviations, -0.5, shrinkage)
-        whitened = Labelled(tested.values @ whitening, tested.labels)
-        return cls(columns, scale, local, rows, nearest, paired, frequencies, embedded, whitening, whitened)
+        return cls(columns, scale, local, rows, nearest, paired, frequencies, embedded)
 
     def _seen(self, features: Array) -> Array:
         return features[:, self.columns] * self.scale
@@ -160,14 +138,6 @@ class Reference:
         between = np.square(means - means.mean(axis=1, keepdims=True)).sum() / (means.shape[1] - 1)
         size = (max(gap @ gap - mean, 0) / max(between, 1e-9)) ** 0.5
         return float(chdtrc(mean**2 / square, gap @ gap * mean / square)), float(size)
-
-    def move(self, features: Array, posteriors: Array, shares: Array, start: Array) -> MeanShift:
-        """Part the move from the mix ``start``, given the rows' corrected posteriors and their mix."""
-        target, means = self._seen(features) @ self.whitening, self.whitened.means
-        deviations = target - posteriors @ means.T
-        by_mix, rest = means @ (shares - start), deviations.mean(axis=0)
-        noise = _noise(deviations, self.whitened, shares)
-        return MeanShift(by_mix @ by_mix, rest @ rest, np.trace(noise), (2 * np.square(noise).sum()) ** 0.5)
 
 
 def _embed(rows: Array, frequencies: Array) -> Array:

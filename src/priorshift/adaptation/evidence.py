@@ -9,21 +9,19 @@ import numpy as np
 
 from priorshift._utils.errors import MethodError, blaming
 from priorshift._utils.registry import Entry
-from priorshift.adaptation import uncertainty
 from priorshift.adaptation.calibration import Calibration
-from priorshift.adaptation.drift import MIN_TESTED
+from priorshift.adaptation.drift import MIN_TESTED, tail_excess
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
-from priorshift.adaptation.uncertainty import Labelled
+from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled, textbook_intervals
 from priorshift.core.arrays import Array
+from priorshift.core.measures import total_variation
 from priorshift.weights.correction import Estimate, as_proba, reweight
 from priorshift.weights.identifiability import warn_about
 
-SIGNIFICANCE = 0.05
 NOVEL = 0.06  # the excess of strange rows that is worth a warning
 MISLEADING = 0.05  # likewise, the share of the population that a doubtful estimate moves to another class
 _EXPLAINED = 0.9
-_FEW_HELD_OUT = 10  # rows of a class, below which its errors are too poorly known for the textbook interval
 
 
 @dataclass(frozen=True)
@@ -67,12 +65,15 @@ def mismatch(shift: Shift) -> Mismatch | None:
     source, features, reference = shift.source, shift.features, shift.source.comparable
     if features is None or len(features) < MIN_TESTED or not reference or not source.held_out:
         return None
-    remote, unsure = reference.neighbour_distance(features, shift.expected), shift.low_confidence
-    kernel_pvalue, distance = reference.mean_discrepancy(features, shift.expected)
+    expected = shift.fully_corrected.mean(axis=0)
+    own, found = (-np.round(proba.max(axis=1), 12) for proba in (source.held_out.values, shift.proba))
+    unsure = tail_excess(Labelled(own, source.held_out.labels), found, expected)
+    remote = reference.neighbour_distance(features, expected)
+    kernel_pvalue, distance = reference.mean_discrepancy(features, expected)
     # A miscalibrated model's confidence changes with the size of its training set, so its folds are no guide.
     pvalue = min(1.0, 3 * min(remote.pvalue, 1 if source.calibration else unsure.pvalue, kernel_pvalue))
     # Drift moves the mean, which the step allows for. Where the mix explains the mean, what is left is a new shape.
-    reshaped = kernel_pvalue < SIGNIFICANCE and shift.move and shift.move.explained > _EXPLAINED
+    reshaped = kernel_pvalue < SIGNIFICANCE and (move := shift.moved(all_means=True)) and move.explained > _EXPLAINED
     return Mismatch(pvalue, max(remote.size, unsure.size, distance if reshaped else 0))
 
 
@@ -90,6 +91,7 @@ class Result:
     step: float = 1.0
     reported: Array | None = None
     correction: Callable[[Array], Array] | None = None
+    trust: float | None = None  # the part of the shift beyond chance that is taken to be real
 
     @property
     def shares(self) -> Array:
@@ -102,11 +104,9 @@ class Result:
         return reweight(self.calibration(proba) if self.calibration else proba, self.estimate.weights)
 
     def intervals(self, shift: Shift, held_out: Labelled) -> Array:
-        if len(few := np.flatnonzero((np.bincount(held_out.labels) < _FEW_HELD_OUT) & (self.shares > 0.05))):
-            problem = f"under {_FEW_HELD_OUT} labelled rows, so the intervals may be too narrow."
-            warn_about(few, f"{problem} Add rows, or use auto.")
-        centre, half = uncertainty.share_estimates(shift.proba, held_out, self.shares)
-        return uncertainty.holding(centre - half, centre + half, self.shares)
+        if len(few := np.flatnonzero((np.bincount(held_out.labels) < 10) & (self.shares > 0.05))):
+            warn_about(few, "under 10 labelled rows, so the intervals may be too narrow. Add rows, or use auto.")
+        return textbook_intervals(shift.proba, held_out, self.shares)
 
     def drift_remedy(self, shift: Shift) -> str | None:
         """What drifted features mean for this correction, or None if they are no news."""
@@ -120,7 +120,7 @@ class Result:
         if found.novel > NOVEL:
             remedy = "Label some target rows to check."
             return f"{start} it has rows unlike any of the source's, as from a new class. {remedy}"
-        harmless = shift.trust > 0.5 or shift.evidence * np.abs(shift.change).sum() / 2 < MISLEADING
+        harmless = shift.beyond_drift > 0.5 or total_variation(shift.mix(1.0), shift.start) < MISLEADING
         if harmless or not self.drift_remedy(shift):
             return None
         return f"{start} its features have drifted, so {self.drift_remedy(shift)}"

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from priorshift.adaptation.calibration import Calibration, implied_prior
+from priorshift.adaptation.constants import FEWEST_COUNTED
 from priorshift.adaptation.drift import Reference
+from priorshift.adaptation.move import Yardstick
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.core.arrays import Array
 from priorshift.weights.correction import reweight
@@ -18,18 +20,15 @@ MAX_REFERENCE = 2_000
 
 @dataclass(frozen=True)
 class GroupValidation:
-    """What the training groups, each taken as a target, showed.
+    """What labelled groups showed, each taken as a target.
 
-    ``step`` is how far it paid to follow the estimate, and ``weight`` how sure that is, from 0 to 1. ``explained``
-    is the part of their features' moves that changed mixes accounted for. ``errors`` is each class's root mean
-    square error of the shares, beyond sampling.
+    ``explained`` is the part of their features' moves that changed mixes accounted for, and ``evidence`` their labels'
+    log likelihood at each point of the grid in ``belief``.
     """
 
     groups: int
-    step: float
-    weight: float
     explained: float
-    errors: Array
+    evidence: Array
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,8 @@ class Source:
             assert held_out
             prior, rows = implied_prior(held_out.values, held_out.labels), np.inf
         else:
-            are_counts = not stated or ((counts % 1 == 0).all() and counts.sum() > 101)
-            prior, rows = counts / counts.sum(), float(counts.sum()) if are_counts else np.inf
+            total = float(counts.sum())
+            prior, rows = counts / total, max(total, FEWEST_COUNTED * stated) if (counts % 1 == 0).all() else np.inf
         sample = held_out and held_out.sample(MAX_HELD_OUT)
         calibration = Calibration.if_needed(sample.values, sample.labels, prior) if sample and not calibrated else None
         return cls(classes, prior, sample, reference, counts is not None, rows, calibration)
@@ -88,11 +87,19 @@ class Source:
         assert self.held_out
         return Calibration.temperature(self.held_out.values, self.held_out.labels, self.prior, truncated=True)
 
-    def likelihood(self, proba: Array) -> Array:
-        """Each row's ``p(x | y)`` up to a factor, by the best calibration at hand."""
-        if self.held_out and not self.calibration:
-            return self.bcts(proba) / self.prior
-        return self.posteriors(proba) / self.prior
+    @cached_property
+    def effective_rows(self) -> float:
+        """The size of a sample that would be as noisy as the prior and any fitted calibration together."""
+        if not self.held_out or (self.counted and not self.calibration):
+            return self.rows
+        right = Labelled(self.posteriors(self.held_out.values), self.held_out.labels).means.trace()
+        skill = np.clip((right - 1) / (len(self.prior) - 1), 1e-6, 1 - 1e-6)
+        beyond_the_count = max(1 / len(self.held_out.labels) - 1 / self.rows, 0)  # the same rows' errors cancel
+        return float(1 / (1 / self.rows + (1 / skill - 1) * beyond_the_count))
+
+    @cached_property
+    def yardstick(self) -> Yardstick | None:
+        return Yardstick.of(self.reference) if self.reference else None
 
     @cached_property
     def comparable(self) -> Reference | None:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
-from priorshift.adaptation.source import MAX_REFERENCE, Source
+from priorshift.adaptation.adapt import deployed_source
+from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.cli.correction import Target, check_outputs, correct_and_write, given_prior
 from priorshift.core.arrays import Array
@@ -68,8 +69,7 @@ def _source(options: Namespace, table: pd.DataFrame) -> Source:
     stated = _stated_counts(options.source_prior, table) if options.source_prior else {}
     classes, held_out = _labelled(options, list(stated)) if options.labelled else (list(stated), None)
     counts = np.array(list(stated.values())) if options.source_prior else None
-    # With no features at hand, the probabilities themselves are what the target and the labelled rows share.
-    return Source.of(np.array(classes), counts, held_out, held_out and held_out.sample(MAX_REFERENCE), stated=True)
+    return deployed_source(np.array(classes), counts, held_out)
 
 
 def run(options: Namespace) -> None:

@@ -12,17 +12,18 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.files import replacing
-from priorshift._utils.parallel import blocks
 from priorshift._utils.terminal import say, show
 from priorshift.adaptation.adapt import Adaptation, estimate_mixes, known_prior
+from priorshift.adaptation.belief import vouched
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
 from priorshift.adaptation.source import Source
 from priorshift.core.arrays import Array
 from priorshift.report import scores as scoring
-from priorshift.report.findings import CLASS_HEADER, GROUP_HEADER, Findings, mixes_table
+from priorshift.report.correction import Correction
+from priorshift.report.findings import CLASS_HEADER, GROUP_HEADER, Findings
 from priorshift.tables import columns
-from priorshift.tables.frames import MISSING, tidy_categories
+from priorshift.tables.frames import tidy_categories
 from priorshift.tables.order import Groups
 from priorshift.tables.outputs import carried_names, check_output, prediction_frames, write_table
 from priorshift.tables.probabilities import read_prior
@@ -45,15 +46,12 @@ def groups_of(table: pd.DataFrame, names: list[str]) -> Groups:
 
 def _truth(table: pd.DataFrame, column: str, classes: list[str]) -> Array:
     """Each row's class, or -1 for no label or an unknown one."""
-    codes, spellings = pd.factorize(columns.text_of(table, column))
-    found = columns.match_labels(spellings.tolist(), classes)
-    labels = np.array([classes.index(found[label]) if label in found else -1 for label in spellings])[codes]
-    unknown = [i for i, label in enumerate(spellings) if label not in found and label.lower() not in MISSING]
+    labels, unknown = columns.class_indices(text := columns.text_of(table, column), classes)
     if (labels < 0).all():
-        holds = f"holds {listed(spellings[unknown])}" if unknown else "is empty"
+        holds = f"holds {listed(unknown)}" if unknown else "is empty"
         raise InputError(f"--truth {column}: the column {holds}, and the classes are {listed(classes)}. {_NAME_LABELS}")
     if unknown:
-        rows = f"{np.isin(codes, unknown).sum():,} rows have the label {listed(spellings[unknown])}"
+        rows = f"{pd.Series(text).isin(unknown).sum():,} rows have the label {listed(unknown)}"
         warn(f"Column {column!r}: {rows}, which the model does not know. They are left out of the scores.")
     return labels
 
@@ -91,7 +89,7 @@ def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
 
 def given_prior(options: Namespace, source: Source) -> Adaptation | None:
     """The mix that --prior gives, or None if it is to be estimated."""
-    if options.prior == "estimate":
+    if options.prior in (None, "estimate"):
         ESTIMATORS.entry(options.method or DEFAULT_METHOD)
         return None
     if options.method:
@@ -132,32 +130,23 @@ def correct_and_write(
     notes: Sequence[str],
 ) -> None:
     """``proba`` is overwritten. No output replaces a file until all of them are complete."""
-    groups, scores = target.groups, None
+    groups, predicts = target.groups, options.command == "predict"
     if known:
         adaptations = [replace(known, rows=len(rows)) for rows in groups.rows]
     else:
         method = ESTIMATORS.entry(options.method or DEFAULT_METHOD)
         adaptations = estimate_mixes(proba, features, source, method, groups)
-    findings = Findings(source, groups, adaptations, saw_features=options.command == "predict")
-    labelled = np.flatnonzero([] if target.labels is None else target.labels >= 0)
-    before = proba[labelled]
-    for rows, found in zip(groups.rows, adaptations, strict=True):
-        for part in (rows[block] for block in blocks(len(rows), 1 + 500_000 // proba.shape[1])):
-            proba[part] = source.corrected(proba[part], found.target_prior)
-    if target.labels is not None:
-        labels, codes = target.labels[labelled], groups.codes[labelled]
-        scores = scoring.Scores.of(before, proba[labelled], labels, codes, groups.names, findings.shares)
+    withheld = predicts and not (options.prior or options.method or vouched(source))
+    result = Correction.of(proba, Findings(source, groups, adaptations, predicts, withheld), target.labels)
+    findings, scores = result.findings, result.scores
 
     with ExitStack() as stack:
         if options.report:
-            from priorshift.report.page import render
-
-            page = render(findings, scores, options.warnings, notes, Path(target.file).name)
             file = stack.enter_context(replacing(options.report))
-            file.write(page.encode(errors="replace"))
+            file.write(replace(result, warnings=options.warnings).page(Path(target.file).name, notes))
             file.flush()
         if options.mixes:
-            table = mixes_table(replace(source, classes=source.classes.astype(str)), adaptations, groups)
+            table = result.summary().astype({"class": str})
             write_table(stack.enter_context(replacing(options.mixes)), options.mixes, [table])
         frames = prediction_frames(carried, source.classes.astype(str), proba)
         write_table(stack.enter_context(replacing(options.output)), options.output, frames)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.terminal import say
+from priorshift.adaptation.belief import vouched
 from priorshift.cli.correction import groups_of
 from priorshift.model.recipe import RecipeModel
 from priorshift.model_file import save_model
@@ -61,9 +62,10 @@ def run(options: Namespace) -> None:
     for j, name in enumerate(features[model.columns.is_text].tolist()):
         say(f"Column {name!r} is text: encoded as {len(model.categories(j))} categories.")
     say(*model.gaps(model.table(frame[features])))
-    if (validation := model.source.validation) and validation.weight > 0.5:
-        say(f"Over {validation.groups} groups, it paid to make {validation.step:.0%} of the full correction.")
-    elif validation:
-        remark = "so each target's features will decide"
-        say(f"The {validation.groups} groups say little about how far to correct, {remark}.")
+    if validation := model.source.validation:
+        said = "show that a correction is real, so predict will make it"
+        said = (
+            said if vouched(model.source) else "do not vouch for a correction, so predict will make none unless asked"
+        )
+        say(f"The labels of {validation.groups} groups {said}.")
     say(f"Out-of-fold accuracy: {accuracy:.1%}. Wrote {options.output}.")

@@ -16,8 +16,8 @@ _PRIORS = "A prior FILE has two columns: the class, and its count, share or perc
 
 
 def _add_correction(parser: argparse.ArgumentParser) -> None:
-    mix = "the target's class mix: estimated from the rows (default), equal shares, unchanged, or given"
-    parser.add_argument("--prior", default="estimate", metavar="estimate|uniform|source|FILE", help=mix)
+    mix = "the target's class mix: estimated from the rows, equal shares, unchanged, or given"
+    parser.add_argument("--prior", metavar="estimate|uniform|source|FILE", help=mix)
     methods = f"{', '.join(ESTIMATORS.names())}, or your own as file.py:name (default: {DEFAULT_METHOD})"
     parser.add_argument("--method", help=f"how to estimate the mix: {methods}")
     _add_columns(parser, "--by", "estimate and correct each group of this column by itself")
@@ -50,13 +50,16 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--seed", type=int, default=0, help="chooses the folds (default: 0)")
     fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
 
-    predict = command("predict", "predict a table's rows, corrected for their class mix", f"{_TABLES} {_PRIORS}")
+    unasked = "Without --prior or --method, it corrects only if the labels of the training groups vouch for that."
+    predict = command(
+        "predict", "predict a table's rows, and estimate their class mix", f"{unasked} {_TABLES} {_PRIORS}"
+    )
     predict.add_argument("model", metavar="MODEL", help="a file from `priorshift fit`, or from `save` in Python")
     predict.add_argument("data", metavar="DATA", help="a table with the model's columns, in any order")
     _add_columns(predict, "--id", "a further column to copy to the output")
     _add_correction(predict)
 
-    notes = f"Give --source-prior, --labelled, or both. {_TABLES} {_PRIORS}"
+    notes = f"Give --source-prior, --labelled, or both. Without --prior, the mix is estimated. {_TABLES} {_PRIORS}"
     adapt = command("adapt", "correct the probabilities of any other model", notes)
     adapt.add_argument("probabilities", metavar="PROBABILITIES", help="a table with columns named <class> or p_<class>")
     adapt.add_argument("--source-prior", metavar="FILE", help="the class mix that the model was trained on")

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from priorshift.core.arrays import Array, class_shares, rank_in_class, truncate
+from priorshift.core.arrays import Array, rank_in_class, truncate
 
 FOLDS = 5
 
@@ -59,14 +59,22 @@ class OutOfGroup:
     mixes: Array | None = None
 
     @classmethod
-    def of(cls, groups: Array, labels: Array, refit: Callable[[Array, Array], Array], seed: int) -> Self:
+    def of(
+        cls,
+        groups: Array,
+        labels: Array,
+        refit: Callable[[Array, Array], Array],
+        seed: int,
+        weights: Array | None = None,
+    ) -> Self:
         """``refit(rows, others)`` trains on some rows, and gives the others' posteriors."""
         n_classes = int(labels.max()) + 1
         proba, mixes = np.empty((len(labels), n_classes)), np.empty((groups.max() + 1, n_classes))
         if not groups.any():
             return cls(groups[:0], labels[:0], proba[:0])
         for rows, others in group_folds(groups, labels, np.random.default_rng(seed)):
-            mixes[groups[others]] = mix = class_shares(labels[rows], n_classes)
-            joint = truncate(refit(rows, others)) * class_shares(labels, n_classes) / mix
+            counts = np.bincount(labels[rows], None if weights is None else weights[rows]).clip(1e-12)
+            mixes[groups[others]] = counts / counts.sum()
+            joint = truncate(refit(rows, others)) * np.bincount(labels, weights) / counts
             proba[others] = joint / joint.sum(axis=1, keepdims=True)
         return cls(groups, labels, proba, mixes)

@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from priorshift._utils.errors import warn
+from priorshift._utils.pairing import check_paired
 from priorshift._utils.parallel import threads
 from priorshift.core.arrays import TRUNCATION, Array, from_scores
 from priorshift.core.folds import Folds, stratified_folds
@@ -113,6 +114,11 @@ class _Base(ClassifierMixin, BaseEstimator):
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy of ``predict``."""
+        check_paired("X", X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
+
 
 class KernelLogisticRegression(_Base):
     """Multinomial kernel logistic regression: minimises ``Σ_i CE(softmax(f(x_i)), y_i) + ‖f‖² / (2C)``.
@@ -181,6 +187,7 @@ class KernelLogisticRegression(_Base):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to rows X and their labels y. A row of weight 2 counts as two such rows, and one of weight 0 as none."""
+        check_paired("X", X, y=y, sample_weight=sample_weight)
         _check_number("C", self.C)
         if self.gamma != "scale":
             _check_number('gamma, unless "scale",', self.gamma)
@@ -255,6 +262,7 @@ class KernelLogisticRegressionCV(_Base):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search, then fit all rows at the best C and gamma. Folds keep the rows of each of the ``groups`` together."""
+        check_paired("X", X, y=y, groups=groups)
         Cs = DEFAULT_CS if self.Cs is None else _check_grid("Cs", self.Cs)
         rows, labels, trainer = self._prepare(X, y)
         scale = default_gamma(rows, self.kernel)

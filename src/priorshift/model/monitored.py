@@ -20,11 +20,13 @@ _UNREADABLE = (TypeError, ValueError, KeyError, IndexError)  # a pipeline may ac
 
 
 def _frame(X: Any, rows: Array) -> pd.DataFrame | None:
-    """None for what is no table, such as documents, images or a sparse matrix."""
+    """None for what is no table, such as documents or images, or is too wide."""
     if hasattr(X, "columns"):
         return as_frame(X).iloc[rows]
-    array = None if hasattr(X, "toarray") else np.asarray(X, dtype=getattr(X, "dtype", object))
-    return pd.DataFrame(array[rows]).infer_objects() if array is not None and array.ndim == 2 else None
+    if hasattr(X, "tocsr"):
+        return pd.DataFrame(X.tocsr()[rows].toarray()) if X.shape[1] <= MAX_FEATURES else None
+    array = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
+    return pd.DataFrame(array[rows]).infer_objects() if array.ndim == 2 else None
 
 
 def _readable(frame: pd.DataFrame) -> bool:
@@ -40,7 +42,9 @@ def _influential(predict: Callable[[Any], Array], sample: pd.DataFrame, like: An
     def outputs(frame: pd.DataFrame) -> Array:
         if isinstance(like, pd.DataFrame):
             return predict(frame)
-        return predict(type(like)(frame.to_dict("list")) if hasattr(like, "columns") else frame.to_numpy())
+        if hasattr(like, "columns"):
+            return predict(type(like)(frame.to_dict("list")))
+        return predict(type(like)(frame.to_numpy()) if hasattr(like, "tocsr") else frame.to_numpy())
 
     def donors(j: int) -> Array:
         """Half of the probed rows get another row's value, and half the values in turn, so that rare ones are tried."""
@@ -75,12 +79,13 @@ class MonitoredColumns:
     space: FeatureSpace
 
     @classmethod
-    def of(cls, predict: Callable[[Any], Array], X: Any, labels: Array) -> tuple[Self | None, Labelled | None]:
+    def of(cls, predict: Callable[[Any], Array] | None, X: Any, labels: Array) -> tuple[Self | None, Labelled | None]:
         """The columns and a sample of the source in them, or nothing where there is no column to look at."""
         rows = stratified_sample(labels, MAX_REFERENCE, np.random.default_rng(0))
         if (frame := _frame(X, rows)) is None or frame.shape[1] > MAX_FEATURES:
             return None, None
-        if not _readable(frame.iloc[:, (positions := _influential(predict, frame, X))]):
+        positions = _influential(predict, frame, X) if predict else list(range(frame.shape[1]))
+        if not _readable(frame.iloc[:, positions]):
             positions = [j for j in positions if _readable(frame.iloc[:, [j]])]
         if not positions:
             return None, None

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import Features
-from priorshift.adaptation.group_validation import validate_on_groups
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.core.arrays import Array
@@ -125,13 +125,12 @@ class RecipeModel:
         members = [replace(member, dual_coef=member.dual_coef[:, order]) for member in self.ensemble.members]
         ensemble = replace(self.ensemble, members=members, bias=self.ensemble.bias[order])
         source, moved = self.source, np.argsort(order)
-        held_out, reference, validation = source.held_out, source.reference, source.validation
+        held_out, reference = source.held_out, source.reference
         source = replace(
             source,
             classes=source.classes[order],
             prior=source.prior[order],
             held_out=held_out and Labelled(held_out.values[:, order], moved[held_out.labels]),
             reference=reference and Labelled(reference.values, moved[reference.labels]),
-            validation=validation and replace(validation, errors=validation.errors[order]),
         )
         return replace(self, ensemble=ensemble, source=source)

@@ -1,5 +1,6 @@
 """The estimates as a table, and in words for the terminal and the page alike."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from priorshift.adaptation.adapt import Adaptation
-from priorshift.adaptation.evidence import SIGNIFICANCE
 from priorshift.adaptation.source import Source
+from priorshift.adaptation.uncertainty import SIGNIFICANCE
 from priorshift.core.arrays import Array
+from priorshift.report.reasons import reason
 from priorshift.tables.order import Groups
 
 CLASS_HEADER = ["Class", "Source", "Target", "95% interval", "Weight"]
 GROUP_HEADER = ["Group", "Rows", "Verdict", "Step", "Most changed", "Source", "Target", "95% interval"]
+_ALIKE = "Some drift looks exactly like a new class mix. To tell them apart, train with groups or check a few labels."
 _SHIFTED, _UNSHIFTED = "The class mix has shifted", "There is no evidence of a shift in the class mix"
 
 
@@ -31,12 +34,16 @@ def interval(adaptation: Adaptation, k: int) -> str:
 
 @dataclass(frozen=True)
 class Findings:
-    """An adaptation for each of the groups. Without ``--by`` all rows are one group, which has no key."""
+    """An adaptation for each of the groups. Without ``--by`` all rows are one group, which has no key.
+
+    A correction is ``withheld`` where nobody asked for it and no labels vouch for it.
+    """
 
     source: Source
     groups: Groups
     adaptations: list[Adaptation]
     saw_features: bool
+    withheld: bool = False
 
     @property
     def grouped(self) -> bool:
@@ -54,6 +61,15 @@ class Findings:
     @property
     def given(self) -> bool:
         return self.adaptations[0].step is None
+
+    def most_moved(self, count: int) -> list[int]:
+        """Over all groups, in the order of the classes."""
+        prior = self.source.prior
+        moves = np.round(np.abs(self.shares - prior).mean(axis=0), 9) - 1e-10 * prior
+        return np.sort(np.argsort(-moves)[:count]).tolist()
+
+    def table(self) -> pd.DataFrame:
+        return mixes_table(self.source, self.adaptations, self.groups, self.withheld)
 
     def most_changed(self, g: int) -> int:
         """Of two classes, which change alike, the rarer."""
@@ -94,25 +110,25 @@ class Findings:
     @property
     def assumptions(self) -> list[str]:
         source, said = self.source, []
-        shifted = [one for one in self.adaptations if one.shift_pvalue is not None and one.shift_pvalue < SIGNIFICANCE]
-        explained = [found.explained for found in shifted if found.explained is not None]
-        steps = [found.step for found in self.adaptations if found.step is not None]
-        typically = " in the median group" if self.grouped else ""
+        if not self.grouped and not self.given:
+            said.append(reason(source, self.adaptations[0], self.withheld, brief=True))
+        elif not self.given:
+            told = Counter(reason(source, found, self.withheld, rough=True) for found in self.adaptations)
+            said += [f"In {count} of {len(self.adaptations)} groups: {text}" for text, count in told.most_common(4)]
+        if self.withheld:
+            said.append("These are the model's own predictions. To correct them anyway, add --prior estimate.")
+        elif any(found.step for found in self.adaptations) and not source.validation:
+            said.append(_ALIKE)
         if source.held_out and not self.saw_features and not self.given:
             said.append("Only the probabilities were seen, so a drift of the features may have gone unnoticed.")
-        elif explained:
-            said.append(f"A changed mix explains {np.median(explained):.0%} of the features' move{typically}.")
-        if steps and np.median(steps) < 0.95:
-            said.append(f"The evidence supports {np.median(steps):.0%} of the full correction{typically}.")
-        if source.validation and not self.given:
-            groups = source.validation.groups
-            said.append(f"The step and the intervals of auto were learnt from {groups} training groups.")
         if source.calibration:
             said.append("The labelled rows show the probabilities to be miscalibrated, so they are calibrated first.")
         if not source.held_out:
-            said.append("This trusts the model's calibration. Add --labelled for intervals and a check of label shift.")
+            said.append(
+                "This trusts the model's calibration. Labelled rows (--labelled) add intervals and a drift check."
+            )
         if not source.counted:
-            said.append("The source mix is estimated from the labelled rows. Add --source-prior if you know it.")
+            said.append("The source mix is estimated from the labelled rows. Give it (--source-prior) if you know it.")
         return said
 
     def class_rows(self, g: int) -> list[list[str]]:
@@ -134,18 +150,21 @@ class Findings:
         return rows
 
 
-def _mix_table(source: Source, found: Adaptation) -> pd.DataFrame:
+def _mix_table(source: Source, found: Adaptation, withheld: bool) -> pd.DataFrame:
     low, high = (np.nan, np.nan) if found.intervals is None else found.intervals.T
     rows = pd.array([None] * len(source.prior), "Int64") if found.rows is None else found.rows
     table = {"class": source.classes, "rows": rows, "source": source.prior, "share": found.shares}
     table |= {"low": low, "high": high, "weight": found.target_prior / source.prior, "verdict": found.verdict}
     tests = {name: getattr(found, name) for name in ("step", "explained", "shift_pvalue", "label_shift_pvalue")}
-    return pd.DataFrame(table | {name: np.nan if value is None else value for name, value in tests.items()})
+    table |= {name: np.nan if value is None else value for name, value in tests.items()}
+    return pd.DataFrame(table | {"reason": reason(source, found, withheld)})
 
 
-def mixes_table(source: Source, adaptations: Sequence[Adaptation], groups: Groups | None = None) -> pd.DataFrame:
+def mixes_table(
+    source: Source, adaptations: Sequence[Adaptation], groups: Groups | None = None, withheld: bool = False
+) -> pd.DataFrame:
     """The groups' columns come first. One that has the name of another column gets ``by_`` before it."""
-    mixes = pd.concat([_mix_table(source, adaptation) for adaptation in adaptations], ignore_index=True)
+    mixes = pd.concat([_mix_table(source, adaptation, withheld) for adaptation in adaptations], ignore_index=True)
     if groups is None:
         return mixes
     keys = groups.keys.iloc[np.repeat(np.arange(len(adaptations)), len(source.prior))].reset_index(drop=True)

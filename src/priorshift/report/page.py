@@ -40,10 +40,9 @@ def _chart(findings: Findings, title: str, cells: Sequence[tuple[str, int, int]]
 
 def _charts(findings: Findings) -> tuple[list[dict[str, Any]], str]:
     """Also a remark on what they leave out."""
-    names, classes, prior = findings.groups.names, findings.classes, findings.source.prior
-    moves = np.round(np.abs(findings.shares - prior).mean(axis=0), 9) - 1e-10 * prior
+    names, classes = findings.groups.names, findings.classes
     most = _LISTED if len(names) == 1 else 1 if len(classes) == 2 else _CHARTED
-    shown = np.sort(np.argsort(-moves)[:most]).tolist()
+    shown = findings.most_moved(most)
     remark = f"These are the {most} of {len(classes)} classes that moved most." if 1 < most < len(classes) else ""
     if len(names) == 1:
         return [_chart(findings, "", [(classes[k], 0, k) for k in shown]) | {"across": False}], remark

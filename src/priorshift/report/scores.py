@@ -41,6 +41,7 @@ class Scores:
     labelled: int
     accuracy: Change
     log_loss: Change
+    withheld: bool = False
 
     @classmethod
     def of(cls, before: Array, after: Array, labels: Array, groups: Array, names: Sequence[str], shares: Array) -> Self:
@@ -59,9 +60,12 @@ class Scores:
     def sentence(self) -> str:
         mean, low, high = (f"{100 * np.clip(value, -1, 1):+z.1f}" for value in self.accuracy)
         change = f"accuracy changed by {mean} points (95% interval {low} to {high}) on {self.labelled:,} labelled rows"
+        correcting = "Correcting would have" if self.withheld else "Correcting"
         if self.accuracy.low > 0 or self.accuracy.high < 0:
-            return f"Correcting {'helped' if self.accuracy.low > 0 else 'hurt'}: {change}."
+            return f"{correcting} {'helped' if self.accuracy.low > 0 else 'hurt'}: {change}."
         if self.labelled >= 30 and (self.log_loss.low > 1e-4 or self.log_loss.high < -1e-4):
             quality = "better" if self.log_loss.high < 0 else "worse"
-            return f"Correcting made the probabilities {quality}, but no clear difference to the predictions: {change}."
-        return f"Correcting made no clear difference: {change}."
+            return (
+                f"{correcting} made the probabilities {quality}, but no clear difference to the predictions: {change}."
+            )
+        return f"{correcting} made no clear difference: {change}."

@@ -12,7 +12,7 @@ import pandas as pd
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift.core.arrays import Array
 from priorshift.tables.escape import from_csv
-from priorshift.tables.frames import column_type, tidy_categories
+from priorshift.tables.frames import MISSING, column_type, tidy_categories
 from priorshift.tables.numbers import parse_numbers
 
 MAX_LABEL = 1_000
@@ -47,6 +47,14 @@ def match_labels(labels: Sequence[str], classes: Sequence[str]) -> dict[str, str
     by_value = {_as_number(name): name for name in classes if values[_as_number(name)] == 1}
     found = {label: by_value[_as_number(label)] for label in labels if _as_number(label) in by_value}
     return found | {label: name for each in labels for label, name in match_names([each], classes).items()}
+
+
+def class_indices(text: Array, classes: list[str]) -> tuple[Array, list[str]]:
+    """Each label's class, or -1 for a missing or unknown one. Also the unknown ones."""
+    codes, spellings = pd.factorize(text)
+    found = match_labels(spellings.tolist(), classes)
+    unknown = [label for label in spellings if label not in found and label.lower() not in MISSING]
+    return pd.Index(classes).get_indexer([found.get(label) for label in spellings])[codes], unknown
 
 
 def find_columns(table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:

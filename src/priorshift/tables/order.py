@@ -5,12 +5,13 @@ import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from priorshift.core.arrays import Array
+from priorshift.tables.frames import as_frame
 
 
 def natural_order(labels: Collection[str]) -> list[str]:
@@ -116,3 +117,16 @@ class Groups:
     def names(self) -> list[str]:
         cells = self.keys.astype(object).map(lambda cell: "(empty)" if pd.isna(cell) or cell == "" else str(cell))
         return [", ".join(row) or "All rows" for row in cells.to_numpy().tolist()]
+
+
+def given_groups(groups: Any, n: int, name: str) -> Groups:
+    """From a caller's value for each of ``n`` rows, or frame of them."""
+    if hasattr(groups, "columns"):
+        frame = as_frame(groups)
+    elif np.ndim(groups) == 1:
+        frame = pd.Series(groups).to_frame(getattr(groups, "name", None) or "group")
+    else:
+        raise ValueError(f"{name} must hold one value for each row, or be a data frame. It is {groups!r:.60}.")
+    if (given := len(frame) if frame.shape[1] else 0) != n:
+        raise ValueError(f"{name} has {given} values for {n} rows. Give one for each row.")
+    return Groups.of(frame)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorshift._utils.pairing import check_named_alike
 from priorshift.core.arrays import Array
 
 
@@ -44,6 +45,7 @@ def long_tailed(source_prior: ArrayLike) -> Estimate:
 
 def reweight(proba: ArrayLike, w: ArrayLike) -> Array:
     """Eq. 2: ``q(y|x) ∝ w_y p(y|x)``. A row with all its mass on classes of weight 0 stays as it is."""
+    check_named_alike("proba", proba, w=w)
     ratio = np.asarray(w, dtype=np.float64)
     if ratio.ndim != 1 or not (np.isfinite(ratio).all() and (ratio >= 0).all() and ratio.any()):
         raise ValueError("w must hold one finite weight a class, none negative and at least one positive.")

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorshift._utils.errors import warn
+from priorshift._utils.pairing import check_paired
 from priorshift.core.arrays import Array, class_means
 from priorshift.weights.correction import Estimate, PriorShiftWarning, as_labels, as_proba
 from priorshift.weights.identifiability import warn_if_unidentified
@@ -31,6 +32,7 @@ def stationary(auxiliary_proba: ArrayLike, auxiliary_labels: ArrayLike) -> Estim
     The auxiliary rows may have any class mix, but need every class. A reducible chain has no unique positive
     π: the result is then ``w = 1``, not converged, with a warning.
     """
+    check_paired("auxiliary_proba", auxiliary_proba, auxiliary_labels=auxiliary_labels)
     proba = as_proba(auxiliary_proba, "auxiliary_proba")
     means = class_means(proba, as_labels(auxiliary_labels, "auxiliary_labels", proba))
     uniform, prior = np.full(len(means), 1 / len(means)), _eliminate(means.T)

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorshift._utils.pairing import check_named_alike
 from priorshift.core.arrays import Array
 from priorshift.weights.correction import Estimate, as_prior, as_proba
 from priorshift.weights.identifiability import warn_about, warn_if_unidentified
@@ -117,6 +118,7 @@ def match_probabilities(likelihood: Array, prior: Array) -> Estimate:
 
 
 def _likelihoods(target_proba: ArrayLike, source_prior: ArrayLike) -> tuple[Array, Array]:
+    check_named_alike("target_proba", target_proba, source_prior=source_prior)
     prior = as_prior(source_prior)
     proba = as_proba(target_proba, "target_proba", len(prior))
     warn_if_unidentified(proba)

@@ -1,37 +1,48 @@
-"""The default: calibrated maximum likelihood, followed only as far as the evidence goes."""
+"""The default: follow an apparent shift as far as it is likely to be real. docs/trust.md derives it."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from priorshift.adaptation import uncertainty
+from priorshift.adaptation import belief, uncertainty
+from priorshift.adaptation.drift import MAX_TESTED, MIN_TESTED
 from priorshift.adaptation.estimators import bias
 from priorshift.adaptation.evidence import Evidence, Result
 from priorshift.adaptation.shift import Shift
-from priorshift.adaptation.uncertainty import Labelled
-from priorshift.core.arrays import Array
-from priorshift.core.measures import student
+from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled
+from priorshift.core.arrays import Array, some_rows
 from priorshift.weights.correction import Estimate, long_tailed
 from priorshift.weights.identifiability import warn_about
 
 TITLE = "auto"
 NEEDS = ("held_out", "calibration", "features", "groups")
+_DRAWS = 1000
+
+
+def _beliefs(shift: Shift) -> tuple[Array, Array, Array]:
+    found = shift.source.validation
+    return belief.posterior(shift.source), *belief.on_grid(shift, found.explained if found else 1)
 
 
 class Cautious(Result):
     def intervals(self, shift: Shift, held_out: Labelled) -> Array:
-        """Widened by the errors over the training groups, or without those by the features' unexplained move."""
-        centre, half = uncertainty.share_estimates(shift.proba, held_out, shift.full.target_prior, unseen_errors=True)
-        if validation := shift.source.validation:
-            half = np.hypot(half, student(validation.groups - 1) * validation.errors)
-        elif (move := shift.move) and move.explained < 1:
-            half = half * ((move.rest - 2 * move.noise_spread) / max(move.noise, 1e-12)) ** 0.25
-        centre = self.shares + shift.trust * (centre - self.shares)
-        return uncertainty.holding(centre - half, centre + half, self.shares, shift.shares)
+        """Draw a point of the grid, then the log weights, then what sampling leaves unknown of these rows' labels."""
+        rng, n, (chances, real, variance) = np.random.default_rng(shift.seed), len(shift.proba), _beliefs(shift)
+        points = np.searchsorted(chances.cumsum(), (np.arange(_DRAWS // 2) + 0.5) * 2 / _DRAWS).repeat(2)
+        half = rng.standard_normal((2, _DRAWS // 2, len(shift.start)))
+        drift, noise = np.stack([half, -half], axis=2).reshape(2, _DRAWS, -1)
+        mixes = shift.mix(real[points]) * np.exp(np.sqrt(variance[points, None]) * drift)
+        some = shift.likelihood[some_rows(n, MAX_TESTED)]
+        sums, unknown = belief.class_sums(some, np.vstack([self.estimate.target_prior, mixes]))
+        shares, followed = self.shares + (sums[1:] - sums[0]) / len(some), real[points, None]
+
+        centre, error = uncertainty.share_estimates(shift.proba, held_out, shift.full.target_prior)
+        shares += followed * (centre - shift.corrected(shift.mix(1.0)).mean(axis=0))
+        shares += noise * np.sqrt((followed * error) ** 2 + (1 - followed**2) * unknown[1:] / len(some) / n)
+        return uncertainty.holding(*np.quantile(shares, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2], axis=0), self.shares)
 
     def drift_remedy(self, shift: Shift) -> str | None:
-        validation = shift.source.validation
-        foreseen = validation and shift.explained > validation.explained / 4
+        foreseen = shift.source.validation and shift.explained > shift.source.validation.explained / 2
         return None if foreseen else "the correction is held back. The method bcts forces it."
 
 
@@ -41,11 +52,14 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
         return bias.estimate(evidence)
     if shift is None:
         return long_tailed(source.prior)
-    if evidence.labels is None and len(shift.capped):
+    if len(shift.held) and len(shift.proba) >= MIN_TESTED:
         warn_about(
-            shift.capped,
+            shift.held,
             "the likeliest share is many times the mean probability, which slight miscalibration would explain too, so "
             "it is held at that mean. Give labelled rows to check the model, or name the method em to follow it.",
         )
-    found = replace(shift.full, target_prior=shift.shares) if shift.step else Estimate(source.prior, shift.shares)
-    return Cautious(found, step=shift.step, reported=shift.reported)
+    chances, real, _ = _beliefs(shift)
+    trust = float(chances @ real)
+    mix = shift.mix(followed := trust * (shift.pvalue < SIGNIFICANCE))
+    found, shares = replace(shift.full, target_prior=mix), shift.corrected(mix).mean(axis=0)
+    return Cautious(found, step=followed * shift.beyond_chance, reported=shares, trust=trust)

@@ -14,10 +14,11 @@ from sklearn.naive_bayes import GaussianNB
 from priorshift.adaptation.adapt import Adaptation, estimate_mixes
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
-from priorshift.adaptation.evidence import SIGNIFICANCE, Evidence, run_estimator
+from priorshift.adaptation.evidence import Evidence, run_estimator
 from priorshift.adaptation.shift import Shift
+from priorshift.adaptation.uncertainty import SIGNIFICANCE
 from priorshift.classifier import PriorShiftClassifier
-from priorshift.core.arrays import Array, Arrays, rank_in_class
+from priorshift.core.arrays import Array, Arrays, class_shares, rank_in_class
 from priorshift.core.measures import hits, measures
 from priorshift.model.recipe import RecipeModel
 from priorshift.study.data.sizes import apportion
@@ -84,9 +85,10 @@ def _fired(adaptation: Adaptation) -> Record:
 def _known_classes(population: Population, trained: Recipe, mixes: list[Array]) -> Iterator[Record]:
     for mix in mixes:
         for kind, shares in (("shifted", mix), ("unshifted", population.mix)):
-            adaptation, present = trained.adapt(population.sample(shares)), shares > 0
+            adaptation, present = trained.adapt(rows := population.sample(shares)), shares > 0
+            drawn = class_shares(population.labels[rows], len(shares))[present]
             low, high = np.asarray(adaptation.intervals)[present].T
-            covered = (low <= shares[present]) & (shares[present] <= high)
+            covered = (low <= drawn) & (drawn <= high)
             counts = {"present": int(present.sum()), "covered": int(covered.sum()), "width": float((high - low).sum())}
             yield {"kind": kind} | _fired(adaptation) | counts
 

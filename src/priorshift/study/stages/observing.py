@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import MAX_TESTED
 from priorshift.adaptation.estimators import CALIBRATION, FEATURES
 from priorshift.adaptation.evidence import Evidence
-from priorshift.adaptation.group_validation import validate_on_groups
 from priorshift.adaptation.shift import Shift
-from priorshift.adaptation.source import Source
+from priorshift.adaptation.source import MAX_REFERENCE, Source
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.core.arrays import Array, Arrays, some_rows
 from priorshift.core.folds import OutOfGroup
@@ -30,6 +30,8 @@ def _source(cell: Cell, fit: Arrays, data: Arrays, needs: Collection[str]) -> tu
     if FEATURES in needs and cell.scenario != "long_tailed" and numbers.size + text.size:
         space, reference = FeatureSpace.fit(numbers[rows], text[rows], labels)
         everything = space(numbers, text, fit["rows"]).astype(np.float32)
+    elif FEATURES in needs and held_out and "pool" in cell.whole:  # stored outputs are all that there is to compare
+        reference, everything = held_out.sample(MAX_REFERENCE), own["proba"]
     stated, calibrated = "source_prior" in fit, "calibrated" in own or CALIBRATION not in needs
     source = Source.of(np.arange(len(counts)), counts, held_out, reference, stated=stated, calibrated=calibrated)
     if cell.scenario == "with_groups":

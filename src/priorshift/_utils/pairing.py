@@ -1,0 +1,30 @@
+"""Rows are paired by position. Where pandas labels say otherwise, neither reading is safe."""
+
+from typing import Any
+
+from priorshift._utils.errors import InputError
+
+
+def _disagree(first: Any, second: Any) -> bool:
+    """Labels that merely count from 0 say nothing, unless they are the other's in another order."""
+    if len(first) != len(second) or first.equals(second):
+        return False
+    shared, counting = first.isin(second), any(list(own) == list(range(len(own))) for own in (first, second))
+    return bool(shared.all() or (shared.any() and not counting))
+
+
+def check_paired(name: str, rows: Any, **beside: Any) -> None:
+    for key, other in beside.items():
+        if hasattr(rows, "iloc") and hasattr(other, "iloc") and _disagree(rows.index, other.index):
+            raise InputError(
+                f"{key} and {name} have different pandas indexes, so their rows can be paired in two ways. Pass "
+                f"{key}.loc[{name}.index] to pair them by label, or {key}.to_numpy() to pair them by position."
+            )
+
+
+def check_named_alike(name: str, proba: Any, **beside: Any) -> None:
+    """The same for a value a class, beside a frame with a column a class."""
+    if hasattr(proba, "iloc") and hasattr(proba, "columns"):
+        for key, other in beside.items():
+            if hasattr(other, "iloc") and _disagree(proba.columns, other.index):
+                raise InputError(f"{key} lists the classes in another order than {name}. Pass {key}[{name}.columns].")

@@ -1,0 +1,87 @@
+"""How much of an apparent shift is real, and how much drift stays hidden: a posterior on a grid, which labels teach.
+
+A group's correction is ``softmax(log P + b)``, with ``b ~ N(log(mix / p), v I)``. The grid's first point is plain label
+shift, held back by the drift that the features show. It has half of the prior. Each other point has a real part of
+the shift, and a variance v; it holds back only for more drift than the labelled groups had.
+"""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from priorshift._utils.errors import warn
+from priorshift.adaptation.constants import DRIFTS, REAL_PARTS
+from priorshift.adaptation.drift import MAX_TESTED, Features
+from priorshift.adaptation.shift import Shift
+from priorshift.adaptation.source import GroupValidation, Source
+from priorshift.adaptation.uncertainty import SIGNIFICANCE
+from priorshift.core.arrays import Array, softmax, some_rows
+from priorshift.core.folds import OutOfGroup
+from priorshift.weights.correction import PriorShiftWarning
+
+REAL, VARIANCE = np.array([(1, DRIFTS[0]), *product(REAL_PARTS, DRIFTS)]).T
+_PLAIN = np.arange(len(REAL)) == 0
+_MOST_GROUPS, _MOST_STEPS = 300, 200  # for time alone
+
+
+def posterior(source: Source) -> Array:
+    """Without labelled groups, to ask for a correction is to assume plain label shift."""
+    if not source.validation:
+        return _PLAIN.astype(float)
+    return softmax(source.validation.evidence + np.log(np.where(_PLAIN, len(REAL) - 1, 1)))
+
+
+def vouched(source: Source) -> bool:
+    """Do the labelled groups, with no help from the assumption, rule out that apparent shifts are unreal?"""
+    found = source.validation
+    return bool(found and softmax(found.evidence[1:]) @ (REAL[1:] == 0) < SIGNIFICANCE)
+
+
+def on_grid(shift: Shift, usually_explained: float) -> tuple[Array, Array]:
+    """At each point, the real part of this target's shift and the variance of its log weights."""
+    kept = np.where(_PLAIN, shift.beyond_drift, min(1.0, shift.explained / max(usually_explained, 1e-9)))
+    return REAL * kept, VARIANCE + (1 - kept) * min(shift.move.variance if shift.move else 0, DRIFTS[-1])
+
+
+def class_sums(likelihood: Array, mixes: Array) -> tuple[Array, Array]:
+    """For each row of ``mixes``, the sums over rows of the corrected posteriors R, and of ``R (1 - R)``."""
+    inverse = 1 / (mixes @ likelihood.T)
+    sums = mixes * (inverse @ likelihood)
+    return sums, (sums - mixes**2 * (inverse**2 @ likelihood**2)).clip(0)
+
+
+def _log_evidence(shift: Shift, labels: Array, usually_explained: float) -> Array:
+    """The labels' marginal likelihood at each point, by Laplace's approximation with a diagonal Hessian."""
+    real, drift = on_grid(shift, usually_explained)
+    n_classes, likelihood = len(shift.start), shift.likelihood
+    sampling = 1 / (np.square(shift.fully_corrected).sum(axis=0) + 0.5)  # the variance of an estimated log share
+    variance, centre = drift[:, None] + np.outer(real**2 * shift.beyond_chance, sampling), np.log(shift.mix(real))
+    counts, b = np.bincount(labels, minlength=n_classes), centre.copy()
+    for _ in range(_MOST_STEPS):  # twice the diagonal bounds the Hessian
+        sums, curvature = class_sums(likelihood, softmax(b))
+        b += (step := ((counts - sums - (b - centre) / variance) / (2 * curvature + 1 / variance)).clip(-1, 1))
+        if np.abs(step).max() < 1e-3:
+            break
+    fit = b @ counts - np.log(np.exp(b) @ likelihood.T).sum(axis=1) - ((b - centre) ** 2 / variance).sum(axis=1) / 2
+    free = 1 - 1 / n_classes  # a common offset changes nothing
+    return fit - free * np.log1p(variance * curvature / free).sum(axis=1) / 2
+
+
+def validate_on_groups(source: Source, out_of_group: OutOfGroup, features: Features) -> Source:
+    """The source with what its groups showed, each taken as a target. ``features`` gives those of some of its rows."""
+    usable, targets = np.flatnonzero(np.bincount(out_of_group.groups) > 1), []
+    for group in usable[some_rows(len(usable), _MOST_GROUPS)]:
+        rows = np.flatnonzero(out_of_group.groups == group)
+        rows = rows[some_rows(len(rows), MAX_TESTED)]
+        mix = None if out_of_group.mixes is None else out_of_group.mixes[group]
+        targets.append((Shift(source, out_of_group.proba[rows], features(rows), None, mix), out_of_group.labels[rows]))
+    if len(targets) < 2:
+        message = "There are not two groups of several rows, so nothing is learnt from the groups."
+        warn(f"{message} Give the month, site or batch of each row.", PriorShiftWarning)
+        return source
+    moves = [len(labels) * np.array(shift.move[:2]) for shift, labels in targets if shift.move]
+    by_mix, rest = sum(moves, np.zeros(2))
+    explained = float(by_mix / (by_mix + rest)) if rest > 0 else 1.0
+    evidence = np.sum([_log_evidence(shift, labels, explained) for shift, labels in targets], axis=0)
+    return replace(source, validation=GroupValidation(len(targets), explained, evidence - evidence.max()))

@@ -1,0 +1,46 @@
+"""For one group, in plain words: whether its mix changed, how much of the correction was made, and why."""
+
+from priorshift.adaptation.adapt import Adaptation
+from priorshift.adaptation.source import Source
+
+_CHANGES = {
+    "shifted": "The class mix appears to have changed.",
+    "no evidence": "The class mix is no further from the source's than chance would explain.",
+    "drift": "The rows have changed in ways that a new class mix does not explain.",
+    "untested": "The source's mix is an estimate, so a change cannot be tested.",
+}
+_WHOLE, _NIL = 0.95, 0.005  # steps that are called so
+
+
+def _why(source: Source, found: Adaptation, step: float) -> str:
+    if found.trust is None:
+        return "this method takes every change to be real" if step == 1 else "the evidence went no further"
+    causes = []
+    if found.trust < _WHOLE and source.validation:
+        causes.append(f"by the labels of {source.validation.groups} training groups, such a change is not all real")
+    usual = source.validation.explained if source.validation else 1
+    if found.trust < _WHOLE and found.explained is not None and found.explained < usual:
+        causes.append("the features have drifted, which can fake a change of mix")
+    if step < _WHOLE * found.trust:
+        causes.append(f"chance could explain {'the rest' if step >= _NIL else 'it all'}")
+    harmless = "the other change is too small, or too far from what tells the classes apart, to have faked this one"
+    return ", and ".join(causes) or (harmless if found.warned else "nothing speaks against it")
+
+
+def reason(source: Source, found: Adaptation, withheld: bool = False, brief: bool = False, rough: bool = False) -> str:
+    """``brief`` leaves out the verdict, and ``rough`` the figures, so that groups can be counted by their reason."""
+    if (step := found.step) is None:
+        return "The class mix was given."
+    part = "Part" if rough else f"{step:.0%}"
+    made = "No correction" if step < _NIL else "The full correction" if step >= _WHOLE else f"{part} of the correction"
+    said = [] if brief else [_CHANGES[found.verdict]]
+    said.append(f"{made} was made: {'no labels vouch for one' if withheld else _why(source, found, step)}.")
+    if found.explained is None and step >= _NIL:
+        said.append("Drift could not be checked.")
+    if found.intervals is not None and not rough:
+        inside = ((found.intervals[:, 0] <= source.prior) & (source.prior <= found.intervals[:, 1])).all()
+        if inside and found.verdict == "shifted":
+            said.append("Each interval also allows for drift and the model's errors, and so holds the source's share.")
+        elif not inside and found.verdict == "no evidence":
+            said.append("The intervals are for these very rows, which chance too can set apart from the source.")
+    return " ".join(said)
