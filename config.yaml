@@ -55,6 +55,8 @@ studies:
     models: [recipe]
     estimators: [auto, bcts]
     source_rows: 1500
+    known: [0, 5, 20, 100] # random labels a group, in a sweep of their own
+    draws: 2 # of those labels, in each repeat
   leaderboard:
     kind: leaderboard # predict once, draw many targets, and run every estimator on each
     datasets: [cifar10, mnist, 20news, imdb]

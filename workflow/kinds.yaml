@@ -24,7 +24,8 @@ field:
   ceiling: true
   columns: [dataset, repeat, scenario, model, method, group, n_p, n_q, accuracy, cross_entropy, prior_error, covered,
             width, warning, converged]
-  outputs: [runs.csv, classes.csv, field.md, field.tex, field.png, field.pdf]
+  outputs: [runs.csv, classes.csv, field.md, field.tex, field.png, field.pdf, labels.csv, labels.md, labels.tex,
+            labels.png, labels.pdf]
 leaderboard:
   splits: [bags]
   columns: &targets [dataset, model, repeat, shift, target, calibration, method, n_p, strength, converged]

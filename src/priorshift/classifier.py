@@ -15,10 +15,12 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from priorshift._legacy import register_pickled_classes, upgraded_state
 from priorshift._utils.errors import listed, warn
 from priorshift._utils.pairing import check_paired
-from priorshift.adaptation.adapt import Adaptation, estimate_mixes, known_prior
+from priorshift.adaptation.adapt import Adaptation, known_prior
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.core.arrays import Array
+from priorshift.labels.estimating import adaptations
+from priorshift.labels.known import Known
 from priorshift.model.recipe import RecipeModel
 from priorshift.model.storage import from_stored, to_stored
 from priorshift.model.wrapped import WrappedModel, input_tags
@@ -169,6 +171,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         *,
         method: str | Callable[..., Any] = "auto",
         prior: str | Mapping[Any, float] | None = None,
+        known: Any = None,
     ) -> Self:
         """Set the target's class mix, replacing any earlier one.
 
@@ -179,31 +182,34 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             "auto" moves only as far as the evidence goes. Another name, such as "bcts", "em" or "cpm", makes that
             method's full correction. A function gets the evidence (docs/extending.md).
         prior : "uniform", "source", or a mapping from label to share or count, in place of ``X_target``
+        known : a label for a random few rows of ``X_target``, such as 20, and a missing value for the others
         """
         check_is_fitted(self, "weights_")
         if (X_target is None) == (prior is None):
             raise ValueError("Give either X_target, to estimate the class mix, or prior, but not both.")
         if prior is not None:
-            if callable(method):
-                raise ValueError("A method estimates the class mix from X_target, but prior gives it. Drop one.")
+            if callable(method) or known is not None:
+                raise ValueError("A method and known labels estimate the class mix, but prior gives it. Drop one.")
             return self._apply(known_prior(prior, self._model.source))
-        return self._apply(*self._estimated(X_target, method)[0])
+        return self._apply(*self._estimated(X_target, method, known)[0])
 
-    def _estimated(self, X: Any, method: Any, by: Any = None) -> tuple[list[Adaptation], Groups | None]:
+    def _estimated(self, X: Any, method: Any, known: Any, by: Any = None) -> tuple[list[Adaptation], Groups]:
+        check_paired("X", X, by=by, known=known)
         entry, source = ESTIMATORS.entry(method), self._model.source
         proba, features = self._outputs(X)
-        groups = None if by is None else given_groups(by, len(proba), "by")
-        found = estimate_mixes(proba, features, source, entry, groups)
+        groups, known = given_groups(by, len(proba), "by"), Known.given(known, self.classes_, len(proba), "known")
+        found = adaptations(proba, features, source, entry, groups, known)
         unseen = self.estimator_ is not None and not (self._model.monitored and features(np.arange(1)) is not None)
-        if unseen and source.held_out and any(own.step and own.verdict != "no evidence" for own in found):
+        corrects = any(own.step and own.verdict != "no evidence" for own in found)
+        if unseen and corrects and source.held_out and not known:
             problem = "Drift could not be checked, since X is no table of features, so a change of the rows may pass"
-            warn(f"{problem} for a change of the class mix. Check the correction on some labels.", PriorShiftWarning)
+            warn(f"{problem} for a change of the class mix. Give some known labels.", PriorShiftWarning)
         return found, groups
 
     def predict_proba(self, X: Any) -> Array:
         """The probabilities under the target's class mix."""
         check_is_fitted(self, "weights_")
-        return reweight(self._model.source.posteriors(self._outputs(X)[0]), self.weights_)
+        return reweight(self._model.source.posteriors(self._outputs(X)[0], self._adaptation.slope), self.weights_)
 
     def predict_log_proba(self, X: Any) -> Array:
         """The logarithm of ``predict_proba``. A class of weight 0 has minus infinity."""
@@ -229,18 +235,18 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "weights_")
         return mixes_table(self._model.source, [self._adaptation])
 
-    def mixes(self, X: Any, by: Any, *, method: str | Callable[..., Any] = "auto") -> pd.DataFrame:
-        """``summary`` for each group of X, as if each were given to ``adapt``. The model stays as it is.
+    def mixes(self, X: Any, by: Any, *, method: str | Callable[..., Any] = "auto", known: Any = None) -> pd.DataFrame:
+        """``summary`` for each group of X. The model stays as it is.
 
         Parameters
         ----------
         X : unlabelled target rows
         by : a column of X, a list of them, or the rows' groups as an array, series or data frame
             A named column need not be one that the model was trained on.
-        method : as for ``adapt``, default="auto"
+        method, known : as for ``adapt``
+            Each group is estimated alone, except that groups learn from each other's known labels.
         """
         check_is_fitted(self, "weights_")
-        check_paired("X", X, by=by)
         names, frame = by if isinstance(by, list) else [by], as_frame(X) if hasattr(X, "columns") else pd.DataFrame()
         missing = [name for name in names if not (np.isscalar(name) and name in frame)]
         if missing and (isinstance(by, str) or (len(missing) < len(names) != len(frame))):
@@ -250,7 +256,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             if frame.shape[1] != getattr(self, "n_features_in_", None) or len(trained):
                 X = frame.drop(columns=[name for name in names if name not in trained])
             by = frame[list(dict.fromkeys(names))]
-        return mixes_table(self._model.source, *self._estimated(X, method, by))
+        return mixes_table(self._model.source, *self._estimated(X, method, known, by))
 
     def save(self, path: str | Path) -> None:
         """Write the default recipe, as adapted, to a file that ``priorshift.load`` and ``priorshift predict`` open."""

@@ -11,32 +11,24 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.pairing import check_paired
-from priorshift.adaptation.adapt import deployed_source, estimate_mixes, known_prior, stated_counts
+from priorshift.adaptation.adapt import deployed_source, known_prior, stated_counts
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.core.arrays import Array
+from priorshift.labels.estimating import adaptations
+from priorshift.labels.known import Known
 from priorshift.report.correction import Correction
 from priorshift.report.findings import Findings
 from priorshift.tables.columns import class_indices
-from priorshift.tables.frames import as_frame
-from priorshift.tables.order import Groups, given_groups
+from priorshift.tables.frames import as_frame, label_text
+from priorshift.tables.order import given_groups
 from priorshift.weights.correction import as_prior, as_proba
 
 
 def _check_rows(name: str, values: Any, n: int) -> None:
     if (given := values.shape[0] if hasattr(values, "shape") else len(values)) != n:
         raise InputError(f"{name} has {given:,} rows, and its probabilities have {n:,}. Give one for each.")
-
-
-def _indices(name: str, labels: Any, classes: Array, n: int) -> tuple[Array, list[str]]:
-    if np.ndim(labels) == 0 or np.prod(np.shape(labels)[1:]) != 1:
-        raise InputError(f"{name} must hold one label for each row. It has the shape {np.shape(labels)}.")
-    _check_rows(name, labels, n)
-    cells = pd.Series(np.asarray(labels, dtype=object).ravel())
-    if cells.dropna().map(pd.api.types.is_bool).all() and classes.dtype.kind == "i":
-        cells = cells.map(int, na_action="ignore")
-    return class_indices(cells.astype("str").fillna("").to_numpy(), classes.astype(str).tolist())
 
 
 def _held_out(labelled: Any, classes: Array, named: bool) -> Labelled:
@@ -53,8 +45,8 @@ def _held_out(labelled: Any, classes: Array, named: bool) -> Labelled:
             )
         proba = frame[classes.tolist()]
     values = as_proba(proba, "labelled", len(classes))
-    labels, unknown = _indices("labelled[1]", y, classes, len(values))
-    if (labels < 0).any():
+    labels, unknown = class_indices(label_text(y, classes, len(values), "labelled[1]"), classes.astype(str).tolist())
+    if unknown or (labels < 0).any():
         raise InputError(f"labelled has the label {listed(unknown or [''])}. Use the classes {listed(classes)}.")
     if len(missing := np.delete(classes, np.unique(labels))):
         raise InputError(f"labelled has no row of the class {listed(missing)}. Add at least one row of every class.")
@@ -93,8 +85,9 @@ def adapt(
     source_prior: Any = None,
     labelled: tuple[Any, Any] | None = None,
     by: Any = None,
-    *,
+    known: Any = None,
     method: str | Callable[..., Any] = DEFAULT_METHOD,
+    *,
     prior: str | Mapping[Any, float] | None = None,
     truth: Any = None,
     features: Any = None,
@@ -114,12 +107,15 @@ def adapt(
         Rows of every class that the model was not trained on. They bring calibration, intervals and a check for drift.
     by : a value for each row, or a data frame of them, default=None
         Each group gets its own estimate and correction.
+    known : a label or a missing value for each row, default=None
+        The labels of a random few rows of each group, such as 20. They improve the correction, the shares and their
+        intervals, and bring an estimate of accuracy.
     method : name or function, default="auto"
         "auto" follows a shift as far as it is likely to be real. Any other makes its full correction.
     prior : "uniform", "source", or a mapping from class to share or count, default=None
         The target's mix, where it is known.
     truth : a label or a missing value for each row, default=None
-        It only scores the correction.
+        It only scores the correction, on the rows that are not ``known``.
     features, labelled_features : tables, default=None
         Of the rows of ``proba`` and of ``labelled``. They show far more drift than probabilities do.
     labelled_groups : a value for each labelled row, default=None
@@ -137,7 +133,7 @@ def adapt(
     >>> result.summary()["share"].round(1).tolist()
     [0.9, 0.1]
     """
-    check_paired("proba", proba, by=by, truth=truth, features=features)
+    check_paired("proba", proba, by=by, known=known, truth=truth, features=features)
     frame, entry = as_frame(proba) if hasattr(proba, "columns") else None, ESTIMATORS.entry(method)
     if frame is not None and not (frame.columns.is_unique and all(map(pd.api.types.is_numeric_dtype, frame.dtypes))):
         raise InputError(
@@ -151,12 +147,12 @@ def adapt(
         raise InputError("Give features together with labelled_features, which they are compared with.")
     if labelled is None and not (features is None and labelled_groups is None):
         raise InputError("labelled_features and labelled_groups describe the rows of labelled. Give those too.")
-    if prior is not None and method != DEFAULT_METHOD:
-        raise InputError("A method estimates the class mix, but prior gives it. Drop one.")
-    groups = Groups.of(pd.DataFrame(index=range(n))) if by is None else given_groups(by, n, "by")
+    if prior is not None and (method != DEFAULT_METHOD or known is not None):
+        raise InputError("A method and known labels estimate the class mix, but prior gives it. Drop one.")
+    groups = given_groups(by, n, "by")
 
     with warnings.catch_warnings(record=True, action="always") as caught:
-        held_out = codes = reference = of_labelled = of_target = labels = None
+        held_out = codes = reference = of_labelled = of_target = None
         if labelled is not None:
             held_out = _held_out(labelled, classes, frame is not None)
             check_paired(
@@ -167,25 +163,18 @@ def adapt(
             if features is not None:
                 _check_rows("features", features, n)
                 reference, of_labelled, of_target = _compared(features, labelled_features, held_out)
-        if truth is not None:
-            labels, unknown = _indices("truth", truth, classes, n)
-            if (labels < 0).all():
-                raise InputError(f"truth holds none of the classes, which are {listed(classes)}. Give some labels.")
-            if unknown:
-                warn(
-                    f"truth has the label {listed(unknown)}, which the model does not know. Those rows are not scored."
-                )
+        known, truth = Known.given(known, classes, n, "known"), Known.given(truth, classes, n, "truth")
         counts = _counts(source_prior, classes, held_out.values if held_out else values)
         source = deployed_source(classes, counts, held_out, codes, reference, of_labelled)
         if isinstance(source_prior, str) and source_prior == "mean":
             source = replace(source, rows=len(held_out.labels) if held_out else np.inf)
         if prior is None:
-            found = estimate_mixes(values, of_target or values.__getitem__, source, entry, groups, random_state)
+            found = adaptations(values, of_target or values.__getitem__, source, entry, groups, known, random_state)
         else:
             given = known_prior(prior, source)
             found = [replace(given, rows=len(rows)) for rows in groups.rows]
     for warning in caught:
         warn(str(warning.message), warning.category)
-    result = Correction.of(values, Findings(source, groups, found, saw_features=features is not None), labels)
+    result = Correction.of(values, Findings(source, groups, found, saw_features=features is not None), truth, known)
     shaped = result.proba if frame is None else pd.DataFrame(result.proba, frame.index, frame.columns, copy=False)
     return replace(result, proba=shaped, warnings=[str(warning.message) for warning in caught])

@@ -26,6 +26,13 @@ _ADAPTED: dict[str, tuple[Any, ...]] = {  # each array's kind and shape; any may
     "rows": ("i",),
     "warned": ("b",),
 }
+_LEARNT: dict[str, tuple[Any, ...]] = {  # all or none
+    "rows": ("i",),
+    "slope": ("f",),
+    "new_labels": ("U", "new"),
+    "new_shares": ("f", "new", 3),
+    "accuracy": ("f", 2, 3),
+}
 
 
 def _require(holds: Any) -> None:
@@ -108,6 +115,9 @@ def _checked(arrays: Stored) -> Stored:
         check.shares("adapted/target_prior", "K")
     for name in (name for name in _ADAPTED if f"adapted/{name}" in arrays):
         check.take(f"adapted/{name}", *_ADAPTED[name])
+    if any(key.startswith("adapted/learnt/") for key in arrays):
+        for name, shape in _LEARNT.items():
+            check.take(f"adapted/learnt/{name}", *shape)
     return check.taken
 
 

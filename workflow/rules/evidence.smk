@@ -52,6 +52,56 @@ rule field_report:
         "../../scripts/field_report.py"
 
 
+rule known_labels:
+    """Reveal a few labels of each real group, for the study's first model."""
+    input:
+        data=rules.fetch.output.data,
+        split=plan.split_file,
+        fit=lambda w: plan.fit_files(w)[0],
+    output:
+        scores="results/{study}/known/{dataset}/{repeat}-{split}.json",
+    log:
+        "logs/known_labels/{study}/{dataset}/{repeat}-{split}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=lambda w: memory_mb(config, w.dataset),
+    params:
+        sizes=lambda w: study(w).known,
+        draws=lambda w: study(w).draws,
+        seed=config["protocol"]["seed"],
+        calibration=lambda w: study(w).calibration[0],
+        code=plan.code("known_labels"),
+    script:
+        "../../scripts/known_labels.py"
+
+
+rule labels_report:
+    input:
+        scores=lambda w: study(w).results("known"),
+    output:
+        runs="results/{study}/labels.csv",
+        table=report("results/{study}/labels.md", "../report/labels.rst", category="{study}"),
+        latex="results/{study}/labels.tex",
+        png=report("results/{study}/labels.png", "../report/labels.rst", category="{study}"),
+        pdf="results/{study}/labels.pdf",
+    log:
+        "logs/labels_report/{study}.log",
+    wildcard_constraints:
+        study=studies_of("field"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        titles=lambda w: plan.titles(w.study),
+        code=plan.code("labels_report"),
+    script:
+        "../../scripts/labels_report.py"
+
+
 rule quantification_report:
     input:
         runs=rules.aggregate.output.runs,

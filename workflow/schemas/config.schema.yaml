@@ -57,6 +57,12 @@ properties:
         scenarios: *scenarios
         calibration: *calibration
         labelled: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: Give a share between 0 and 1.}
+        known:
+          type: array
+          minItems: 1
+          uniqueItems: true
+          items: {type: integer, minimum: 0, description: Give a number of labels for each group.}
+        draws: *count
         bags: *count
         bag_size: *count
         shifts:

@@ -28,6 +28,20 @@ MAX_CELLS = 4_000_000  # of the posteriors that an estimate uses; more rows woul
 
 
 @dataclass(frozen=True)
+class Learnt:
+    """From ``rows`` known labels of one group, and those of the others. A figure is an estimate and its interval.
+
+    ``accuracy`` has a figure before and after correcting, and ``new_shares`` one for each label that the model lacks.
+    """
+
+    rows: int
+    slope: float
+    new_labels: Array
+    new_shares: Array
+    accuracy: Array
+
+
+@dataclass(frozen=True)
 class Adaptation:
     """``target_prior`` is the mix that the correction uses. What the evidence at hand cannot give is None.
 
@@ -46,6 +60,11 @@ class Adaptation:
     rows: int | None = None
     warned: bool = False
     trust: float | None = None
+    learnt: Learnt | None = None
+
+    @property
+    def slope(self) -> float:
+        return self.learnt.slope if self.learnt else 1.0
 
     @property
     def shares(self) -> Array:
@@ -146,11 +165,15 @@ def _check_source(source: Source, method: Entry) -> None:
         warn(f"{method.described} {problem}. Use auto or bcts.", PriorShiftWarning)
 
 
-def _estimate(proba: Array, rows: Array, source: Source, method: Entry, features: Features, seed: int) -> Adaptation:
-    n, tested = len(rows), some_rows(len(rows), MAX_TESTED)
-    kept = np.union1d(some_rows(n, max(20_000, MAX_CELLS // proba.shape[1])), tested)
+def shift_of(proba: Array, rows: Array, source: Source, features: Features, seed: int = 0) -> Shift:
+    tested = some_rows(len(rows), MAX_TESTED)
+    kept = np.union1d(some_rows(len(rows), max(20_000, MAX_CELLS // proba.shape[1])), tested)
     seen = features(rows[tested]), np.searchsorted(kept, tested)
-    shift = Shift(source, proba[rows[kept]].astype(np.float64), *seen, seed=seed)
+    return Shift(source, proba[rows[kept]].astype(np.float64), *seen, seed=seed)
+
+
+def _estimate(shift: Shift, n: int, method: Entry) -> Adaptation:
+    source = shift.source
     if not source.held_out and n >= MIN_TESTED:
         warn_if_unidentified(shift.proba)
     if result := run_estimator(method, Evidence.of(source, shift)):
@@ -171,7 +194,7 @@ def estimate_mixes(
         _check_source(source, method)
         for name, rows in zip(groups.names, groups.rows, strict=True) if groups else [("", np.arange(len(proba)))]:
             with warnings.catch_warnings(record=True, action="always") as caught:
-                found.append(_estimate(proba, rows, source, method, features, seed))
+                found.append(_estimate(shift_of(proba, rows, source, features, seed), len(rows), method))
             for warning in caught:
                 concerned.setdefault((str(warning.message), warning.category), []).append(name)
     for (message, category), names in concerned.items():

@@ -7,6 +7,7 @@ the shift, and a variance v; it holds back only for more drift than the labelled
 
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from priorshift.weights.correction import PriorShiftWarning
 
 REAL, VARIANCE = np.array([(1, DRIFTS[0]), *product(REAL_PARTS, DRIFTS)]).T
 _PLAIN = np.arange(len(REAL)) == 0
-_MOST_GROUPS, _MOST_STEPS = 300, 200  # for time alone
+MOST_GROUPS, _MOST_STEPS, _PAIRS = 300, 200, 500  # for time alone
 
 
 def posterior(source: Source) -> Array:
@@ -51,27 +52,50 @@ def class_sums(likelihood: Array, mixes: Array) -> tuple[Array, Array]:
     return sums, (sums - mixes**2 * (inverse**2 @ likelihood**2)).clip(0)
 
 
-def _log_evidence(shift: Shift, labels: Array, usually_explained: float) -> Array:
-    """The labels' marginal likelihood at each point, by Laplace's approximation with a diagonal Hessian."""
-    real, drift = on_grid(shift, usually_explained)
-    n_classes, likelihood = len(shift.start), shift.likelihood
-    sampling = 1 / (np.square(shift.fully_corrected).sum(axis=0) + 0.5)  # the variance of an estimated log share
-    variance, centre = drift[:, None] + np.outer(real**2 * shift.beyond_chance, sampling), np.log(shift.mix(real))
-    counts, b = np.bincount(labels, minlength=n_classes), centre.copy()
-    for _ in range(_MOST_STEPS):  # twice the diagonal bounds the Hessian
-        sums, curvature = class_sums(likelihood, softmax(b))
-        b += (step := ((counts - sums - (b - centre) / variance) / (2 * curvature + 1 / variance)).clip(-1, 1))
-        if np.abs(step).max() < 1e-3:
-            break
-    fit = b @ counts - np.log(np.exp(b) @ likelihood.T).sum(axis=1) - ((b - centre) ** 2 / variance).sum(axis=1) / 2
-    free = 1 - 1 / n_classes  # a common offset changes nothing
-    return fit - free * np.log1p(variance * curvature / free).sum(axis=1) / 2
+class Bias(NamedTuple):
+    """A normal law of a group's log mix, with a row for each point of the grid."""
+
+    mean: Array
+    variance: Array
+
+    @classmethod
+    def of(cls, shift: Shift, usually_explained: float) -> Self:
+        """Before any of the group's own labels."""
+        real, drift = on_grid(shift, usually_explained)
+        sampling = 1 / (np.square(shift.fully_corrected).sum(axis=0) + 0.5)  # the variance of an estimated log share
+        return cls(np.log(shift.mix(real)), drift[:, None] + np.outer(real**2 * shift.beyond_chance, sampling))
+
+    def given(self, likelihood: Array, labels: Array) -> tuple[Self, Array]:
+        """The law after these labels and their log likelihood at each point, by Laplace's approximation."""
+        (centre, variance), b = self, self.mean.copy()
+        counts = np.bincount(labels, minlength=b.shape[1])
+        for _ in range(_MOST_STEPS):  # twice the diagonal bounds the Hessian
+            sums, curvature = class_sums(likelihood, softmax(b))
+            b += (step := ((counts - sums - (b - centre) / variance) / (2 * curvature + 1 / variance)).clip(-1, 1))
+            b -= np.average(b - centre, axis=1, weights=1 / variance, keepdims=True)  # which only the prior feels
+            if np.abs(step).max() < 1e-3:
+                break
+        fit = b @ counts - np.log(np.exp(b) @ likelihood.T).sum(axis=1) - ((b - centre) ** 2 / variance).sum(axis=1) / 2
+        fit += np.log(likelihood[np.arange(len(labels)), labels]).sum()
+        # The Hessian is taken to be a multinomial's, diag(h) - h hᵀ / Σ h, with about the true diagonal.
+        h = curvature / (1 - (curvature / (curvature.sum(axis=1, keepdims=True) + 1e-9)).clip(max=0.5)) + 1e-9
+        left = 1 / (1 + variance * h)
+        volume = np.log(left).sum(axis=1) - np.log(np.average(left, axis=1, weights=h))
+        return type(self)(b, variance * left), fit + volume / 2
+
+
+def draws(chances: Array, n_classes: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    """Points of the grid in proportion, each twice, and for each draw two normal numbers a class, in opposite pairs."""
+    points = np.searchsorted(chances.cumsum(), (np.arange(_PAIRS) + 0.5) / _PAIRS).repeat(2)
+    half = rng.standard_normal((2, _PAIRS, n_classes))
+    first, second = np.stack([half, -half], axis=2).reshape(2, len(points), -1)
+    return points, first, second
 
 
 def validate_on_groups(source: Source, out_of_group: OutOfGroup, features: Features) -> Source:
     """The source with what its groups showed, each taken as a target. ``features`` gives those of some of its rows."""
     usable, targets = np.flatnonzero(np.bincount(out_of_group.groups) > 1), []
-    for group in usable[some_rows(len(usable), _MOST_GROUPS)]:
+    for group in usable[some_rows(len(usable), MOST_GROUPS)]:
         rows = np.flatnonzero(out_of_group.groups == group)
         rows = rows[some_rows(len(rows), MAX_TESTED)]
         mix = None if out_of_group.mixes is None else out_of_group.mixes[group]
@@ -83,5 +107,5 @@ def validate_on_groups(source: Source, out_of_group: OutOfGroup, features: Featu
     moves = [len(labels) * np.array(shift.move[:2]) for shift, labels in targets if shift.move]
     by_mix, rest = sum(moves, np.zeros(2))
     explained = float(by_mix / (by_mix + rest)) if rest > 0 else 1.0
-    evidence = np.sum([_log_evidence(shift, labels, explained) for shift, labels in targets], axis=0)
+    evidence = np.sum([Bias.of(own, explained).given(own.likelihood, labels)[1] for own, labels in targets], axis=0)
     return replace(source, validation=GroupValidation(len(targets), explained, evidence - evidence.max()))

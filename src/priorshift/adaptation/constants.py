@@ -4,6 +4,8 @@
 REAL_PARTS = (0, 0.25, 0.5, 0.75, 1)
 # Variances of a class's log weight under drift that unlabelled rows cannot show: from about 5% to a factor of 4.
 DRIFTS = (0.003, 0.02, 0.1, 0.4, 2)
+# A slope that is not 1 has this standard deviation around 1, so that a useless model, at 0, is no surprise.
+SLOPE_SPREAD = 1
 # With no labelled row to check a model, a share of more than this times its mean probability is put down to smoothing.
 AMPLIFICATION = 10
 # Whole numbers with a smaller sum may be percentages or a ratio, so they are not taken for so small a sample.

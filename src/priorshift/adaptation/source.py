@@ -11,7 +11,7 @@ from priorshift.adaptation.constants import FEWEST_COUNTED
 from priorshift.adaptation.drift import Reference
 from priorshift.adaptation.move import Yardstick
 from priorshift.adaptation.uncertainty import Labelled
-from priorshift.core.arrays import Array
+from priorshift.core.arrays import Array, softmax, truncate
 from priorshift.weights.correction import reweight
 
 MAX_HELD_OUT = 20_000
@@ -74,13 +74,22 @@ class Source:
         calibration = Calibration.if_needed(sample.values, sample.labels, prior) if sample and not calibrated else None
         return cls(classes, prior, sample, reference, counts is not None, rows, calibration)
 
-    def posteriors(self, proba: Array) -> Array:
-        """The model's probabilities as we return them, under ``prior``."""
-        return self.calibration(proba) if self.calibration else proba
+    def posteriors(self, proba: Array, slope: float = 1.0) -> Array:
+        """The model's probabilities as we return them, under ``prior``. A target's labels may give a ``slope``."""
+        calibrated = self.calibration(proba) if self.calibration else proba
+        return (
+            calibrated
+            if slope == 1
+            else reweight(softmax(slope * np.log(truncate(calibrated) / self.prior)), self.prior)
+        )
 
-    def corrected(self, proba: Array, target_prior: Array) -> Array:
+    def corrected(self, proba: Array, target_prior: Array, slope: float = 1.0) -> Array:
         """The same under another class mix."""
-        return reweight(self.posteriors(proba), target_prior / self.prior)
+        return reweight(self.posteriors(proba, slope), target_prior / self.prior)
+
+    @property
+    def usually_explained(self) -> float:
+        return self.validation.explained if self.validation else 1.0
 
     @cached_property
     def bcts(self) -> Calibration:

@@ -10,7 +10,8 @@ from priorshift._utils.errors import InputError, listed
 from priorshift.adaptation.adapt import deployed_source
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
-from priorshift.cli.correction import Target, check_outputs, correct_and_write, given_prior
+from priorshift.cli.correction import check_outputs, correct_and_write, given_prior
+from priorshift.cli.target import Target
 from priorshift.core.arrays import Array
 from priorshift.tables import columns
 from priorshift.tables.order import natural_order
@@ -76,9 +77,9 @@ def run(options: Namespace) -> None:
     check_outputs(options, [options.probabilities, options.source_prior, options.labelled, options.prior])
     table = columns.data_rows(read_table(options.probabilities), aligned=True)
     source = _source(options, table)
-    known = given_prior(options, source)
+    given = given_prior(options, source)
     target = Target.of(table, options, source.classes)
-    proba, used = _proba(table, options, source.classes.tolist(), [*target.truth, *target.groups.keys])
+    proba, used = _proba(table, options, source.classes.tolist(), [*target.flags, *target.groups.keys])
     target.keep_labels_out_of(used)
     carried, notes = {name: columns.text_of(table, name) for name in table.columns if name and name not in used}, []
     if (names := columns.row_names(table)) is not None:
@@ -87,4 +88,4 @@ def run(options: Namespace) -> None:
     if "prediction" in carried and (carried["prediction"] == source.classes[proba.argmax(axis=1)]).all():
         del carried["prediction"]
         notes.append("The input's column 'prediction' only names the likeliest class, and the new one takes its place.")
-    correct_and_write(options, source, known, target, proba, proba.__getitem__, carried, notes)
+    correct_and_write(options, source, given, target, proba, proba.__getitem__, carried, notes)

@@ -8,7 +8,7 @@ import pandas as pd
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.terminal import say
 from priorshift.adaptation.belief import vouched
-from priorshift.cli.correction import groups_of
+from priorshift.cli.target import groups_of
 from priorshift.model.recipe import RecipeModel
 from priorshift.model_file import save_model
 from priorshift.recipe.training import MAX_FEATURES

@@ -15,12 +15,22 @@ _TABLES = "Tables may be CSV or TSV (also gzipped), ARFF, Parquet or xlsx, of up
 _PRIORS = "A prior FILE has two columns: the class, and its count, share or percentage."
 
 
+def _count(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"give a whole number above 0, not {text!r}")
+    return int(text)
+
+
 def _add_correction(parser: argparse.ArgumentParser) -> None:
     mix = "the target's class mix: estimated from the rows, equal shares, unchanged, or given"
     parser.add_argument("--prior", metavar="estimate|uniform|source|FILE", help=mix)
     methods = f"{', '.join(ESTIMATORS.names())}, or your own as file.py:name (default: {DEFAULT_METHOD})"
     parser.add_argument("--method", help=f"how to estimate the mix: {methods}")
     _add_columns(parser, "--by", "estimate and correct each group of this column by itself")
+    known = "labels of a random few rows, to learn from: a column that is blank elsewhere, or a file from --to-label"
+    parser.add_argument("--known", metavar="COLUMN|FILE", help=known)
+    parser.add_argument("--to-label", metavar="FILE", help="write a random sample of each group's rows, to fill in")
+    parser.add_argument("--per-group", type=_count, default=20, metavar="N", help="its rows a group (default: 20)")
     parser.add_argument("--truth", metavar="COLUMN", help="labels of some or all rows, used only to score")
     parser.add_argument("--mixes", metavar="FILE", help="write the shares, intervals and weights as a table")
     parser.add_argument("--report", metavar="FILE.html", help="write the findings as one self-contained page")
@@ -50,7 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--seed", type=int, default=0, help="chooses the folds (default: 0)")
     fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
 
-    unasked = "Without --prior or --method, it corrects only if the labels of the training groups vouch for that."
+    unasked = (
+        "Without --prior or --method, it corrects only where labels vouch for that: of training groups, or --known."
+    )
     predict = command(
         "predict", "predict a table's rows, and estimate their class mix", f"{unasked} {_TABLES} {_PRIORS}"
     )

@@ -7,7 +7,8 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.terminal import say
-from priorshift.cli.correction import Target, check_outputs, correct_and_write, given_prior
+from priorshift.cli.correction import check_outputs, correct_and_write, given_prior
+from priorshift.cli.target import Target
 from priorshift.core.arrays import Array
 from priorshift.model.recipe import Cells, Columns, RecipeModel
 from priorshift.model_file import load_model
@@ -35,7 +36,7 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Target, dict[s
     ids |= {name: name for name in columns.find_columns(table, options.id)}
     target = Target.of(table, options, model.source.classes)
     ids |= {name: name for name in target.groups.keys if name not in ids.values()}
-    names = _feature_names(table, model.columns, [*ids.values(), *target.truth])
+    names = _feature_names(table, model.columns, [*ids.values(), *target.flags])
     target.keep_labels_out_of(names)
     encoder, is_text = model.ensemble.encoder, dict(zip(names, model.columns.is_text, strict=True))
     numeric = table.drop(columns=[name for name in names if is_text[name]])
@@ -61,7 +62,7 @@ def run(options: Namespace) -> None:
     check_outputs(options, [options.model, options.data, options.prior])
     model, _ = load_model(options.model)
     model = model.reordered(natural_positions(model.source.classes))
-    known = given_prior(options, model.source)
+    given = given_prior(options, model.source)
     table, target, carried = _read(options, model)
     proba, features = model.outputs(table, verbose=True)
-    correct_and_write(options, model.source, known, target, proba, features, carried, list(model.gaps(table)))
+    correct_and_write(options, model.source, given, target, proba, features, carried, list(model.gaps(table)))

@@ -8,14 +8,27 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from priorshift._utils.errors import InputError
 from priorshift._utils.files import replacing
 from priorshift._utils.parallel import blocks
 from priorshift.core.arrays import Array
+from priorshift.labels.known import Known, not_random
 from priorshift.report.findings import Findings
 from priorshift.report.scores import Scores
+from priorshift.tables.order import Groups
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def _scored(proba: Array, groups: Groups, truth: Known | None, known: Known | None) -> tuple[Array, list[str]]:
+    """Which rows can be scored, and the groups whose labelled rows cannot."""
+    if truth is None:
+        return np.zeros(len(proba), bool), []
+    if not (scored := (truth.labels >= 0) & (known.labels < 0 if known else True)).any():
+        raise InputError("Every label of the truth is known too, and cannot score what it taught. Drop the truth.")
+    skewed = not_random(proba, groups.rows, truth.labels >= 0)
+    return scored & ~skewed[groups.codes], np.array(groups.names)[skewed].tolist()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,23 +41,24 @@ class Correction:
     warnings: Sequence[str] = ()
 
     @classmethod
-    def of(cls, proba: Array, findings: Findings, truth: Array | None = None) -> Self:
-        """``proba`` is overwritten. ``truth`` is -1 where unknown, and scores even a correction that is withheld."""
+    def of(cls, proba: Array, findings: Findings, truth: Known | None = None, known: Known | None = None) -> Self:
+        """``proba`` is overwritten. ``truth`` scores the rows that are not ``known``, even if nothing is corrected."""
         source, groups, scores = findings.source, findings.groups, None
-        labelled = np.flatnonzero([] if truth is None else truth >= 0)
-        before = proba[labelled]
-        after, codes = np.empty_like(before), groups.codes[labelled]
+        scored, skewed = _scored(proba, groups, truth, known)
+        labelled = np.flatnonzero(scored)
+        before, after = proba[labelled], proba[labelled]
         for rows, found in zip(groups.rows, findings.adaptations, strict=True):
             for part in (rows[block] for block in blocks(len(rows), 1 + 500_000 // proba.shape[1])):
-                corrected = source.corrected(proba[part], found.target_prior)
-                if truth is not None:
-                    after[np.searchsorted(labelled, part[truth[part] >= 0])] = corrected[truth[part] >= 0]
+                corrected = source.corrected(proba[part], found.target_prior, found.slope)
+                after[np.searchsorted(labelled, part[scored[part]])] = corrected[scored[part]]
                 proba[part] = source.corrected(proba[part], source.prior) if findings.withheld else corrected
-        if truth is not None:
-            scores = Scores.of(before, after, truth[labelled], codes, groups.names, findings.shares)
+        if truth:
+            pairs = before, after, truth.labels[labelled], groups.codes[labelled]
+            scores = Scores.of(*pairs, groups, findings.shares) if len(labelled) else Scores([])
+            scores = replace(scores, skewed=skewed, withheld=findings.withheld)
         if findings.withheld:
             kept = [replace(found, target_prior=source.prior, step=0.0) for found in findings.adaptations]
-            findings, scores = replace(findings, adaptations=kept), scores and replace(scores, withheld=True)
+            findings = replace(findings, adaptations=kept)
         return cls(proba, findings, scores)
 
     def summary(self) -> pd.DataFrame:
@@ -69,4 +83,4 @@ class Correction:
 
     def __repr__(self) -> str:
         found, scored = self.findings, [self.scores.sentence] if self.scores else []
-        return "\n".join([found.headline, found.largest, *found.assumptions, *scored])
+        return "\n".join([found.headline, found.largest, *found.accuracy, *found.assumptions, *scored])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from priorshift.adaptation.adapt import Adaptation
+from priorshift.adaptation.adapt import Adaptation, Learnt
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import SIGNIFICANCE
 from priorshift.core.arrays import Array
@@ -16,7 +16,9 @@ from priorshift.tables.order import Groups
 
 CLASS_HEADER = ["Class", "Source", "Target", "95% interval", "Weight"]
 GROUP_HEADER = ["Group", "Rows", "Verdict", "Step", "Most changed", "Source", "Target", "95% interval"]
-_ALIKE = "Some drift looks exactly like a new class mix. To tell them apart, train with groups or check a few labels."
+ACCURACY_HEADER = ["Group", "Known labels", "Accuracy before", "95% interval", "Accuracy after", "95% interval"]
+_ACCURACY = [f"accuracy_{side}{end}" for side in ("before", "after") for end in ("", "_low", "_high")]
+_ALIKE = "Some drift looks exactly like a new class mix. To tell them apart, train with groups or give --known labels."
 _SHIFTED, _UNSHIFTED = "The class mix has shifted", "There is no evidence of a shift in the class mix"
 
 
@@ -30,6 +32,10 @@ def percent(share: float) -> str:
 
 def interval(adaptation: Adaptation, k: int) -> str:
     return "" if adaptation.intervals is None else " to ".join(map(percent, adaptation.intervals[k]))
+
+
+def _figure_cells(figure: Array) -> list[str]:
+    return [percent(figure[0]), " to ".join(map(percent, figure[1:]))]
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,27 @@ class Findings:
     @property
     def given(self) -> bool:
         return self.adaptations[0].step is None
+
+    @property
+    def learnt(self) -> list[Learnt]:
+        """For each group, if any labels were known."""
+        return [adaptation.learnt for adaptation in self.adaptations if adaptation.learnt]
+
+    @property
+    def accuracy(self) -> list[str]:
+        if not (learnt := self.learnt):
+            return []
+        before, after = np.average([own.accuracy[:, 0] for own in learnt], 0, np.bincount(self.groups.codes))
+        labels = f"By the {sum(own.rows for own in learnt):,} known labels and the probabilities"
+        said = f"{labels}, accuracy is about {before:.1%} before correcting and {after:.1%} after."
+        return [said + " For the uncorrected probabilities, give --prior source." * (round(after - before, 3) < 0)]
+
+    def accuracy_rows(self) -> list[list[str]]:
+        """Under ``ACCURACY_HEADER``."""
+        return [
+            [name, f"{own.rows:,}", *(cell for figure in own.accuracy for cell in _figure_cells(figure))]
+            for name, own in zip(self.groups.names, self.learnt, strict=False)
+        ]
 
     def most_moved(self, count: int) -> list[int]:
         """Over all groups, in the order of the classes."""
@@ -117,13 +144,16 @@ class Findings:
             said += [f"In {count} of {len(self.adaptations)} groups: {text}" for text, count in told.most_common(4)]
         if self.withheld:
             said.append("These are the model's own predictions. To correct them anyway, add --prior estimate.")
-        elif any(found.step for found in self.adaptations) and not source.validation:
+        elif any(found.step for found in self.adaptations) and not (source.validation or self.learnt):
             said.append(_ALIKE)
-        if source.held_out and not self.saw_features and not self.given:
+        if (slope := self.adaptations[0].slope) != 1:
+            fault = "underconfident" if slope > 1 else "overconfident" if slope > 0 else "worse than useless"
+            said.append(f"The known labels show the model to be {fault}, so its evidence is scaled by {slope:.2f}.")
+        if source.held_out and not (self.saw_features or self.given or self.learnt):
             said.append("Only the probabilities were seen, so a drift of the features may have gone unnoticed.")
         if source.calibration:
             said.append("The labelled rows show the probabilities to be miscalibrated, so they are calibrated first.")
-        if not source.held_out:
+        if not (source.held_out or self.learnt):
             said.append(
                 "This trusts the model's calibration. Labelled rows (--labelled) add intervals and a drift check."
             )
@@ -135,7 +165,9 @@ class Findings:
         """Under ``CLASS_HEADER``."""
         found, prior = self.adaptations[g], self.source.prior
         weights = found.target_prior / prior
-        return [[*self._share_cells(found, k), f"{weights[k]:.3g}"] for k in range(len(prior))]
+        rows = [[*self._share_cells(found, k), f"{weights[k]:.3g}"] for k in range(len(prior))]
+        new = zip(found.learnt.new_labels, found.learnt.new_shares, strict=True) if found.learnt else ()
+        return rows + [[f"{label} (new)", "0%", *_figure_cells(figure), ""] for label, figure in new]
 
     def _share_cells(self, found: Adaptation, k: int) -> list[str]:
         name = str(self.source.classes[k])
@@ -157,7 +189,14 @@ def _mix_table(source: Source, found: Adaptation, withheld: bool) -> pd.DataFram
     table |= {"low": low, "high": high, "weight": found.target_prior / source.prior, "verdict": found.verdict}
     tests = {name: getattr(found, name) for name in ("step", "explained", "shift_pvalue", "label_shift_pvalue")}
     table |= {name: np.nan if value is None else value for name, value in tests.items()}
-    return pd.DataFrame(table | {"reason": reason(source, found, withheld)})
+    frame = pd.DataFrame(table | {"reason": reason(source, found, withheld)})
+    if not (learnt := found.learnt):
+        return frame
+    if len(learnt.new_labels):
+        new = {"class": learnt.new_labels.tolist(), "source": 0.0, "weight": np.nan}
+        new |= dict(zip(["share", "low", "high"], learnt.new_shares.T, strict=True))
+        frame = pd.concat([frame, frame.iloc[[0] * len(learnt.new_labels)].assign(**new)], ignore_index=True)
+    return frame.assign(known=learnt.rows, **dict(zip(_ACCURACY, learnt.accuracy.ravel(), strict=True)))
 
 
 def mixes_table(
@@ -167,5 +206,5 @@ def mixes_table(
     mixes = pd.concat([_mix_table(source, adaptation, withheld) for adaptation in adaptations], ignore_index=True)
     if groups is None:
         return mixes
-    keys = groups.keys.iloc[np.repeat(np.arange(len(adaptations)), len(source.prior))].reset_index(drop=True)
+    keys = groups.keys.iloc[np.arange(len(mixes)) * len(adaptations) // len(mixes)].reset_index(drop=True)
     return pd.concat([keys.rename(columns=lambda name: f"by_{name}" if name in mixes else name), mixes], axis=1)

@@ -9,7 +9,7 @@ from jinja2 import StrictUndefined, Template
 
 from priorshift._utils.version import __version__
 from priorshift.report import scores as scoring
-from priorshift.report.findings import CLASS_HEADER, GROUP_HEADER, Findings, interval, percent
+from priorshift.report.findings import ACCURACY_HEADER, CLASS_HEADER, GROUP_HEADER, Findings, interval, percent
 from priorshift.tables.order import is_sequence
 
 _CHARTED, _LISTED, _TABULATED = 6, 24, 3000  # classes with a chart each; rows of a chart; rows of the full table
@@ -74,6 +74,6 @@ def render(
         warnings=warnings,
         notes=[*findings.assumptions, *notes],
         everything=list(every_row) if findings.shares.size <= _TABULATED else None,
-        headers=headers | {"scores": ["Group", *scoring.HEADER]},
+        headers=headers | {"accuracy": ACCURACY_HEADER, "scores": ["Group", *scoring.HEADER]},
         version=__version__,
     )

@@ -18,8 +18,7 @@ def _why(source: Source, found: Adaptation, step: float) -> str:
     causes = []
     if found.trust < _WHOLE and source.validation:
         causes.append(f"by the labels of {source.validation.groups} training groups, such a change is not all real")
-    usual = source.validation.explained if source.validation else 1
-    if found.trust < _WHOLE and found.explained is not None and found.explained < usual:
+    if found.trust < _WHOLE and found.explained is not None and found.explained < source.usually_explained:
         causes.append("the features have drifted, which can fake a change of mix")
     if step < _WHOLE * found.trust:
         causes.append(f"chance could explain {'the rest' if step >= _NIL else 'it all'}")
@@ -34,6 +33,10 @@ def reason(source: Source, found: Adaptation, withheld: bool = False, brief: boo
     part = "Part" if rough else f"{step:.0%}"
     made = "No correction" if step < _NIL else "The full correction" if step >= _WHOLE else f"{part} of the correction"
     said = [] if brief else [_CHANGES[found.verdict]]
+    if found.learnt:
+        own = "its own labels" if rough else f"{found.learnt.rows:,} labels of these rows"
+        basis = own if found.learnt.rows else "the other groups' labels, since it has none"
+        return " ".join([*said, f"The correction is the one that best fits the probabilities and {basis}."])
     said.append(f"{made} was made: {'no labels vouch for one' if withheld else _why(source, found, step)}.")
     if found.explained is None and step >= _NIL:
         said.append("Drift could not be checked.")

@@ -50,11 +50,11 @@ def match_labels(labels: Sequence[str], classes: Sequence[str]) -> dict[str, str
 
 
 def class_indices(text: Array, classes: list[str]) -> tuple[Array, list[str]]:
-    """Each label's class, or -1 for a missing or unknown one. Also the unknown ones."""
+    """Each label's class, or -1 for a missing one. Also the labels that are no class, whose indices follow."""
     codes, spellings = pd.factorize(text)
     found = match_labels(spellings.tolist(), classes)
-    unknown = [label for label in spellings if label not in found and label.lower() not in MISSING]
-    return pd.Index(classes).get_indexer([found.get(label) for label in spellings])[codes], unknown
+    new = sorted(label for label in spellings if label not in found and label.lower() not in MISSING)
+    return pd.Index(classes + new).get_indexer([found.get(label, label) for label in spellings])[codes], new
 
 
 def find_columns(table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:

@@ -112,3 +112,15 @@ def as_frame(X: Any) -> pd.DataFrame:
     if getattr(X, "dtype", None) == object and np.ndim(X) == 2:  # noqa: E721
         X = np.where(pd.isna(X), np.nan, X)
     return pd.DataFrame(check_array(X, dtype=np.float64, ensure_all_finite="allow-nan"))
+
+
+def label_text(labels: Any, classes: Array, n: int, name: str) -> Array:
+    """A caller's label for each of ``n`` rows as a file would spell it, and "" for a missing one."""
+    if np.ndim(labels) == 0 or np.prod(np.shape(labels)[1:]) != 1:
+        raise InputError(f"{name} must hold one label for each row. It has the shape {np.shape(labels)}.")
+    cells = pd.Series(np.ma.filled(np.ma.asarray(labels, dtype=object), np.nan).ravel())
+    if len(cells) != n:
+        raise InputError(f"{name} has {len(cells):,} rows, and its probabilities have {n:,}. Give one for each.")
+    codes, distinct = pd.factorize(cells)
+    same = {label: str(label) for label in classes.tolist()}  # True is the class 1, and 1.0 the class True
+    return np.array([*(same.get(label, str(label).strip()) for label in distinct), ""], object)[codes]

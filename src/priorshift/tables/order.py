@@ -120,7 +120,9 @@ class Groups:
 
 
 def given_groups(groups: Any, n: int, name: str) -> Groups:
-    """From a caller's value for each of ``n`` rows, or frame of them."""
+    """From a caller's value for each of ``n`` rows, or frame of them. None makes them one group."""
+    if groups is None:
+        return Groups.of(pd.DataFrame(index=range(n)))
     if hasattr(groups, "columns"):
         frame = as_frame(groups)
     elif np.ndim(groups) == 1:

@@ -16,21 +16,14 @@ from priorshift.weights.identifiability import warn_about
 
 TITLE = "auto"
 NEEDS = ("held_out", "calibration", "features", "groups")
-_DRAWS = 1000
-
-
-def _beliefs(shift: Shift) -> tuple[Array, Array, Array]:
-    found = shift.source.validation
-    return belief.posterior(shift.source), *belief.on_grid(shift, found.explained if found else 1)
 
 
 class Cautious(Result):
     def intervals(self, shift: Shift, held_out: Labelled) -> Array:
         """Draw a point of the grid, then the log weights, then what sampling leaves unknown of these rows' labels."""
-        rng, n, (chances, real, variance) = np.random.default_rng(shift.seed), len(shift.proba), _beliefs(shift)
-        points = np.searchsorted(chances.cumsum(), (np.arange(_DRAWS // 2) + 0.5) * 2 / _DRAWS).repeat(2)
-        half = rng.standard_normal((2, _DRAWS // 2, len(shift.start)))
-        drift, noise = np.stack([half, -half], axis=2).reshape(2, _DRAWS, -1)
+        n, (real, variance) = len(shift.proba), belief.on_grid(shift, shift.source.usually_explained)
+        rng = np.random.default_rng(shift.seed)
+        points, drift, noise = belief.draws(belief.posterior(shift.source), len(shift.start), rng)
         mixes = shift.mix(real[points]) * np.exp(np.sqrt(variance[points, None]) * drift)
         some = shift.likelihood[some_rows(n, MAX_TESTED)]
         sums, unknown = belief.class_sums(some, np.vstack([self.estimate.target_prior, mixes]))
@@ -58,8 +51,7 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
             "the likeliest share is many times the mean probability, which slight miscalibration would explain too, so "
             "it is held at that mean. Give labelled rows to check the model, or name the method em to follow it.",
         )
-    chances, real, _ = _beliefs(shift)
-    trust = float(chances @ real)
+    trust = float(belief.posterior(source) @ belief.on_grid(shift, source.usually_explained)[0])
     mix = shift.mix(followed := trust * (shift.pvalue < SIGNIFICANCE))
     found, shares = replace(shift.full, target_prior=mix), shift.corrected(mix).mean(axis=0)
     return Cautious(found, step=followed * shift.beyond_chance, reported=shares, trust=trust)

@@ -17,6 +17,7 @@ from priorshift.study.planning.studies import Kind, Study
 RESERVED = ("data", "reference")  # folders of results/
 _OVERRIDES = ("datasets", "repeats", "sweeps", "scenarios", "models", "estimators")
 _OF_POOLS = ("labelled", "bags", "bag_size", "shifts", "metrics", "against")
+_OF_ONE_KIND = {"scenarios": "paper", "known": "field", "draws": "field"}
 _FLAGS = ("tuned", "repeats_rows")
 _SPLIT_FOLDER = "results/{study}/split/{dataset}/{repeat}-{split}"
 _FIT_FOLDER = "results/{study}/fit/{dataset}/{repeat}-{split}"
@@ -71,8 +72,8 @@ class Plan:
         typed = self.names.given["studies"].get(name, {})
         for key in (key for key in _OF_POOLS if key in typed and not kind.has_pool):
             raise InputError(f"{path}.{key} is for a leaderboard. Add `kind: leaderboard`, or remove the key.")
-        if "scenarios" in typed and kind.name != "paper":
-            raise InputError(f"{path}.scenarios is for the kind `paper`, and this is a {kind.name}. Remove the key.")
+        for key, own in ((key, own) for key, own in _OF_ONE_KIND.items() if key in typed and kind.name != own):
+            raise InputError(f"{path}.{key} is for the kind `{own}`, and this is a {kind.name}. Remove the key.")
         settings = self._overridden(self._base("paper") | self._base(kind.name) | studies[name], path)
         given = settings["estimators"]
         against_ccp = kind.name in ("paper", "survey")  # their tables measure every method against it
@@ -185,6 +186,7 @@ class Plan:
         settings |= {"models": list(study.model_entries), "estimators": list(study.estimator_entries)}
         settings |= {"parameters": {method.name: method.arguments for method in study.methods if method.arguments}}
         settings |= {"shifts": [shift.name for shift in study.shift_list]} if study.shifts else {}
+        settings |= {"known": study.known, "draws": study.draws} if study.known else {}
         data = {name: self.entry(name) | {"sizes": entries[name].get("sizes", {})} for name in study.datasets}
         shared = {"data": data, "protocol": self.config["protocol"], "model": self.config["model"]}
         return {"study": folder} | (self.config[study.kind.name] if study.runs else settings) | shared
@@ -197,7 +199,7 @@ class Plan:
         study = self.studies[folder]
         later = ("draw", "estimate") if study.kind.has_pool else ("shift", "weigh", "score")
         stages = (f"{study.kind.name}_run",) if study.runs else ("split", "fit", "fit_model", *later)
-        code = {stage: self.code(stage) for stage in ("fetch", *stages)}
+        code = {stage: self.code(stage) for stage in ("fetch", *stages, *["known_labels"] * bool(study.known))}
         code |= {f"model {name}": study.model(name)["code"] for name in study.model_entries}
         own = {"estimator": study.estimator_code(), "shift": study.shift_code(), "metric": study.metric_code()}
         return code | {

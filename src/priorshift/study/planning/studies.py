@@ -79,6 +79,8 @@ class Study:
     shifts: Sequence[Any] = ()
     metrics: Sequence[str] = ()
     against: str | None = None
+    known: Sequence[int] = ()
+    draws: int | None = None
     stored: Collection[str] = ()
     runs: Sequence[str] = ()
 
@@ -192,7 +194,7 @@ class Study:
         models = {name: entry.title for name, entry in self.model_entries.items()}
         return {"model": models, "method": {"baseline": "Baseline"} | methods}
 
-    def results(self) -> list[str]:
+    def results(self, last: str = "score") -> list[str]:
         """The file that each job ends in."""
         if self.kind.has_pool:
             methods = ["baseline", *(method.file_name for method in self.methods)]
@@ -200,7 +202,7 @@ class Study:
             jobs = [f"estimate/{pair}/{method}" for pair, method in product(pairs, methods)]
         else:
             splits = product(self.datasets, range(self.repeats), self.splits)
-            jobs = [f"score/{name}/{repeat}-{split}" for name, repeat, split in splits] + [
+            jobs = [f"{last}/{name}/{repeat}-{split}" for name, repeat, split in splits] + [
                 f"run/{r}" for r in self.runs
             ]
         return [f"results/{self.folder}/{job}.json" for job in jobs]

@@ -20,7 +20,7 @@ def _cell(split: Split, record: Record) -> Cell:
     return Cell(split, *(record[key] for key in ("scenario", "n_p", "n_q", "n_s", "sweep", "shift")))
 
 
-def _renumbered(labels: Array, split: Split) -> Array:
+def renumbered(labels: Array, split: Split) -> Array:
     """As columns of the posteriors. Classes that the source lacks share one further column."""
     known = split.get("classes", np.arange(labels.max() + 1))
     return np.where(np.isin(labels, known), np.searchsorted(known, labels), len(known))
@@ -78,7 +78,7 @@ def runs(
 
     ``ceiling`` adds the true weights as a method.
     """
-    labels = _renumbered(data["labels"], split)
+    labels = renumbered(data["labels"], split)
 
     def rows(cell: Cell, record: Record, scores: list[Record]) -> list[Record]:
         own = of_source(fit, cell.source_name)
@@ -111,7 +111,7 @@ def runs(
 
 def group_shares(data: Arrays, split: Split, fit: Arrays, records: Iterable[Record]) -> Iterator[Record]:
     """Each real group's true and estimated share of each of the source's classes."""
-    labels = _renumbered(data["labels"], split)
+    labels = renumbered(data["labels"], split)
     for record in records:
         for i, outcome in enumerate(_outcomes(labels, _cell(split, record), fit, record)):
             group, shares, truth = split["target_groups"][i], outcome.shares, outcome.true_shares

@@ -1,0 +1,82 @@
+"""Labels of some of a target's rows, and whether those rows are a random sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from priorshift._utils.errors import InputError, listed, warn
+from priorshift.adaptation.drift import MAX_TESTED
+from priorshift.adaptation.uncertainty import SIGNIFICANCE, holding
+from priorshift.core.arrays import Array, some_rows
+from priorshift.tables.columns import class_indices
+from priorshift.tables.frames import label_text
+from priorshift.weights.correction import PriorShiftWarning
+
+NOT_RANDOM = (
+    "the labelled rows are not a random sample: their probabilities clearly differ from the other rows', as when only "
+    "flagged rows or one class get labels"
+)
+_CLEARLY = 1e-4  # the chance that a random sample is refused
+
+
+@dataclass(frozen=True)
+class Known:
+    """Each row's class as an index, or -1. The ``new`` labels, which the model lacks, follow its classes."""
+
+    labels: Array
+    new: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, text: Array, classes: Array, name: str) -> Self:
+        labels, new = class_indices(text, classes.astype(str).tolist())
+        if not len((found := cls(labels, new)).of_classes(len(classes))):
+            holds = f"holds {listed(new)}" if new else "is empty"
+            raise InputError(f"{name} {holds}, and the classes are {listed(classes)}. Give the labels of some rows.")
+        if new:
+            count, total = (labels >= len(classes)).sum(), (labels >= 0).sum()
+            rows = f"{count:,} of {total:,} labelled rows ({count / total:.1%}) have the label {listed(new)}"
+            remedy = "They count as errors. Check the spelling, or train a model that has it."
+            warn(f"{name}: {rows}, which the model does not know. {remedy}", PriorShiftWarning)
+        return found
+
+    @classmethod
+    def given(cls, labels: Any, classes: Array, n: int, name: str) -> Self | None:
+        """From a caller's label or missing value for each of ``n`` rows."""
+        return None if labels is None else cls.of(label_text(labels, classes, n, name), classes, name)
+
+    def __getitem__(self, rows: Array) -> Self:
+        return type(self)(self.labels[rows], self.new)
+
+    def of_classes(self, n_classes: int) -> Array:
+        return np.flatnonzero((self.labels >= 0) & (self.labels < n_classes))
+
+
+def with_interval(estimate: Array, drawn: Array, rows: int) -> Array:
+    """A row for each share: the estimate, and the ends of the draws' interval, rounded outwards to whole rows."""
+    low, high = rows * np.quantile(drawn, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2], axis=0)
+    return np.column_stack([estimate, holding(np.floor(low + 1e-6) / rows, np.ceil(high - 1e-6) / rows, estimate)])
+
+
+def not_random(proba: Array, groups: Sequence[Array], labelled: Array) -> Array:
+    """For each group, whether its labelled rows rank clearly apart from its others, by a class or by confidence.
+
+    Where only the groups together show it, all of them are named. Ties make the rank-sum test more lenient.
+    """
+    excess, variance = np.zeros((len(groups), proba.shape[1] + 1)), np.zeros(len(groups))
+    for g, rows in enumerate(groups):
+        own, others = (part[some_rows(len(part), MAX_TESTED)] for part in (rows[labelled[rows]], rows[~labelled[rows]]))
+        if len(own) and len(others):
+            values = proba[np.r_[own, others]]
+            ranks = pd.DataFrame(np.column_stack([values, values.max(axis=1)])).rank().to_numpy() / (len(values) + 1)
+            excess[g] = (ranks[: len(own)] - 0.5).sum(axis=0)
+            variance[g] = len(own) * len(others) / (len(values) + 1) / 12
+
+    def clear(sums: Array, variances: Array) -> Array:
+        return np.abs(sums).max(axis=-1) > -ndtri(_CLEARLY / 4 / sums.size) * np.sqrt(variances) + 1e-9
+
+    alone = clear(excess, variance)
+    return alone | ((variance > 0) & clear(excess[~alone].sum(axis=0), variance[~alone].sum()))

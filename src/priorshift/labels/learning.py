@@ -1,0 +1,137 @@
+"""All groups' labels teach the slope and the grid's chances. Then each group's own labels move its bias."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp, ndtr
+
+from priorshift.adaptation.adapt import Adaptation, Learnt
+from priorshift.adaptation.belief import MOST_GROUPS, VARIANCE, Bias, class_sums, draws
+from priorshift.adaptation.constants import SLOPE_SPREAD
+from priorshift.adaptation.drift import MAX_TESTED
+from priorshift.adaptation.estimators.auto import Cautious
+from priorshift.adaptation.evidence import mismatch
+from priorshift.adaptation.shift import Shift
+from priorshift.adaptation.source import Source
+from priorshift.core.arrays import Array, softmax, some_rows, truncate
+from priorshift.labels.accuracy import Predictions, accuracies
+from priorshift.labels.known import Known, with_interval
+
+
+class Unlabelled(NamedTuple):
+    """What a group's rows say without any label. ``found`` has their tests, and their full correction."""
+
+    bias: Bias
+    found: Adaptation
+
+    @classmethod
+    def of(cls, shift: Shift) -> Self:
+        test, explained = mismatch(shift), shift.move and shift.move.explained
+        warned = bool(Cautious(shift.full).warning(shift, test))
+        found = Adaptation(shift.full.target_prior, None, None, test and test.pvalue, None, explained, warned=warned)
+        return cls(Bias.of(shift, shift.source.usually_explained), found)
+
+
+def _likelihood(source: Source, proba: Array, slope: float = 1.0) -> Array:
+    return (truncate(source.posteriors(proba)) / source.prior) ** slope
+
+
+def _slope_and_chances(source: Source, taught: Sequence[tuple[Bias, Array, Array]]) -> tuple[float, Array]:
+    """The slope is 1 or else normal, at even odds, and the likelier wins.
+
+    The drift's standard deviation has a flat prior, which keeps intervals honest with few groups (Gelman 2006).
+    """
+
+    earlier = np.log(VARIANCE) / 2 + (source.validation.evidence if source.validation else 0)
+
+    def evidence(slope: float) -> Array:
+        return sum((bias.given(own**slope, labels)[1] for bias, own, labels in taught), earlier)
+
+    def cost(slope: float) -> float:
+        return ((slope - 1) / SLOPE_SPREAD) ** 2 / 2 - logsumexp(evidence(slope))
+
+    best = minimize_scalar(cost, bounds=1 + 3 * SLOPE_SPREAD * np.array([-1, 1]), options={"xatol": 0.02})
+    gain = max(-logsumexp(unchanged := evidence(1)) - best.fun, 0)
+    precision = 2 * gain / ((best.x - 1) ** 2 + 1e-12)  # of the parabola through both slopes
+    if gain > np.log(max(precision * SLOPE_SPREAD**2, 1)) / 2:
+        return float(best.x), softmax(evidence(best.x))
+    return 1.0, softmax(unchanged)
+
+
+def _shift_pvalue(source: Source, shares: Array, drawn: Array, rows: int) -> float:
+    """For the class that is furthest from the source, on the scale on which a count's noise is constant."""
+    angle, angles, usual = (2 * np.arcsin(np.sqrt(own.clip(0, 1))) for own in (shares, drawn, source.prior))
+    z = np.abs(angle - usual) / np.sqrt(angles.var(axis=0) + 1 / rows + 1 / source.rows)
+    return float(min(1, 2 * ndtr(-z.max()) * (len(z) if len(z) > 2 else 1)))
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """``new_rates`` are the shares, among all labels, of those that the model lacks."""
+
+    source: Source
+    slope: float
+    chances: Array
+    new_rates: Array
+    rng: np.random.Generator
+
+    def adapted(
+        self, prior: Unlabelled, proba: Array, known: Known
+    ) -> tuple[Callable[[Array], Adaptation], Predictions]:
+        """Of one group, but for its accuracy, which the groups' predictions settle together."""
+        source, (n, n_classes) = self.source, proba.shape
+        rows, others = known.of_classes(n_classes), np.flatnonzero(known.labels < 0)
+        labels, likelihood = known.labels[rows], _likelihood(source, proba, self.slope)
+        bias = prior.bias.given(likelihood[rows], labels)[0]
+        points, drift, noise = draws(self.chances, n_classes, self.rng)
+        mix = softmax(self.chances @ bias.mean)
+        mixes = np.vstack([mix, softmax(bias.mean[points] + np.sqrt(bias.variance[points]) * drift)])
+
+        # New labels are counted. Each group's count starts from one row in the proportions of all groups.
+        counts = np.bincount(known.labels[known.labels >= 0], minlength=n_classes + len(known.new))
+        pseudo_counts = np.r_[len(rows) + 1 - self.new_rates.sum(), counts[n_classes:] + self.new_rates]
+        kinds = self.rng.multinomial(len(others), self.rng.dirichlet(pseudo_counts, len(points)))
+        kinds = np.vstack([len(others) * pseudo_counts / pseudo_counts.sum(), kinds])
+
+        some = others[some_rows(len(others), MAX_TESTED)]
+        sums, unknown = (each / max(len(some), 1) for each in class_sums(likelihood[some], mixes))
+        old = kinds[:, :1] * (sums - sums[0] + class_sums(likelihood[others], mixes[:1])[0] / max(len(others), 1))
+        old[1:] += noise * np.sqrt(kinds[1:, :1] * unknown[1:])
+        drawn = (counts + np.hstack([old.clip(0, len(others)), kinds[:, 1:]])) / n
+        figures = with_interval(drawn[0], drawn[1:], n)
+
+        shares, full = figures[:n_classes, 0], prior.found.target_prior - source.prior
+        found = replace(
+            prior.found,
+            target_prior=mix,
+            estimated=shares,
+            intervals=figures[:n_classes, 1:],
+            shift_pvalue=_shift_pvalue(source, shares, drawn[1:, :n_classes], n) if source.counted else None,
+            step=float(np.clip((mix - source.prior) @ full / (full @ full + 1e-12), 0, 1)),
+            rows=n,
+            warned=prior.found.warned or bool(counts[n_classes:].any()),
+        )
+        learnt = partial(Learnt, n - len(others), self.slope, np.array(known.new, str), figures[n_classes:])
+        predictions = Predictions.of(proba, likelihood, mixes, rows, labels, some, kinds[:, 0])
+        return lambda accuracy: replace(found, learnt=learnt(accuracy)), predictions
+
+
+def learn(
+    source: Source, proba: Array, groups: Sequence[Array], priors: Sequence[Unlabelled], known: Known, seed: int = 0
+) -> list[Adaptation]:
+    """For each group of rows."""
+    labelled = [rows[known[rows].of_classes(proba.shape[1])] for rows in groups]
+    teaching, taught = np.flatnonzero([len(rows) for rows in labelled]), []
+    for g in teaching[some_rows(len(teaching), MOST_GROUPS)]:
+        rows = labelled[g][some_rows(len(labelled[g]), MAX_TESTED)]
+        taught.append((priors[g].bias, _likelihood(source, proba[rows]), known.labels[rows]))
+    counts = np.bincount(known.labels[known.labels >= 0], minlength=proba.shape[1])
+    rng = np.random.default_rng(seed)
+    lesson = _Lesson(source, *_slope_and_chances(source, taught), counts[proba.shape[1] :] / counts.sum(), rng)
+    found = [lesson.adapted(prior, proba[rows], known[rows]) for prior, rows in zip(priors, groups, strict=True)]
+    scored = zip(found, accuracies([predictions for _, predictions in found], rng), strict=True)
+    return [with_accuracy(accuracy) for (with_accuracy, _), accuracy in scored]
