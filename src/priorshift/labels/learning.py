@@ -21,9 +21,11 @@ from priorshift.core.arrays import Array, softmax, some_rows, truncate
 from priorshift.labels.accuracy import Predictions, accuracies
 from priorshift.labels.known import Known, with_interval
 
+_SHARED = VARIANCE[:, None]  # all groups may also drift together, as when a model grows old
+
 
 class Unlabelled(NamedTuple):
-    """What a group's rows say without any label. ``found`` has their tests, and their full correction."""
+    """What a group's rows say without any label: its bias, its tests and its full correction."""
 
     bias: Bias
     found: Adaptation
@@ -40,26 +42,39 @@ def _likelihood(source: Source, proba: Array, slope: float = 1.0) -> Array:
     return (truncate(source.posteriors(proba)) / source.prior) ** slope
 
 
-def _slope_and_chances(source: Source, taught: Sequence[tuple[Bias, Array, Array]]) -> tuple[float, Array]:
-    """The slope is 1 or else normal, at even odds, and the likelier wins.
+def _pull(prior: Bias, likelihood: Array, labels: Array) -> tuple[Array, Array]:
+    """A group's evidence at each point, and its gradient and precision in the shared bias."""
+    (mean, variance), evidence = prior.given(likelihood, labels)
+    return evidence, np.array([mean - prior.mean, 1 - variance / prior.variance]) / prior.variance
+
+
+def _shared(pull: Array) -> Bias:
+    variance = 1 / (pull[1] + 1 / _SHARED)
+    return Bias(pull[0] * variance, variance)
+
+
+def _taught(source: Source, groups: Sequence[tuple[Bias, Array, Array]]) -> tuple[float, Array, list[Array]]:
+    """The slope, the grid's chances, and each group's pull. The slope is 1 or else normal, and the likelier wins.
 
     The drift's standard deviation has a flat prior, which keeps intervals honest with few groups (Gelman 2006).
     """
-
     earlier = np.log(VARIANCE) / 2 + (source.validation.evidence if source.validation else 0)
 
-    def evidence(slope: float) -> Array:
-        return sum((bias.given(own**slope, labels)[1] for bias, own, labels in taught), earlier)
+    def evidence(slope: float) -> tuple[Array, list[Array]]:
+        own, pulls = zip(*(_pull(bias, likelihood**slope, labels) for bias, likelihood, labels in groups), strict=True)
+        mean, variance = _shared(np.sum(pulls, axis=0))
+        together = mean**2 / variance + (1 - 1 / len(source.prior)) * np.log(variance / _SHARED)
+        return earlier + sum(own) + together.sum(axis=1) / 2, list(pulls)
 
     def cost(slope: float) -> float:
-        return ((slope - 1) / SLOPE_SPREAD) ** 2 / 2 - logsumexp(evidence(slope))
+        return ((slope - 1) / SLOPE_SPREAD) ** 2 / 2 - logsumexp(evidence(slope)[0])
 
     best = minimize_scalar(cost, bounds=1 + 3 * SLOPE_SPREAD * np.array([-1, 1]), options={"xatol": 0.02})
-    gain = max(-logsumexp(unchanged := evidence(1)) - best.fun, 0)
+    gain = max(cost(1) - best.fun, 0)
     precision = 2 * gain / ((best.x - 1) ** 2 + 1e-12)  # of the parabola through both slopes
-    if gain > np.log(max(precision * SLOPE_SPREAD**2, 1)) / 2:
-        return float(best.x), softmax(evidence(best.x))
-    return 1.0, softmax(unchanged)
+    slope = float(best.x) if gain > np.log(max(precision * SLOPE_SPREAD**2, 1)) / 2 else 1.0
+    found, pulls = evidence(slope)
+    return slope, softmax(found), pulls
 
 
 def _shift_pvalue(source: Source, shares: Array, drawn: Array, rows: int) -> float:
@@ -80,13 +95,13 @@ class _Lesson:
     rng: np.random.Generator
 
     def adapted(
-        self, prior: Unlabelled, proba: Array, known: Known
+        self, prior: Unlabelled, shared: Bias, proba: Array, known: Known
     ) -> tuple[Callable[[Array], Adaptation], Predictions]:
-        """Of one group, but for its accuracy, which the groups' predictions settle together."""
+        """Of one group, given what the others say of the ``shared`` bias. Its accuracy is settled with theirs."""
         source, (n, n_classes) = self.source, proba.shape
         rows, others = known.of_classes(n_classes), np.flatnonzero(known.labels < 0)
         labels, likelihood = known.labels[rows], _likelihood(source, proba, self.slope)
-        bias = prior.bias.given(likelihood[rows], labels)[0]
+        bias = Bias(*np.add(prior.bias, shared)).given(likelihood[rows], labels)[0]
         points, drift, noise = draws(self.chances, n_classes, self.rng)
         mix = softmax(self.chances @ bias.mean)
         mixes = np.vstack([mix, softmax(bias.mean[points] + np.sqrt(bias.variance[points]) * drift)])
@@ -125,13 +140,17 @@ def learn(
 ) -> list[Adaptation]:
     """For each group of rows."""
     labelled = [rows[known[rows].of_classes(proba.shape[1])] for rows in groups]
-    teaching, taught = np.flatnonzero([len(rows) for rows in labelled]), []
+    teaching, taught = np.flatnonzero([len(rows) for rows in labelled]), {}
     for g in teaching[some_rows(len(teaching), MOST_GROUPS)]:
         rows = labelled[g][some_rows(len(labelled[g]), MAX_TESTED)]
-        taught.append((priors[g].bias, _likelihood(source, proba[rows]), known.labels[rows]))
-    counts = np.bincount(known.labels[known.labels >= 0], minlength=proba.shape[1])
-    rng = np.random.default_rng(seed)
-    lesson = _Lesson(source, *_slope_and_chances(source, taught), counts[proba.shape[1] :] / counts.sum(), rng)
-    found = [lesson.adapted(prior, proba[rows], known[rows]) for prior, rows in zip(priors, groups, strict=True)]
+        taught[g] = priors[g].bias, _likelihood(source, proba[rows]), known.labels[rows]
+    slope, chances, pulls = _taught(source, list(taught.values()))
+    counts, rng = np.bincount(known.labels[known.labels >= 0], minlength=proba.shape[1]), np.random.default_rng(seed)
+    lesson = _Lesson(source, slope, chances, counts[proba.shape[1] :] / counts.sum(), rng)
+    total, own = np.sum(pulls, axis=0), dict(zip(taught, pulls, strict=True))
+    found = [
+        lesson.adapted(priors[g], _shared(total - own.get(g, 0)), proba[rows], known[rows])
+        for g, rows in enumerate(groups)
+    ]
     scored = zip(found, accuracies([predictions for _, predictions in found], rng), strict=True)
     return [with_accuracy(accuracy) for (with_accuracy, _), accuracy in scored]

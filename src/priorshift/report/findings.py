@@ -80,7 +80,7 @@ class Findings:
         before, after = np.average([own.accuracy[:, 0] for own in learnt], 0, np.bincount(self.groups.codes))
         labels = f"By the {sum(own.rows for own in learnt):,} known labels and the probabilities"
         said = f"{labels}, accuracy is about {before:.1%} before correcting and {after:.1%} after."
-        return [said + " For the uncorrected probabilities, give --prior source." * (round(after - before, 3) < 0)]
+        return [said + (" For the uncorrected probabilities, give --prior source." if after < before - 5e-4 else "")]
 
     def accuracy_rows(self) -> list[list[str]]:
         """Under ``ACCURACY_HEADER``."""
