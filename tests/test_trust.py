@@ -210,8 +210,8 @@ def group(kind, amount, rng, n=300):
     if kind == "label shift":
         y = (rng.random(n) < 0.5 + 0.35 * amount).astype(int)
         return rng.normal(size=(n, 3)) + np.outer(y - 0.5, [1.5, 0, 0]), y
-    X = rng.normal(size=(n, 3)) + amount * np.array([1.5, -0.5, 0] if kind == "drift" else [0.35, 0.35, 0])
-    return X, (rng.random(n) < 1 / (1 + np.exp(-X[:, 0] - X[:, 1]))).astype(int)
+    X = rng.normal(size=(n, 3)) + amount * np.array([0.5, 1.0 if kind == "drift" else 0, 0])
+    return X, (rng.random(n) < 1 / (1 + np.exp(-1.5 * X[:, 0]))).astype(int)
 
 
 def trained(kind, estimator, amounts, n=150):
@@ -266,15 +266,6 @@ def test_twins_that_differ_by_a_fits_noise_are_warned_of():
     X[y == 2] += [0, 2, -2]
     with pytest.warns(PriorShiftWarning, match="told apart"):
         weights.expectation_maximization(LogisticRegression().fit(X, y).predict_proba(X), [1, 1, 1])
-
-
-def test_a_column_that_says_nothing_of_the_class_may_move():
-    rng = np.random.default_rng(0)
-    model = PriorShiftClassifier(LogisticRegression()).fit(*group("label shift", 0, rng, 1500))
-    with pytest.warns(PriorShiftWarning, match="rows unlike any"):
-        found = model.adapt(group("label shift", 1, rng, 1000)[0] + [0, 0, 2]).summary()
-    assert found["step"][0] > 0.9
-    assert "too far from what tells the classes apart" in found["reason"][0]
 
 
 def test_a_wider_spread_holds_the_correction_back():

@@ -1,8 +1,7 @@
 """How much of an apparent shift is real, and how much drift stays hidden: a posterior on a grid, which labels teach.
 
-A group's correction is ``softmax(log P + b)``, with ``b ~ N(log(mix / p), v I)``. The grid's first point is plain label
-shift, held back by the drift that the features show. It has half of the prior. Each other point has a real part of
-the shift, and a variance v; it holds back only for more drift than the labelled groups had.
+A group's correction is ``softmax(log P + b)``, with ``b ~ N(log(mix / p), v I)``. Each point of the grid has a real
+part of the shift, which gives the mix, and a variance v.
 """
 
 from dataclasses import replace
@@ -21,28 +20,25 @@ from priorshift.core.arrays import Array, softmax, some_rows
 from priorshift.core.folds import OutOfGroup
 from priorshift.weights.correction import PriorShiftWarning
 
-REAL, VARIANCE = np.array([(1, DRIFTS[0]), *product(REAL_PARTS, DRIFTS)]).T
-_PLAIN = np.arange(len(REAL)) == 0
+REAL, VARIANCE = np.array([*product(REAL_PARTS, DRIFTS)]).T
+_PLAIN, _UNREAL = (REAL == 1) & (DRIFTS[0] == VARIANCE), REAL == 0
 MOST_GROUPS, _MOST_STEPS, _PAIRS = 300, 200, 500  # for time alone
 
 
-def posterior(source: Source) -> Array:
-    """Without labelled groups, to ask for a correction is to assume plain label shift."""
-    if not source.validation:
-        return _PLAIN.astype(float)
-    return softmax(source.validation.evidence + np.log(np.where(_PLAIN, len(REAL) - 1, 1)))
+def chances(shift: Shift) -> Array:
+    """For a target without labels. To ask for a correction is to assume plain label shift, at even odds where groups
+    can object. What visible drift could have faked is unreal, and its variance is the groups' or else unknown."""
+    believed, hidden = _PLAIN.astype(float), np.full(len(DRIFTS), 1 / len(DRIFTS))
+    if found := shift.source.validation:
+        believed = softmax(found.evidence + np.log(np.where(_PLAIN, len(REAL) - 1, 1)))
+        hidden = believed.reshape(-1, len(DRIFTS)).sum(axis=0)
+    return shift.beyond_drift * believed + (1 - shift.beyond_drift) * _UNREAL * np.resize(hidden, len(REAL))
 
 
 def vouched(source: Source) -> bool:
     """Do the labelled groups, with no help from the assumption, rule out that apparent shifts are unreal?"""
     found = source.validation
-    return bool(found and softmax(found.evidence[1:]) @ (REAL[1:] == 0) < SIGNIFICANCE)
-
-
-def on_grid(shift: Shift, usually_explained: float) -> tuple[Array, Array]:
-    """At each point, the real part of this target's shift and the variance of its log weights."""
-    kept = np.where(_PLAIN, shift.beyond_drift, min(1.0, shift.explained / max(usually_explained, 1e-9)))
-    return REAL * kept, VARIANCE + (1 - kept) * min(shift.move.variance if shift.move else 0, DRIFTS[-1])
+    return bool(found and softmax(found.evidence) @ _UNREAL < SIGNIFICANCE)
 
 
 def class_sums(likelihood: Array, mixes: Array) -> tuple[Array, Array]:
@@ -59,11 +55,10 @@ class Bias(NamedTuple):
     variance: Array
 
     @classmethod
-    def of(cls, shift: Shift, usually_explained: float) -> Self:
+    def of(cls, shift: Shift) -> Self:
         """Before any of the group's own labels."""
-        real, drift = on_grid(shift, usually_explained)
         sampling = 1 / (np.square(shift.fully_corrected).sum(axis=0) + 0.5)  # the variance of an estimated log share
-        return cls(np.log(shift.mix(real)), drift[:, None] + np.outer(real**2 * shift.beyond_chance, sampling))
+        return cls(np.log(shift.mix(REAL)), VARIANCE[:, None] + np.outer(REAL**2 * shift.beyond_chance, sampling))
 
     def given(self, likelihood: Array, labels: Array) -> tuple[Self, Array]:
         """The law after these labels and their log likelihood at each point, by Laplace's approximation."""
@@ -107,5 +102,5 @@ def validate_on_groups(source: Source, out_of_group: OutOfGroup, features: Featu
     moves = [len(labels) * np.array(shift.move[:2]) for shift, labels in targets if shift.move]
     by_mix, rest = sum(moves, np.zeros(2))
     explained = float(by_mix / (by_mix + rest)) if rest > 0 else 1.0
-    evidence = np.sum([Bias.of(own, explained).given(own.likelihood, labels)[1] for own, labels in targets], axis=0)
+    evidence = np.sum([Bias.of(own).given(own.likelihood, labels)[1] for own, labels in targets], axis=0)
     return replace(source, validation=GroupValidation(len(targets), explained, evidence - evidence.max()))

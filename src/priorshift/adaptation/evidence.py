@@ -73,7 +73,7 @@ def mismatch(shift: Shift) -> Mismatch | None:
     # A miscalibrated model's confidence changes with the size of its training set, so its folds are no guide.
     pvalue = min(1.0, 3 * min(remote.pvalue, 1 if source.calibration else unsure.pvalue, kernel_pvalue))
     # Drift moves the mean, which the step allows for. Where the mix explains the mean, what is left is a new shape.
-    reshaped = kernel_pvalue < SIGNIFICANCE and (move := shift.moved(all_means=True)) and move.explained > _EXPLAINED
+    reshaped = kernel_pvalue < SIGNIFICANCE and (move := shift.moved(spread=False)) and move.explained > _EXPLAINED
     return Mismatch(pvalue, max(remote.size, unsure.size, distance if reshaped else 0))
 
 
@@ -85,6 +85,8 @@ class Result:
     ``correction`` in their place. ``step`` is the part of the full correction that the weights make, and ``reported``
     is the best estimate of the mix, where that is not theirs.
     """
+
+    DRIFT_REMEDY = "this correction may do harm. The method auto holds it back."
 
     estimate: Estimate
     calibration: Calibration | None = None
@@ -108,10 +110,6 @@ class Result:
             warn_about(few, "under 10 labelled rows, so the intervals may be too narrow. Add rows, or use auto.")
         return textbook_intervals(shift.proba, held_out, self.shares)
 
-    def drift_remedy(self, shift: Shift) -> str | None:
-        """What drifted features mean for this correction, or None if they are no news."""
-        return "this correction may do harm. The method auto holds it back."
-
     def warning(self, shift: Shift, found: Mismatch | None) -> str | None:
         """Where label shift fails by enough to matter."""
         if found is None or found.pvalue >= SIGNIFICANCE:
@@ -120,10 +118,9 @@ class Result:
         if found.novel > NOVEL:
             remedy = "Label some target rows to check."
             return f"{start} it has rows unlike any of the source's, as from a new class. {remedy}"
-        harmless = shift.beyond_drift > 0.5 or total_variation(shift.mix(1.0), shift.start) < MISLEADING
-        if harmless or not self.drift_remedy(shift):
+        if shift.beyond_drift > 0.5 or total_variation(shift.mix(1.0), shift.start) < MISLEADING:
             return None
-        return f"{start} its features have drifted, so {self.drift_remedy(shift)}"
+        return f"{start} its features have drifted, so {self.DRIFT_REMEDY}"
 
 
 def _as_weights(values: Any, n_classes: int, described: str) -> Array:

@@ -1,4 +1,4 @@
-"""How much of the features' move a changed class mix explains, in the columns that tell the classes apart."""
+"""How much of the features' move a changed class mix explains."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -12,15 +12,11 @@ from priorshift.klr.kernels import scatter_power
 
 
 class Move(NamedTuple):
-    """Squared lengths: what the mix explains, the ``rest`` less its noise, and the part of that which is proven.
-
-    ``variance`` is what a drift as large as the proven one, but in a random direction, adds to a log weight.
-    """
+    """Squared lengths: what the mix explains, the ``rest`` less its noise, and the part of that which is proven."""
 
     by_mix: float
     rest: float
     proven: float
-    variance: float
 
     @property
     def explained(self) -> float:
@@ -40,34 +36,26 @@ class Yardstick:
     whitening: Array
     scale: Array
     compared: Labelled
-    separation: float
 
     @classmethod
     def of(cls, source: Labelled) -> Self | None:
-        """None where no column tells the classes apart."""
         values, labels, learns = source.values, source.labels, rank_in_class(source.labels) % 2 == 1
         if not (learns.any() and values.size):
             return None
         centre, shrinkage = values.mean(axis=0), values.shape[1] / learns.sum()
         whitening = scatter_power(source.deviations[learns], -0.5, shrinkage)
         moments = Labelled(_moments((values - centre) @ whitening), labels)
-        within = moments.deviations.var(axis=0) + 1e-9 * moments.values.var(axis=0) + 1e-18
-        between = np.square(moments.means - moments.values.mean(axis=0)[:, None]) @ moments.mix / within
-        chance = chdtri(labels.max(), 1 / moments.values.size) / len(labels)  # a level that falls as BIC's does
-        beyond_chance = (between - chance).clip(0).reshape(2, -1)
-        if not (total := beyond_chance.sum()):
-            return None
-        scale = np.sqrt(np.tile(beyond_chance.sum(axis=0), 2) / total / within)
-        return cls(centre, whitening, scale, Labelled(moments.values[~learns], labels[~learns]), total)
+        scale = moments.deviations.var(axis=0).clip(1) ** -0.5  # so that no heavy tail outweighs the other columns
+        return cls(centre, whitening, scale, Labelled(moments.values[~learns] * scale, labels[~learns]))
 
-    def move(self, features: Array, corrected: Array, start: Array, all_means: bool = False) -> Move:
+    def move(self, features: Array, corrected: Array, start: Array, spread: bool) -> Move:
         """From the mix ``start`` to rows with these features and fully corrected posteriors."""
-        scale = np.repeat([1, 0], len(self.centre)) if all_means else self.scale
-        means, shares, used = self.compared.means * scale[:, None], corrected.mean(axis=0), scale > 0
-        left = _moments((features - self.centre) @ self.whitening) * scale - corrected @ means.T
+        used, shares = slice(None if spread else len(self.centre)), corrected.mean(axis=0)
+        means = self.compared.means[used]
+        left = (_moments((features - self.centre) @ self.whitening) * self.scale)[:, used] - corrected @ means.T
         rest, n = left.mean(axis=0), len(left)
-        noise = np.vstack([(left - rest) / np.sqrt(n * (n - 1)), self.compared.noise(shares) * scale])[:, used]
-        covariance = noise.T @ noise if len(noise) > used.sum() else noise @ noise.T
+        noise = np.vstack([(left - rest) / np.sqrt(n * (n - 1)), self.compared.noise(shares)[:, used]])
+        covariance = noise.T @ noise if len(noise) > len(means) else noise @ noise.T
         mean, square = np.trace(covariance) + 1e-12, np.square(covariance).sum() + 1e-24
         proven = max(rest @ rest - chdtri(mean**2 / square, SIGNIFICANCE) * square / mean, 0)
-        return Move(np.square(means @ (shares - start)).sum(), rest @ rest - mean, proven, proven * self.separation)
+        return Move(np.square(means @ (shares - start)).sum(), rest @ rest - mean, proven)

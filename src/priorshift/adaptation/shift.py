@@ -87,19 +87,16 @@ class Shift:
     def fully_corrected(self) -> Array:
         return self.corrected(self.full.target_prior)
 
-    def moved(self, all_means: bool = False) -> Move | None:
+    def moved(self, spread: bool = True) -> Move | None:
         if self.features is None or len(self.features) < 2 or not self.source.yardstick:
             return None
         corrected = self.fully_corrected if self.tested is None else self.fully_corrected[self.tested]
-        return self.source.yardstick.move(self.features, corrected, self.start, all_means)
+        return self.source.yardstick.move(self.features, corrected, self.start, spread)
 
     move = cached_property(moved)
 
     @property
-    def explained(self) -> float:
-        return self.move.explained if self.move else 1.0
-
-    @property
     def beyond_drift(self) -> float:
-        """The same factor for drift, which is taken to fake as much of the shift as it shows elsewhere."""
-        return max(0.0, 2 - 1 / max(self.explained, 1e-9))
+        """The same factor for more drift than training groups had, which may fake as much as it shows elsewhere."""
+        explained = self.move.explained if self.move else 1
+        return float(np.clip(2 - self.source.usually_explained / max(explained, 1e-9), 0, 1))

@@ -35,7 +35,7 @@ class Unlabelled(NamedTuple):
         test, explained = mismatch(shift), shift.move and shift.move.explained
         warned = bool(Cautious(shift.full).warning(shift, test))
         found = Adaptation(shift.full.target_prior, None, None, test and test.pvalue, None, explained, warned=warned)
-        return cls(Bias.of(shift, shift.source.usually_explained), found)
+        return cls(Bias.of(shift), found)
 
 
 def _likelihood(source: Source, proba: Array, slope: float = 1.0) -> Array:

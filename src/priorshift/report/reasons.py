@@ -22,7 +22,7 @@ def _why(source: Source, found: Adaptation, step: float) -> str:
         causes.append("the features have drifted, which can fake a change of mix")
     if step < _WHOLE * found.trust:
         causes.append(f"chance could explain {'the rest' if step >= _NIL else 'it all'}")
-    harmless = "the other change is too small, or too far from what tells the classes apart, to have faked this one"
+    harmless = "the other change is too small to have faked this one"
     return ", and ".join(causes) or (harmless if found.warned else "nothing speaks against it")
 
 

@@ -19,24 +19,21 @@ NEEDS = ("held_out", "calibration", "features", "groups")
 
 
 class Cautious(Result):
+    DRIFT_REMEDY = "the correction is held back. Known labels can tell a shift from drift, and bcts forces it."
+
     def intervals(self, shift: Shift, held_out: Labelled) -> Array:
         """Draw a point of the grid, then the log weights, then what sampling leaves unknown of these rows' labels."""
-        n, (real, variance) = len(shift.proba), belief.on_grid(shift, shift.source.usually_explained)
-        rng = np.random.default_rng(shift.seed)
-        points, drift, noise = belief.draws(belief.posterior(shift.source), len(shift.start), rng)
-        mixes = shift.mix(real[points]) * np.exp(np.sqrt(variance[points, None]) * drift)
+        n, rng = len(shift.proba), np.random.default_rng(shift.seed)
+        points, drift, noise = belief.draws(belief.chances(shift), len(shift.start), rng)
+        mixes = shift.mix(belief.REAL[points]) * np.exp(np.sqrt(belief.VARIANCE[points, None]) * drift)
         some = shift.likelihood[some_rows(n, MAX_TESTED)]
         sums, unknown = belief.class_sums(some, np.vstack([self.estimate.target_prior, mixes]))
-        shares, followed = self.shares + (sums[1:] - sums[0]) / len(some), real[points, None]
+        shares, followed = self.shares + (sums[1:] - sums[0]) / len(some), belief.REAL[points, None]
 
         centre, error = uncertainty.share_estimates(shift.proba, held_out, shift.full.target_prior)
         shares += followed * (centre - shift.corrected(shift.mix(1.0)).mean(axis=0))
         shares += noise * np.sqrt((followed * error) ** 2 + (1 - followed**2) * unknown[1:] / len(some) / n)
         return uncertainty.holding(*np.quantile(shares, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2], axis=0), self.shares)
-
-    def drift_remedy(self, shift: Shift) -> str | None:
-        foreseen = shift.source.validation and shift.explained > shift.source.validation.explained / 2
-        return None if foreseen else "the correction is held back. The method bcts forces it."
 
 
 def estimate(evidence: Evidence) -> Result | Estimate | None:
@@ -51,7 +48,7 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
             "the likeliest share is many times the mean probability, which slight miscalibration would explain too, so "
             "it is held at that mean. Give labelled rows to check the model, or name the method em to follow it.",
         )
-    trust = float(belief.posterior(source) @ belief.on_grid(shift, source.usually_explained)[0])
+    trust = float(belief.chances(shift) @ belief.REAL)
     mix = shift.mix(followed := trust * (shift.pvalue < SIGNIFICANCE))
     found, shares = replace(shift.full, target_prior=mix), shift.corrected(mix).mean(axis=0)
     return Cautious(found, step=followed * shift.beyond_chance, reported=shares, trust=trust)
