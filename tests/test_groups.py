@@ -103,11 +103,11 @@ def test_labels_score_the_correction_and_reach_no_estimate(run):
     assert [Path(name).read_text() for name in ("out.csv", "mixes.csv")] == before
 
 
-def test_missing_and_unknown_labels_are_left_out(run):
+def test_missing_labels_are_left_out_and_unknown_ones_are_scored(run):
     NEW.assign(y=NEW["y"].mask(NEW.index >= 100).mask(NEW.index < 5, 7)).to_csv("new.csv", index=False)
     said = run("predict m new.csv --truth y -o out.csv")
-    assert "5 rows have the label '7.0'" in said
-    assert "on 95 labelled rows" in said
+    assert "5 of 100 labelled rows (5.0%) have the label '7.0'" in said
+    assert "on 100 labelled rows" in said
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_the_page_stands_alone_and_keeps_text_as_text(run):
     assert page.tags.count("circle") == NEW.groupby(["site", "month"]).ngroups
     told = [said.splitlines()[-1], *re.findall("Warning: (.*)", said), f"{RISKY}, Jan", "1 missing cells"]
     assert [words for words in told if words not in page.text] == []
-    assert page.text.index("has shifted in") < page.text.index("Shares")
+    assert page.text.index("of 7 groups") < page.text.index("Shares")
 
 
 @pytest.mark.parametrize(("classes", "groups"), [(300, 1), (3, 200), (40, 100)])

@@ -74,9 +74,10 @@ def _from_format_2(stored: Stored) -> Stored:
     stored = dict(stored)
     if not stored.get("model/source/groups"):
         return stored
-    step, weight, errors = (stored.pop(f"model/lessons/{name}") for name in ("step", "weight", "errors"))
+    names = "step", "weight", "explained", "errors"
+    step, weight, explained, errors = (stored.pop(f"model/lessons/{name}") for name in names)
     proba = stored["model/source/held_out/values"]
-    found = np.concatenate([[step, weight], errors])
+    found = np.concatenate([[step, weight, explained], errors])
     if errors.shape != proba.shape[1:] or not np.abs(found - 0.5).max() <= 0.5:
         raise ValueError("What the groups taught is out of range.")
     precision = weight / (1 - weight + 1e-6) / 0.4**2  # the weight was 0.4² / (0.4² + the step's variance)
@@ -84,7 +85,7 @@ def _from_format_2(stored: Stored) -> Stored:
     evidence = (
         -(precision * (REAL - step) ** 2 + stored["model/source/groups"] * (np.log(VARIANCE) + drift / VARIANCE)) / 2
     )
-    return stored | {"model/lessons/evidence": evidence - evidence.max()}
+    return stored | {"model/lessons/evidence": evidence - evidence.max(), "model/lessons/drift": 0.0}
 
 
 _MIGRATIONS = {1: _from_format_1, 2: _from_format_2}  # each leads to the next format

@@ -21,7 +21,8 @@ from priorshift.recipe.views import KNOTS
 _DAMAGED = "is cut off, damaged or not a priorshift model. Copy it again, or make it with `priorshift fit`."
 _ADAPTED: dict[str, tuple[Any, ...]] = {  # each array's kind and shape; any may be absent
     "estimated": ("f", "K"),
-    **dict.fromkeys(["shift_pvalue", "label_shift_pvalue", "explained", "step", "trust"], ("f",)),
+    **dict.fromkeys(["shift_pvalue", "label_shift_pvalue", "explained", "step"], ("f",)),
+    "trust": ("f", 2),
     "intervals": ("f", "K", 2),
     "rows": ("i",),
     "warned": ("b",),
@@ -98,7 +99,7 @@ class _Checker:
             _require(np.array_equal(np.unique(self.take(f"{path}/{part}/labels", "i", part)), range(len(classes))))
         if self.has(f"{path}/groups"):
             self.take("model/lessons/evidence", "f", len(REAL))
-            _require(self.take(f"{path}/groups", "i") > 1 and 0 <= self.take("model/lessons/explained", "f") <= 1)
+            _require(self.take(f"{path}/groups", "i") > 1 and self.take("model/lessons/drift", "f") >= 0)
 
 
 def _checked(arrays: Stored) -> Stored:

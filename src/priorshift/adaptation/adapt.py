@@ -47,7 +47,7 @@ class Adaptation:
 
     ``estimated`` is the best estimate of the target's mix, where that is another. ``explained`` is the part of the
     features' move that a changed mix accounts for, and ``step`` the part of the full correction that was made.
-    ``trust`` is what ``auto`` left of it for drift's sake, before chance took its part.
+    ``trust`` is what ``auto`` left of that after visible drift, and then after the training groups' labels.
     """
 
     target_prior: Array
@@ -59,7 +59,7 @@ class Adaptation:
     step: float | None = None
     rows: int | None = None
     warned: bool = False
-    trust: float | None = None
+    trust: Array | None = None
     learnt: Learnt | None = None
 
     @property
@@ -148,7 +148,7 @@ def assess(result: Result, shift: Shift, rows: int) -> Adaptation:
         shift_pvalue=shift.pvalue if shift.source.counted else None,
         label_shift_pvalue=found and found.pvalue,
         estimated=result.reported,
-        explained=shift.move and shift.move.explained,
+        explained=shift.move and shift.move.explained(),
         step=result.step,
         rows=rows,
         warned=bool(warning),

@@ -25,14 +25,18 @@ _PLAIN, _UNREAL = (REAL == 1) & (DRIFTS[0] == VARIANCE), REAL == 0
 MOST_GROUPS, _MOST_STEPS, _PAIRS = 300, 200, 500  # for time alone
 
 
-def chances(shift: Shift) -> Array:
-    """For a target without labels. To ask for a correction is to assume plain label shift, at even odds where groups
-    can object. What visible drift could have faked is unreal, and its variance is the groups' or else unknown."""
+def chances(shift: Shift) -> tuple[Array, float]:
+    """For a target without labels, and the chance that visible drift has taken from plain label shift.
+
+    To ask for a correction is to assume plain label shift, at even odds where groups can object. The other points
+    allow for drift already. What is taken is unreal, with the groups' variance or else an unknown one.
+    """
     believed, hidden = _PLAIN.astype(float), np.full(len(DRIFTS), 1 / len(DRIFTS))
     if found := shift.source.validation:
         believed = softmax(found.evidence + np.log(np.where(_PLAIN, len(REAL) - 1, 1)))
         hidden = believed.reshape(-1, len(DRIFTS)).sum(axis=0)
-    return shift.beyond_drift * believed + (1 - shift.beyond_drift) * _UNREAL * np.resize(hidden, len(REAL))
+    taken = float(believed @ _PLAIN) * (1 - shift.beyond_drift)
+    return believed + taken * (_UNREAL * np.resize(hidden, len(REAL)) - _PLAIN), taken
 
 
 def vouched(source: Source) -> bool:
@@ -99,8 +103,6 @@ def validate_on_groups(source: Source, out_of_group: OutOfGroup, features: Featu
         message = "There are not two groups of several rows, so nothing is learnt from the groups."
         warn(f"{message} Give the month, site or batch of each row.", PriorShiftWarning)
         return source
-    moves = [len(labels) * np.array(shift.move[:2]) for shift, labels in targets if shift.move]
-    by_mix, rest = sum(moves, np.zeros(2))
-    explained = float(by_mix / (by_mix + rest)) if rest > 0 else 1.0
+    drift = max(shift.move.rest if shift.move else 0.0 for shift, _ in targets)
     evidence = np.sum([Bias.of(own).given(own.likelihood, labels)[1] for own, labels in targets], axis=0)
-    return replace(source, validation=GroupValidation(len(targets), explained, evidence - evidence.max()))
+    return replace(source, validation=GroupValidation(len(targets), float(drift), evidence - evidence.max()))

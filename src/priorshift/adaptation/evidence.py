@@ -73,7 +73,7 @@ def mismatch(shift: Shift) -> Mismatch | None:
     # A miscalibrated model's confidence changes with the size of its training set, so its folds are no guide.
     pvalue = min(1.0, 3 * min(remote.pvalue, 1 if source.calibration else unsure.pvalue, kernel_pvalue))
     # Drift moves the mean, which the step allows for. Where the mix explains the mean, what is left is a new shape.
-    reshaped = kernel_pvalue < SIGNIFICANCE and (move := shift.moved(spread=False)) and move.explained > _EXPLAINED
+    reshaped = kernel_pvalue < SIGNIFICANCE and (move := shift.moved(spread=False)) and move.explained() > _EXPLAINED
     return Mismatch(pvalue, max(remote.size, unsure.size, distance if reshaped else 0))
 
 
@@ -93,7 +93,7 @@ class Result:
     step: float = 1.0
     reported: Array | None = None
     correction: Callable[[Array], Array] | None = None
-    trust: float | None = None  # the part of the shift beyond chance that is taken to be real
+    trust: Array | None = None  # as in Adaptation
 
     @property
     def shares(self) -> Array:

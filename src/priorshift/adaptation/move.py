@@ -12,15 +12,14 @@ from priorshift.klr.kernels import scatter_power
 
 
 class Move(NamedTuple):
-    """Squared lengths: what the mix explains, the ``rest`` less its noise, and the part of that which is proven."""
+    """Squared lengths: what the mix explains, and the ``rest``, as far as it is proven to be no noise."""
 
     by_mix: float
     rest: float
-    proven: float
 
-    @property
-    def explained(self) -> float:
-        return self.by_mix / (self.by_mix + self.proven) if self.proven else 1.0
+    def explained(self, usual: float = 0.0) -> float:
+        """Leaving out a ``usual`` rest."""
+        return self.by_mix / (self.by_mix + self.rest - usual) if self.rest > usual else 1.0
 
 
 def _moments(whitened: Array) -> Array:
@@ -58,4 +57,4 @@ class Yardstick:
         covariance = noise.T @ noise if len(noise) > len(means) else noise @ noise.T
         mean, square = np.trace(covariance) + 1e-12, np.square(covariance).sum() + 1e-24
         proven = max(rest @ rest - chdtri(mean**2 / square, SIGNIFICANCE) * square / mean, 0)
-        return Move(np.square(means @ (shares - start)).sum(), rest @ rest - mean, proven)
+        return Move(np.square(means @ (shares - start)).sum(), proven)

@@ -97,6 +97,6 @@ class Shift:
 
     @property
     def beyond_drift(self) -> float:
-        """The same factor for more drift than training groups had, which may fake as much as it shows elsewhere."""
-        explained = self.move.explained if self.move else 1
-        return float(np.clip(2 - self.source.usually_explained / max(explained, 1e-9), 0, 1))
+        """The same factor for drift beyond any training group's, which may fake as much as it shows elsewhere."""
+        usual = self.source.validation.drift if self.source.validation else 0
+        return max(0.0, 2 - 1 / max(self.move.explained(usual), 1e-9)) if self.move else 1.0

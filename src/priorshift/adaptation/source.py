@@ -22,12 +22,12 @@ MAX_REFERENCE = 2_000
 class GroupValidation:
     """What labelled groups showed, each taken as a target.
 
-    ``explained`` is the part of their features' moves that changed mixes accounted for, and ``evidence`` their labels'
-    log likelihood at each point of the grid in ``belief``.
+    ``drift`` is the largest ``Move.rest`` among them, and ``evidence`` their labels' log likelihood at each point of
+    the grid in ``belief``.
     """
 
     groups: int
-    explained: float
+    drift: float
     evidence: Array
 
 
@@ -86,10 +86,6 @@ class Source:
     def corrected(self, proba: Array, target_prior: Array, slope: float = 1.0) -> Array:
         """The same under another class mix."""
         return reweight(self.posteriors(proba, slope), target_prior / self.prior)
-
-    @property
-    def usually_explained(self) -> float:
-        return self.validation.explained if self.validation else 1.0
 
     @cached_property
     def bcts(self) -> Calibration:

@@ -32,7 +32,7 @@ class Unlabelled(NamedTuple):
 
     @classmethod
     def of(cls, shift: Shift) -> Self:
-        test, explained = mismatch(shift), shift.move and shift.move.explained
+        test, explained = mismatch(shift), shift.move and shift.move.explained()
         warned = bool(Cautious(shift.full).warning(shift, test))
         found = Adaptation(shift.full.target_prior, None, None, test and test.pvalue, None, explained, warned=warned)
         return cls(Bias.of(shift), found)

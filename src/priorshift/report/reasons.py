@@ -15,14 +15,14 @@ _WHOLE, _NIL = 0.95, 0.005  # steps that are called so
 def _why(source: Source, found: Adaptation, step: float) -> str:
     if found.trust is None:
         return "this method takes every change to be real" if step == 1 else "the evidence went no further"
-    causes = []
-    if found.trust < _WHOLE and source.validation:
-        causes.append(f"by the labels of {source.validation.groups} training groups, such a change is not all real")
-    if found.trust < _WHOLE and found.explained is not None and found.explained < source.usually_explained:
+    causes, (beyond_drift, real) = [], found.trust
+    if beyond_drift < _WHOLE:
         causes.append("the features have drifted, which can fake a change of mix")
-    if step < _WHOLE * found.trust:
+    if real < _WHOLE * beyond_drift and source.validation:
+        causes.append(f"by the labels of {source.validation.groups} training groups, such a change is not all real")
+    if step < _WHOLE * real:
         causes.append(f"chance could explain {'the rest' if step >= _NIL else 'it all'}")
-    harmless = "the other change is too small to have faked this one"
+    harmless = "the other change is too small, or too like the training groups', to have faked this one"
     return ", and ".join(causes) or (harmless if found.warned else "nothing speaks against it")
 
 

@@ -19,12 +19,12 @@ NEEDS = ("held_out", "calibration", "features", "groups")
 
 
 class Cautious(Result):
-    DRIFT_REMEDY = "the correction is held back. Known labels can tell a shift from drift, and bcts forces it."
+    DRIFT_REMEDY = "the correction is held back to what labels support. Give known labels, or force it with bcts."
 
     def intervals(self, shift: Shift, held_out: Labelled) -> Array:
         """Draw a point of the grid, then the log weights, then what sampling leaves unknown of these rows' labels."""
         n, rng = len(shift.proba), np.random.default_rng(shift.seed)
-        points, drift, noise = belief.draws(belief.chances(shift), len(shift.start), rng)
+        points, drift, noise = belief.draws(belief.chances(shift)[0], len(shift.start), rng)
         mixes = shift.mix(belief.REAL[points]) * np.exp(np.sqrt(belief.VARIANCE[points, None]) * drift)
         some = shift.likelihood[some_rows(n, MAX_TESTED)]
         sums, unknown = belief.class_sums(some, np.vstack([self.estimate.target_prior, mixes]))
@@ -48,7 +48,8 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
             "the likeliest share is many times the mean probability, which slight miscalibration would explain too, so "
             "it is held at that mean. Give labelled rows to check the model, or name the method em to follow it.",
         )
-    trust = float(belief.chances(shift) @ belief.REAL)
-    mix = shift.mix(followed := trust * (shift.pvalue < SIGNIFICANCE))
+    chances, taken = belief.chances(shift)
+    trust = np.array([1 - taken, chances @ belief.REAL]).clip(0, 1)
+    mix = shift.mix(followed := float(trust[1]) * (shift.pvalue < SIGNIFICANCE))
     found, shares = replace(shift.full, target_prior=mix), shift.corrected(mix).mean(axis=0)
     return Cautious(found, step=followed * shift.beyond_chance, reported=shares, trust=trust)
