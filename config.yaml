@@ -195,14 +195,17 @@ data:
     sizes: {n_p: 7100, n_q: 2500, n_s: 3550, test_balanced: 7100, test_shifted: 2500}
   flights:
     title: Flight delays
+    tuned: true
     bundled: true
     group: month
   hpc_data:
     title: Computing jobs
+    tuned: true
     bundled: true
     group: protocol
   visibility:
     title: Visibility
+    tuned: true
     bundled: true
     group: month
 

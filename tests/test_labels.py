@@ -14,7 +14,6 @@ from scipy.stats import binomtest
 import priorshift
 from priorshift.cli.main import main
 from priorshift.study import label_rivals
-from priorshift.weights import PriorShiftWarning
 
 EVEN = [0.5, 0.5]
 
@@ -99,7 +98,7 @@ def test_a_bad_model_does_no_worse_than_counting(model):
 def test_a_class_that_the_model_lacks_gets_its_share_and_counts_as_an_error():
     labels = np.random.default_rng(0).permutation(np.resize(["cat", "dog", "fox"], 600))
     proba = pd.DataFrame({"cat": np.where(labels == "dog", 0.01, 0.99)}).eval("dog = 1 - cat")
-    with pytest.warns(PriorShiftWarning, match="have the label 'fox'"):
+    with pytest.warns(UserWarning, match="have the label 'fox'"):
         assert "66.7% -> 66.7%" in priorshift.adapt(proba, "uniform", truth=labels).scores.rows[0]
         found = priorshift.adapt(proba, "uniform", known=pd.Series(labels).mask(proba.index >= 150)).summary()
     fox = found.iloc[2]
@@ -152,7 +151,7 @@ def test_missing_labels_may_be_spelt_in_any_way():
             priorshift.adapt(proba, EVEN, **arguments)
 
 
-@pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_classifier_and_predict_learn_alike_and_it_is_stored(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.pairing import check_paired
-from priorshift.adaptation.adapt import deployed_source, known_prior, stated_counts
+from priorshift.adaptation.adapt import deployed_source, known_prior
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
 from priorshift.adaptation.uncertainty import Labelled
@@ -24,6 +24,7 @@ from priorshift.tables.columns import class_indices
 from priorshift.tables.frames import as_frame, label_text
 from priorshift.tables.order import given_groups
 from priorshift.weights.correction import as_prior, as_proba
+from priorshift.weights.stated import stated_counts
 
 
 def _check_rows(name: str, values: Any, n: int) -> None:

@@ -47,9 +47,9 @@ def vouched(source: Source) -> bool:
 
 def class_sums(likelihood: Array, mixes: Array) -> tuple[Array, Array]:
     """For each row of ``mixes``, the sums over rows of the corrected posteriors R, and of ``R (1 - R)``."""
-    inverse = 1 / (mixes @ likelihood.T)
-    sums = mixes * (inverse @ likelihood)
-    return sums, (sums - mixes**2 * (inverse**2 @ likelihood**2)).clip(0)
+    inverse = mixes @ likelihood.T
+    sums = mixes * (np.reciprocal(inverse, out=inverse) @ likelihood)
+    return sums, np.maximum(sums - mixes**2 * (np.square(inverse, out=inverse) @ likelihood**2), 0)
 
 
 class Bias(NamedTuple):
@@ -67,11 +67,11 @@ class Bias(NamedTuple):
     def given(self, likelihood: Array, labels: Array) -> tuple[Self, Array]:
         """The law after these labels and their log likelihood at each point, by Laplace's approximation."""
         (centre, variance), b = self, self.mean.copy()
-        counts = np.bincount(labels, minlength=b.shape[1])
+        counts, parts = np.bincount(labels, minlength=b.shape[1]), softmax(-np.log(variance))
         for _ in range(_MOST_STEPS):  # twice the diagonal bounds the Hessian
             sums, curvature = class_sums(likelihood, softmax(b))
             b += (step := ((counts - sums - (b - centre) / variance) / (2 * curvature + 1 / variance)).clip(-1, 1))
-            b -= np.average(b - centre, axis=1, weights=1 / variance, keepdims=True)  # which only the prior feels
+            b -= ((b - centre) * parts).sum(axis=1, keepdims=True)  # a common offset, which only the prior feels
             if np.abs(step).max() < 1e-3:
                 break
         fit = b @ counts - np.log(np.exp(b) @ likelihood.T).sum(axis=1) - ((b - centre) ** 2 / variance).sum(axis=1) / 2

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from priorshift._utils.errors import MethodError, blaming
+from priorshift._utils.errors import blaming
 from priorshift._utils.registry import Entry
 from priorshift.adaptation.calibration import Calibration
 from priorshift.adaptation.drift import MIN_TESTED, tail_excess
@@ -16,8 +16,9 @@ from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled, textbook_intervals
 from priorshift.core.arrays import Array
 from priorshift.core.measures import total_variation
-from priorshift.weights.correction import Estimate, as_proba, reweight
+from priorshift.weights.correction import Estimate, reweight
 from priorshift.weights.identifiability import warn_about
+from priorshift.weights.returned import applied, as_weights
 
 NOVEL = 0.06  # the excess of strange rows that is worth a warning
 MISLEADING = 0.05  # likewise, the share of the population that a doubtful estimate moves to another class
@@ -123,39 +124,6 @@ class Result:
         return f"{start} its features have drifted, so {self.DRIFT_REMEDY}"
 
 
-def _as_weights(values: Any, n_classes: int, described: str) -> Array:
-    remedy = f"Return {n_classes} weights, one a class, a function of posteriors, or None where it does not apply."
-    try:
-        weights = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise MethodError(f"{described} returned a {type(values).__name__} that is not numbers. {remedy}") from None
-    if weights.shape != (n_classes,):
-        raise MethodError(f"{described} returned the shape {weights.shape}. {remedy}")
-    faults = {
-        "NaN": np.isnan(weights).any(),
-        "an infinite weight": np.isinf(weights).any(),
-        "a negative weight": (weights < 0).any(),
-        "only zeros": not weights.any(),
-    }
-    for fault, found in faults.items():
-        if found:
-            raise MethodError(f"{described} returned {fault}. Weights must be finite, 0 or more, and not all 0.")
-    return weights / weights.max()
-
-
-def _corrected(function: Callable[[Array], Any], described: str, proba: Array) -> Array:
-    with blaming(described):
-        found = np.asarray(function(proba.copy()), dtype=np.float64)
-    if found.shape != proba.shape:
-        problem = f"returned a function that gave the shape {found.shape} for {proba.shape}"
-        raise MethodError(f"{described} {problem}. Keep the rows and columns.")
-    try:
-        return as_proba(found, "proba")
-    except ValueError:
-        problem = "returned a function that gave values that are not probabilities"
-        raise MethodError(f"{described} {problem}. Rows must be finite, 0 or more, and sum to 1.") from None
-
-
 def _of_function(correction: Callable[[Array], Array], evidence: Evidence, n_classes: int) -> Result:
     """Its shares are the mean of the target's corrected posteriors."""
     uniform = np.full(n_classes, 1 / n_classes)
@@ -176,8 +144,8 @@ def _run_users(entry: Entry, evidence: Evidence) -> Result | Estimate | None:
         values = found.weights if whole else found
     n_classes = next(array for array in seen if array is not None).shape[-1]
     if callable(values):
-        return _of_function(partial(_corrected, values, entry.described), evidence, n_classes)
-    weights = _as_weights(values, n_classes, entry.described)
+        return _of_function(partial(applied, values, entry.described), evidence, n_classes)
+    weights = as_weights(values, n_classes, entry.described)
     if (prior := evidence.source_prior) is None:  # the target is uniform, so the weights are a claim about the source
         inverse = 1 / np.maximum(weights, 1e-100)
         prior = inverse / inverse.sum()

@@ -9,12 +9,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from priorshift.adaptation.belief import Bias, class_sums, draws
+from priorshift.adaptation.belief import Bias, draws
 from priorshift.adaptation.constants import DRIFTS
 from priorshift.core.arrays import Array, softmax, truncate
 from priorshift.labels.known import with_interval
 
 _UNBIASED = Bias(np.zeros((len(DRIFTS), 2)), np.outer(DRIFTS, [1, 1]))
+_BINS = 30  # of confidence, for time alone
 
 
 def _left_out(likelihood: Array, labels: Array, mixes: Array) -> Array:
@@ -53,8 +54,9 @@ class Predictions(NamedTuple):
         after = np.vstack([_left_out(likelihood[rows], labels, mixes[1:]), joint / joint.sum(axis=1, keepdims=True)])
         predicted = np.array([proba[np.r_[rows, some]].argmax(axis=1), after.argmax(axis=1)])
         chances = np.split(after[np.arange(len(after)), predicted], [len(rows)], axis=1)
-        totals, chosen = mixes @ likelihood[some].T, predicted[:, len(rows) :]
-        sums = [(mixes[:, own] / totals) @ likelihood[some, own] for own in chosen]
+        inverse, chosen = mixes @ likelihood[some].T, predicted[:, len(rows) :, None] == np.arange(proba.shape[1])
+        np.reciprocal(inverse, out=inverse)
+        sums = [(mixes * (inverse @ (likelihood[some] * own))).sum(axis=1) for own in chosen]
         right = (predicted[:, : len(rows)] == labels).astype(int)
         return cls(len(proba), right, chances[0], chances[1], np.array(sums) / max(len(some), 1), others)
 
@@ -65,8 +67,11 @@ def _figures(groups: Sequence[Predictions], side: int, rng: np.random.Generator)
     for own, (bias, _) in zip(groups, fits, strict=True):
         points, drift, noise = draws(chances, 2, rng)
         mixes = softmax(np.vstack([chances @ bias.mean, bias.mean[points] + np.sqrt(bias.variance[points]) * drift]))
-        some = _wrong_or_right(own.unchecked[side])
-        rate, unknown = (each[:, 1] / max(len(some), 1) for each in class_sums(some, mixes))
+        parts = np.array_split(np.sort(own.unchecked[side]), _BINS)
+        sizes, confidence = np.array([(len(part), part.mean() if len(part) else 0) for part in parts]).T
+        odds = mixes[:, None] * _wrong_or_right(confidence)
+        chance = odds[..., 1] / odds.sum(axis=2)
+        rate, unknown = (each @ sizes / max(sizes.sum(), 1) for each in (chance, chance * (1 - chance)))
         right = own.others * (rate + own.expected[side] - own.expected[side, 0])
         right[1:] += noise[:, 0] * np.sqrt(own.others * unknown)[1:]
         drawn = (own.right[side].sum() + right.clip(0, own.others)) / own.rows

@@ -14,7 +14,6 @@ from priorshift.adaptation.uncertainty import SIGNIFICANCE, holding
 from priorshift.core.arrays import Array, some_rows
 from priorshift.tables.columns import class_indices
 from priorshift.tables.frames import label_text
-from priorshift.weights.correction import PriorShiftWarning
 
 NOT_RANDOM = (
     "the labelled rows are not a random sample: their probabilities clearly differ from the other rows', as when only "
@@ -40,7 +39,7 @@ class Known:
             count, total = (labels >= len(classes)).sum(), (labels >= 0).sum()
             rows = f"{count:,} of {total:,} labelled rows ({count / total:.1%}) have the label {listed(new)}"
             remedy = "They count as errors. Check the spelling, or train a model that has it."
-            warn(f"{name}: {rows}, which the model does not know. {remedy}", PriorShiftWarning)
+            warn(f"{name}: {rows}, which the model does not know. {remedy}")
         return found
 
     @classmethod

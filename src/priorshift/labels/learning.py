@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -60,6 +60,7 @@ def _taught(source: Source, groups: Sequence[tuple[Bias, Array, Array]]) -> tupl
     """
     earlier = np.log(VARIANCE) / 2 + (source.validation.evidence if source.validation else 0)
 
+    @lru_cache(4)
     def evidence(slope: float) -> tuple[Array, list[Array]]:
         own, pulls = zip(*(_pull(bias, likelihood**slope, labels) for bias, likelihood, labels in groups), strict=True)
         mean, variance = _shared(np.sum(pulls, axis=0))
@@ -69,7 +70,7 @@ def _taught(source: Source, groups: Sequence[tuple[Bias, Array, Array]]) -> tupl
     def cost(slope: float) -> float:
         return ((slope - 1) / SLOPE_SPREAD) ** 2 / 2 - logsumexp(evidence(slope)[0])
 
-    best = minimize_scalar(cost, bounds=1 + 3 * SLOPE_SPREAD * np.array([-1, 1]), options={"xatol": 0.02})
+    best = minimize_scalar(cost, bounds=1 + 3 * SLOPE_SPREAD * np.array([-1, 1]), options={"xatol": 0.05})
     gain = max(cost(1) - best.fun, 0)
     precision = 2 * gain / ((best.x - 1) ** 2 + 1e-12)  # of the parabola through both slopes
     slope = float(best.x) if gain > np.log(max(precision * SLOPE_SPREAD**2, 1)) / 2 else 1.0

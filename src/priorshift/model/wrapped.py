@@ -15,7 +15,7 @@ from sklearn.utils import InputTags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from priorshift._utils.errors import listed, warn
-from priorshift.adaptation.adapt import deployed_source, stated_counts
+from priorshift.adaptation.adapt import deployed_source
 from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.source import Source
@@ -26,6 +26,7 @@ from priorshift.model.monitored import MonitoredColumns
 from priorshift.weights import PriorShiftWarning
 from priorshift.weights.correction import as_proba
 from priorshift.weights.identifiability import naming, warn_of_single_rows
+from priorshift.weights.stated import stated_counts
 
 _FREEZE = "Wrap the fitted model in FrozenEstimator, and fit on labelled rows that it was not trained on."
 
