@@ -44,15 +44,25 @@ def test_the_readmes_shell_example(tmp_path):
     assert (predictions["prediction"] == truth["class"]).mean() > 0.85
 
 
-def test_the_worked_example(tmp_path, monkeypatch, capsys):
-    page, names = (ROOT / "docs/example.md").read_text(), {}
+def test_the_worked_example(tmp_path, monkeypatch):
+    names = {}
     monkeypatch.chdir(tmp_path)
-    with threadpool_limits(1):
-        exec(block(page, "python", "deployed"), names)
-    assert main(shlex.split(block(page, "sh", "--report").replace("\\\n", ""))[1:]) == 0
-    assert capsys.readouterr().out.splitlines()[-1].startswith("Correcting helped")
-    shares = pd.read_csv("mixes.csv").query("`class` == 'vowel'").set_index("month")["share"]
-    assert shares.to_dict() == pytest.approx(names["months"], abs=0.05)
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/example.md").read_text(), re.DOTALL):
+        if language == "sh":
+            assert main(shlex.split(code.replace("\\\n", ""))[1:]) == 0
+        else:
+            with threadpool_limits(1):
+                exec(code, names)
+    mixes = pd.read_csv("mixes.csv").set_index(["month", "class"])
+    truth = names["flights"].groupby("month")["class"].value_counts(normalize=True)[mixes.index]
+    assert (mixes["known"] == 20).all()
+    assert truth.between(mixes["low"], mixes["high"]).mean() > 0.85
+    assert (truth - mixes["share"]).abs().mean() < 0.05
+
+
+def test_the_example_of_adapt(capsys):
+    exec(block((ROOT / "docs/usage.md").read_text(), "python", "priorshift.adapt"), {})
+    assert capsys.readouterr().out.startswith("The class mix has shifted")
 
 
 def test_the_example_of_weights():
@@ -61,7 +71,7 @@ def test_the_example_of_weights():
     assert names["corrected"].mean(axis=0) == pytest.approx(names["estimate"].target_prior)
 
 
-@pytest.mark.parametrize("name", [name for name in priorshift.__all__ if name[0].isupper()])
+@pytest.mark.parametrize("name", [name for name in priorshift.__all__ if name not in ("load", "weights")])
 def test_the_docstrings_examples(name):
     public = getattr(priorshift, name)
     examples = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)

@@ -78,6 +78,17 @@ def test_a_group_in_ones_own_entry_gives_the_field_study(results):
 
 
 @shares_a_run
+def test_the_field_study_sweeps_the_number_of_known_labels(results):
+    runs = pd.read_csv(results / "mine/labels.csv")
+    errors = runs.pivot_table("share_error", "labels", "method")
+    assert errors.index.tolist() == [0, 5, 20, 100]
+    assert errors["counting"].dropna().is_monotonic_decreasing
+    assert errors["auto"][5] < errors["counting"][5] and errors["counting"][100] > 0
+    assert set(runs["group"]) == set(MONTHS)
+    assert "PPI++" in assert_summaries(results / "mine", "labels")
+
+
+@shares_a_run
 def test_quantification(results):
     errors = pd.read_csv(results / "quantification/mae.csv").set_index(["dataset", "model", "method"])["mae"]
     assert errors["yeast", "linear", "em"] < errors["yeast", "linear", "baseline"] / 2

@@ -113,6 +113,14 @@ def test_format_1_estimates_what_it_did(method):
         assert_allclose(model.target_prior_interval_, ANSWERS[method]["intervals"], atol=1e-6)
 
 
+def test_what_groups_taught_in_format_2_still_sets_the_step():
+    arrays, steps = read_arrays(STORED / "format_2.npz"), []
+    for step in (0.0, 0.5, 1.0):
+        write_arrays("old", arrays | {"model/lessons/step": step, "model/lessons/weight": 0.95})
+        steps.append(priorshift.load("old").adapt(pd.concat([TARGET] * 3)).summary()["step"][0])
+    assert steps[0] < 0.1 < steps[1] < steps[2]
+
+
 def test_format_1_still_compares_features_with_its_stored_rows():
     model = priorshift.load(STORED / "format_1.npz")._model
     rows = pd.read_csv(STORED / "rows.csv")[model.columns.features]
@@ -151,7 +159,7 @@ def test_a_stored_pickle_opens_whole_and_is_as_good_as_new(content, target, answ
         assert_allclose(model.predict_proba(target), proba, atol=1e-7)
         np.testing.assert_equal({name: getattr(model, name) for name in answers}, answers)
         if em is not None:
-            assert_allclose(model.summary()["weight"], answers["weights_"])
+            assert_allclose(model.summary()["weight"].dropna(), answers["weights_"])
             assert_allclose(model.adapt(target, method="em").weights_, em, atol=1e-6)
             assert model.adapt(target).summary()["share"].sum() == pytest.approx(1)
             has_reference = not isinstance(model.estimator, FrozenEstimator) and "10" in model.classes_  # enough rows

@@ -85,7 +85,7 @@ def _from_format_2(stored: Stored) -> Stored:
     evidence = (
         -(precision * (REAL - step) ** 2 + stored["model/source/groups"] * (np.log(VARIANCE) + drift / VARIANCE)) / 2
     )
-    return stored | {"model/lessons/evidence": evidence - evidence.max(), "model/lessons/drift": 0.0}
+    return stored | {"model/lessons/evidence": evidence - evidence.max(), "model/lessons/drift": np.array(0.0)}
 
 
 _MIGRATIONS = {1: _from_format_1, 2: _from_format_2}  # each leads to the next format

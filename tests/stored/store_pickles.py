@@ -39,6 +39,9 @@ def models():
         stated = PriorShiftClassifier(frozen, source_prior={"10": 400, "2": 200, "b": 120})
         yield "stated", stated.fit().adapt(target), target
         yield "loaded", priorshift.load(HERE / "format_2.npz"), pd.read_csv(HERE / "target.csv")
+    if "known" in inspect.signature(PriorShiftClassifier.adapt).parameters:
+        known = np.resize(["2", None, "10", "b", None, "new", "2"], len(target))
+        yield "known", PriorShiftClassifier().fit(X, y).adapt(target, known=known), target
 
 
 if __name__ == "__main__":
