@@ -77,7 +77,8 @@ def test_plain_predict_reports_a_shift_and_corrects_nothing(run):
     pd.testing.assert_frame_equal(output(), output("plain.csv"))
     mixes = pd.read_csv("mixes.csv")
     assert mixes[["weight", "step"]].drop_duplicates().to_numpy().tolist() == [[1, 0]]
-    assert np.abs(mixes["share"] - np.bincount(TRUTH) / len(TRUTH)).max() < 0.1
+    assert mixes["share"].is_monotonic_increasing
+    assert pd.Series(np.bincount(TRUTH) / len(TRUTH)).between(mixes["low"], mixes["high"]).all()
 
 
 def test_a_column_that_never_varies_in_training_is_no_feature(run):

@@ -190,6 +190,7 @@ def test_a_sheet_goes_out_and_comes_back(run):
     assert "Correcting hurt" in said and "--prior source" in said
     blank, sheet = Path("sheet.csv").read_text(), pd.read_csv("sheet.csv")
     assert sheet.groupby("site").size().tolist() == [20, 20]
+    assert "p_1" not in sheet
     run("--to-label sheet.csv")
     assert Path("sheet.csv").read_text() == blank
 
@@ -230,3 +231,16 @@ def test_ppi_agrees_with_ppi_python(model):
 def test_counting_has_wilsons_interval():
     expected = [[k / 20, *binomtest(k, 20).proportion_ci(method="wilson")] for k in (17, 3, 0)]
     assert_allclose(label_rivals.counting(np.repeat([0, 1], [17, 3]), 3), expected, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
+@pytest.mark.parametrize("labels", [0, 10])
+def test_a_reason_agrees_with_the_weights_and_explains_a_surprising_interval(labels):
+    proba, _, group, known = target(np.linspace(0.2, 0.8, 40), n=100, labelled=labels)
+    held_out = target([0.5], 1, n=200)[:2]
+    found = priorshift.adapt(proba, EVEN, held_out, group, known if labels else None).summary()[::2]
+    inside, said = found["source"].between(found["low"], found["high"]), found["reason"].str
+    assert set(found["verdict"]) >= {"shifted", "no evidence"}
+    assert (said.contains("No correction") == np.isclose(found["weight"], 1)).all()
+    assert (said.contains("holds the source's share") == (inside & (found["verdict"] == "shifted"))).all()
+    assert (said.contains("for these very rows") == (~inside & (found["verdict"] == "no evidence"))).all()

@@ -1,6 +1,7 @@
 """priorshift adapt: another model's probabilities to corrected predictions."""
 
 from argparse import Namespace
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -81,6 +82,8 @@ def run(options: Namespace) -> None:
     target = Target.of(table, options, source.classes)
     proba, used = _proba(table, options, source.classes.tolist(), [*target.flags, *target.groups.keys])
     target.keep_labels_out_of(used)
+    if target.sheet is not None:  # the model's opinion would sway the labels
+        target = replace(target, sheet=target.sheet.drop(columns=used))
     carried, notes = {name: columns.text_of(table, name) for name in table.columns if name and name not in used}, []
     if (names := columns.row_names(table)) is not None:
         carried = {next(name for n in count() if (name := "row" + "_" * n) not in carried): names} | carried

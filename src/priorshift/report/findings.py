@@ -11,7 +11,7 @@ from priorshift.adaptation.adapt import Adaptation, Learnt
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import SIGNIFICANCE
 from priorshift.core.arrays import Array
-from priorshift.report.reasons import reason
+from priorshift.report.reasons import excludes, reason
 from priorshift.tables.order import Groups
 
 CLASS_HEADER = ["Class", "Source", "Target", "95% interval", "Weight"]
@@ -99,9 +99,10 @@ class Findings:
         return mixes_table(self.source, self.adaptations, self.groups, self.withheld)
 
     def most_changed(self, g: int) -> int:
-        """Of two classes, which change alike, the rarer."""
-        prior = self.source.prior
-        return int(np.argmax(np.round(np.abs(self.adaptations[g].shares - prior), 9) - 1e-10 * prior))
+        """Of a shifted group, among the classes whose intervals show it. Of two that change alike, the rarer."""
+        prior, found = self.source.prior, self.adaptations[g]
+        clear = excludes(found, prior) & (found.verdict == "shifted")
+        return int(np.argmax(np.round(np.abs(found.shares - prior), 9) - 1e-10 * prior + clear))
 
     def change(self, g: int) -> str:
         k = self.most_changed(g)

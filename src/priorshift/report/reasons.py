@@ -2,6 +2,7 @@
 
 from priorshift.adaptation.adapt import Adaptation
 from priorshift.adaptation.source import Source
+from priorshift.core.arrays import Array
 
 _CHANGES = {
     "shifted": "The class mix appears to have changed.",
@@ -10,6 +11,12 @@ _CHANGES = {
     "untested": "The source's mix is an estimate, so a change cannot be tested.",
 }
 _WHOLE, _NIL = 0.95, 0.005  # steps that are called so
+
+
+def excludes(found: Adaptation, prior: Array) -> Array:
+    """For each class, whether its interval leaves out the source's share."""
+    low, high = (prior, prior) if found.intervals is None else found.intervals.T
+    return (prior < low) | (high < prior)
 
 
 def _why(source: Source, found: Adaptation, step: float) -> str:
@@ -36,12 +43,12 @@ def reason(source: Source, found: Adaptation, withheld: bool = False, brief: boo
     if found.learnt:
         own = "its own labels" if rough else f"{found.learnt.rows:,} labels of these rows"
         basis = own if found.learnt.rows else "the other groups' labels, since it has none"
-        return " ".join([*said, f"The correction is the one that best fits the probabilities and {basis}."])
-    said.append(f"{made} was made: {'no labels vouch for one' if withheld else _why(source, found, step)}.")
-    if found.explained is None and step >= _NIL:
-        said.append("Drift could not be checked.")
+        said.append(f"The correction is the one that best fits the probabilities and {basis}.")
+    else:
+        said.append(f"{made} was made: {'no labels vouch for one' if withheld else _why(source, found, step)}.")
+        said += ["Drift could not be checked."] if found.explained is None and step >= _NIL else []
     if found.intervals is not None and not rough:
-        inside = ((found.intervals[:, 0] <= source.prior) & (source.prior <= found.intervals[:, 1])).all()
+        inside = not excludes(found, source.prior).any()
         if inside and found.verdict == "shifted":
             said.append("Each interval also allows for drift and the model's errors, and so holds the source's share.")
         elif not inside and found.verdict == "no evidence":

@@ -62,8 +62,8 @@ def tables(runs: pd.DataFrame, titles: Titles) -> list[Table]:
 def figure(runs: pd.DataFrame) -> Figure:
     overall = _means(runs).groupby(["method", "labels"]).mean()
     sizes = sorted(runs["labels"].unique())
-    drawing, grid = style.panels(2, 3, height=1.9)
-    titles = MEASURES | {"share_covered": "Shares covered (%)", "share_width": "Width of a share's interval"}
+    drawing, grid = style.panels(2, 3, height=1.9, sharex=True)
+    titles = MEASURES | {"share_covered": "Shares covered", "share_width": "Width of a share's interval"}
     for axes, name in zip(grid.ravel(), list(MEASURES)[:6], strict=True):
         for i, method in enumerate(method for method in METHODS if method in overall.index):
             line = overall.loc[method, name].reindex(sizes)
