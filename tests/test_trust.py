@@ -76,6 +76,18 @@ def test_a_frozen_model_does_as_well_as_platt_scaling(estimator, source_prior):
     assert log_loss(y, ours.predict_proba(X)) < 1.02 * log_loss(y, platt.predict_proba(X))
 
 
+def test_a_frozen_model_that_implies_an_absurd_mix_is_still_corrected():
+    class Biased(Overconfident):
+        def decision_function(self, X):
+            return super().decision_function(X) + 25
+
+    frozen, (X, y) = FrozenEstimator(Biased().fit(*rows([900, 100]))), rows([1800, 200], 2)
+    model = PriorShiftClassifier(frozen).fit(*rows([900, 100], 1))
+    assert model.source_prior_[0] < 1e-4
+    for size in (20, 2000):
+        assert model.adapt(X[:: 2000 // size]).score(X, y) > 0.89
+
+
 def test_a_sound_models_probabilities_stay_as_they_are():
     for seed in range(10):
         X, y = rows([300, 150, 50], seed)

@@ -87,6 +87,7 @@ def draws(chances: Array, n_classes: int, rng: np.random.Generator) -> tuple[Arr
     """Points of the grid in proportion, each twice, and for each draw two normal numbers a class, in opposite pairs."""
     points = np.searchsorted(chances.cumsum(), (np.arange(_PAIRS) + 0.5) / _PAIRS).repeat(2)
     half = rng.standard_normal((2, _PAIRS, n_classes))
+    half[1] = (half[1] - half[1].mean(axis=1, keepdims=True)) / (1 - 1 / n_classes) ** 0.5  # shares keep their sum
     first, second = np.stack([half, -half], axis=2).reshape(2, len(points), -1)
     return points, first, second
 

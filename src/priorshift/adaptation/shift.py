@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc
 
-from priorshift.adaptation.constants import AMPLIFICATION
+from priorshift.adaptation.constants import AMPLIFICATION, CALIBRATION_LEVEL
 from priorshift.adaptation.move import Move
 from priorshift.adaptation.source import Source
 from priorshift.core.arrays import Array, truncate
@@ -28,9 +28,19 @@ class Shift:
     trained_on: Array | None = None
     seed: int = 0
 
-    @property
+    @cached_property
     def start(self) -> Array:
-        return self.source.prior if self.trained_on is None else self.trained_on
+        """The mix to stay at without evidence. A faulty model implies one that no target has, unlike labelled rows."""
+        source = self.source
+        if self.trained_on is not None:
+            return self.trained_on
+        if source.counted or not source.held_out:
+            return source.prior
+        nearer = chdtrc(len(source.prior) - 1, self._ratio(source.held_out.mix, source.prior)) < CALIBRATION_LEVEL
+        return source.held_out.mix if nearer else source.prior
+
+    def _ratio(self, mix: Array, other: Array) -> float:
+        return max(0.0, 2 * float(np.log((self.likelihood @ mix) / (self.likelihood @ other)).sum()))
 
     @cached_property
     def likelihood(self) -> Array:
@@ -63,8 +73,7 @@ class Shift:
     @cached_property
     def statistic(self) -> float:
         """The likelihood ratio, deflated for the source's noise: χ² with K - 1 degrees of freedom under no shift."""
-        ratio = 2 * np.log((self.likelihood @ self.full.target_prior) / (self.likelihood @ self.start)).sum()
-        return max(0.0, float(ratio)) / (1 + len(self.proba) / self.source.effective_rows)
+        return self._ratio(self.full.target_prior, self.start) / (1 + len(self.proba) / self.source.effective_rows)
 
     @property
     def pvalue(self) -> float:

@@ -87,6 +87,10 @@ class Source:
         """The same under another class mix."""
         return reweight(self.posteriors(proba, slope), target_prior / self.prior)
 
+    def step(self, mix: Array, full: Array) -> float:
+        """How far ``mix`` is on the way from the prior to ``full``."""
+        return float(np.clip((mix - self.prior) @ (way := full - self.prior) / (way @ way + 1e-300), 0, 1))
+
     @cached_property
     def bcts(self) -> Calibration:
         assert self.held_out
@@ -97,7 +101,7 @@ class Source:
         """The size of a sample that would be as noisy as the prior and any fitted calibration together."""
         if not self.held_out or (self.counted and not self.calibration):
             return self.rows
-        right = Labelled(self.posteriors(self.held_out.values), self.held_out.labels).means.trace()
+        right = Labelled(self.corrected(self.held_out.values, self.held_out.mix), self.held_out.labels).means.trace()
         skill = np.clip((right - 1) / (len(self.prior) - 1), 1e-6, 1 - 1e-6)
         beyond_the_count = max(1 / len(self.held_out.labels) - 1 / self.rows, 0)  # the same rows' errors cancel
         return float(1 / (1 / self.rows + (1 / skill - 1) * beyond_the_count))

@@ -120,14 +120,14 @@ class _Lesson:
         drawn = (counts + np.hstack([old.clip(0, len(others)), kinds[:, 1:]])) / n
         figures = with_interval(drawn[0], drawn[1:], n)
 
-        shares, full = figures[:n_classes, 0], prior.found.target_prior - source.prior
+        shares = figures[:n_classes, 0]
         found = replace(
             prior.found,
             target_prior=mix,
             estimated=shares,
             intervals=figures[:n_classes, 1:],
             shift_pvalue=_shift_pvalue(source, shares, drawn[1:, :n_classes], n) if source.counted else None,
-            step=float(np.clip((mix - source.prior) @ full / (full @ full + 1e-12), 0, 1)),
+            step=source.step(mix, prior.found.target_prior),
             rows=n,
             warned=prior.found.warned or bool(counts[n_classes:].any()),
         )

@@ -50,6 +50,6 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
         )
     chances, taken = belief.chances(shift)
     trust = np.array([1 - taken, chances @ belief.REAL]).clip(0, 1)
-    mix = shift.mix(followed := float(trust[1]) * (shift.pvalue < SIGNIFICANCE))
+    mix = shift.mix(trust[1] * (shift.pvalue < SIGNIFICANCE))
     found, shares = replace(shift.full, target_prior=mix), shift.corrected(mix).mean(axis=0)
-    return Cautious(found, step=followed * shift.beyond_chance, reported=shares, trust=trust)
+    return Cautious(found, step=source.step(mix, shift.full.target_prior), reported=shares, trust=trust)
