@@ -143,6 +143,7 @@ def test_missing_labels_may_be_spelt_in_any_way():
         assert_array_equal(priorshift.adapt(proba, EVEN, known=labels).proba, expected)
     for arguments, message in [
         ({"known": known * np.nan}, "is empty"),
+        ({"known": np.nan_to_num(known, nan=-1)}, "marks rows without a label"),
         ({"known": known[1:]}, "399 rows"),
         ({"known": known, "method": "em"}, "takes no known labels"),
         ({"known": known, "prior": "uniform"}, "Drop one"),

@@ -35,6 +35,9 @@ class Known:
         if not len((found := cls(labels, new)).of_classes(len(classes))):
             holds = f"holds {listed(new)}" if new else "is empty"
             raise InputError(f"{name} {holds}, and the classes are {listed(classes)}. Give the labels of some rows.")
+        if {"-1", "-1.0"} & set(new):
+            remedy = "If it marks rows without a label, leave them blank or NaN. If it is a new class, rename it."
+            raise InputError(f"{name} holds -1, which is no class of the model. {remedy}")
         if new:
             count, total = (labels >= len(classes)).sum(), (labels >= 0).sum()
             rows = f"{count:,} of {total:,} labelled rows ({count / total:.1%}) have the label {listed(new)}"
