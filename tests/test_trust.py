@@ -86,6 +86,7 @@ def test_a_frozen_model_that_implies_an_absurd_mix_is_still_corrected():
     assert model.source_prior_[0] < 1e-4
     for size in (20, 2000):
         assert model.adapt(X[:: 2000 // size]).score(X, y) > 0.89
+    assert model.summary()["share"][0] == pytest.approx(0.9, abs=0.03)
 
 
 def test_a_sound_models_probabilities_stay_as_they_are():

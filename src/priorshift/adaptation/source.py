@@ -11,7 +11,7 @@ from priorshift.adaptation.constants import FEWEST_COUNTED
 from priorshift.adaptation.drift import Reference
 from priorshift.adaptation.move import Yardstick
 from priorshift.adaptation.uncertainty import Labelled
-from priorshift.core.arrays import Array, softmax, truncate
+from priorshift.core.arrays import TRUNCATION, Array, softmax, truncate
 from priorshift.weights.correction import reweight
 
 MAX_HELD_OUT = 20_000
@@ -66,7 +66,8 @@ class Source:
         """
         if counts is None:
             assert held_out
-            prior, rows = implied_prior(held_out.values, held_out.labels), np.inf
+            implied = implied_prior(held_out.values, held_out.labels).clip(100 * TRUNCATION)  # or that floor dominates
+            prior, rows = implied / implied.sum(), np.inf
         else:
             total = float(counts.sum())
             prior, rows = counts / total, max(total, FEWEST_COUNTED * stated) if (counts % 1 == 0).all() else np.inf
