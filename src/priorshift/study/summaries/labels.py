@@ -75,6 +75,7 @@ def figure(runs: pd.DataFrame) -> Figure:
         if name.endswith("covered"):
             axes.axhline(95, color=style.GREY, linewidth=0.6)
         axes.set(title=titles[name], xlabel="Labels a group", xticks=range(len(sizes)), xticklabels=sizes)
+        axes.tick_params(labelbottom=True)
     drawing.supylabel("Points", fontsize="medium")
     style.legend_below(drawing)
     return drawing
