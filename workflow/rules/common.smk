@@ -49,6 +49,10 @@ def study(wildcards):
     return plan.studies[wildcards.study]
 
 
+def each_repeat(pattern, wildcards):
+    return expand(pattern, **wildcards, repeat=range(study(wildcards).repeats), split="bags")
+
+
 def cores():
     """Two fits side by side use cores better than one does, so a fit takes at most half of them."""
     try:

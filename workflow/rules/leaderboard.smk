@@ -1,7 +1,3 @@
-def each_repeat(pattern, wildcards):
-    return expand(pattern, **wildcards, repeat=range(study(wildcards).repeats), split="bags")
-
-
 rule draw:
     """Draw the targets of every repeat and shift from the pools. All models and methods get the same ones."""
     input:
