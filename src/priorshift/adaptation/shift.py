@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from priorshift.adaptation.constants import AMPLIFICATION, CALIBRATION_LEVEL
 from priorshift.adaptation.move import Move
 from priorshift.adaptation.source import Source
-from priorshift.core.arrays import Array, truncate
+from priorshift.core.arrays import Array
 from priorshift.weights.correction import Estimate
 from priorshift.weights.matching import maximise_posterior
 
@@ -44,8 +44,7 @@ class Shift:
 
     @cached_property
     def likelihood(self) -> Array:
-        """Each row's calibrated ``p(x | y)``, up to a factor."""
-        return truncate(self.source.posteriors(self.proba)) / self.source.prior
+        return self.source.likelihood(self.proba)
 
     @cached_property
     def _likeliest(self) -> tuple[Estimate, Array]:

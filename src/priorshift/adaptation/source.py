@@ -77,12 +77,13 @@ class Source:
 
     def posteriors(self, proba: Array, slope: float = 1.0) -> Array:
         """The model's probabilities as we return them, under ``prior``. A target's labels may give a ``slope``."""
-        calibrated = self.calibration(proba) if self.calibration else proba
-        return (
-            calibrated
-            if slope == 1
-            else reweight(softmax(slope * np.log(truncate(calibrated) / self.prior)), self.prior)
-        )
+        if slope != 1:
+            return reweight(softmax(slope * np.log(self.likelihood(proba))), self.prior)
+        return self.calibration(proba) if self.calibration else proba
+
+    def likelihood(self, proba: Array) -> Array:
+        """Each row's calibrated ``p(x | y)``, up to a factor."""
+        return truncate(self.posteriors(proba)) / self.prior
 
     def corrected(self, proba: Array, target_prior: Array, slope: float = 1.0) -> Array:
         """The same under another class mix."""

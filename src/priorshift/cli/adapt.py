@@ -53,11 +53,10 @@ def _labelled(options: Namespace, classes: list[str]) -> tuple[list[str], Labell
     (label,) = columns.find_columns(table, [options.label])
     given = columns.labels_of(table, label)
     classes = classes or natural_order(set(given))
-    spelt = columns.match_labels(np.unique(given).tolist(), classes)
-    labels = pd.Index(classes).get_indexer(pd.Series(given).map(spelt))
-    if (labels < 0).any():
-        raise columns.cell_error(table, label, labels < 0, f"is not a class. Use {listed(classes)}.")
-    if missing := sorted(set(classes) - set(spelt.values())):
+    labels, _ = columns.class_indices(given, classes)
+    if (foreign := (labels < 0) | (labels >= len(classes))).any():
+        raise columns.cell_error(table, label, foreign, f"is not a class. Use {listed(classes)}.")
+    if missing := sorted(np.delete(classes, np.unique(labels)).tolist()):
         remedy = "Add at least one row of every class."
         raise InputError(f"{options.labelled} has no row of the class {listed(missing)}. {remedy}")
     return classes, Labelled(_proba(table, options, classes, [label])[0], labels)

@@ -9,10 +9,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from priorshift.adaptation.belief import Bias, draws
+from priorshift.adaptation.belief import Bias
 from priorshift.adaptation.constants import DRIFTS
 from priorshift.core.arrays import Array, softmax, truncate
-from priorshift.labels.known import with_interval
+from priorshift.labels.draws import drawn_mixes, with_interval
 
 _UNBIASED = Bias(np.zeros((len(DRIFTS), 2)), np.outer(DRIFTS, [1, 1]))
 _BINS = 30  # of confidence, for time alone
@@ -65,8 +65,7 @@ def _figures(groups: Sequence[Predictions], side: int, rng: np.random.Generator)
     fits = [_UNBIASED.given(_wrong_or_right(own.checked[side]), own.right[side]) for own in groups]
     chances = softmax(np.sum([evidence for _, evidence in fits], axis=0))
     for own, (bias, _) in zip(groups, fits, strict=True):
-        points, drift, noise = draws(chances, 2, rng)
-        mixes = softmax(np.vstack([chances @ bias.mean, bias.mean[points] + np.sqrt(bias.variance[points]) * drift]))
+        mixes, noise = drawn_mixes(bias, chances, rng)
         parts = np.array_split(np.sort(own.unchecked[side]), _BINS)
         sizes, confidence = np.array([(len(part), part.mean() if len(part) else 0) for part in parts]).T
         odds = mixes[:, None] * _wrong_or_right(confidence)

@@ -10,7 +10,6 @@ from scipy.special import ndtri
 
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift.adaptation.drift import MAX_TESTED
-from priorshift.adaptation.uncertainty import SIGNIFICANCE, holding
 from priorshift.core.arrays import Array, some_rows
 from priorshift.tables.columns import class_indices
 from priorshift.tables.frames import label_text
@@ -55,12 +54,6 @@ class Known:
 
     def of_classes(self, n_classes: int) -> Array:
         return np.flatnonzero((self.labels >= 0) & (self.labels < n_classes))
-
-
-def with_interval(estimate: Array, drawn: Array, rows: int) -> Array:
-    """A row for each share: the estimate, and the ends of the draws' interval, rounded outwards to whole rows."""
-    low, high = rows * np.quantile(drawn, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2], axis=0)
-    return np.column_stack([estimate, holding(np.floor(low + 1e-6) / rows, np.ceil(high - 1e-6) / rows, estimate)])
 
 
 def not_random(proba: Array, groups: Sequence[Array], labelled: Array) -> Array:

@@ -10,16 +10,17 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, ndtr
 
 from priorshift.adaptation.adapt import Adaptation, Learnt
-from priorshift.adaptation.belief import MOST_GROUPS, VARIANCE, Bias, class_sums, draws
+from priorshift.adaptation.belief import MOST_GROUPS, VARIANCE, Bias, class_sums
 from priorshift.adaptation.constants import SLOPE_SPREAD
 from priorshift.adaptation.drift import MAX_TESTED
 from priorshift.adaptation.estimators.auto import Cautious
 from priorshift.adaptation.evidence import mismatch
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
-from priorshift.core.arrays import Array, softmax, some_rows, truncate
+from priorshift.core.arrays import Array, softmax, some_rows
 from priorshift.labels.accuracy import Predictions, accuracies
-from priorshift.labels.known import Known, with_interval
+from priorshift.labels.draws import drawn_mixes, with_interval
+from priorshift.labels.known import Known
 
 _SHARED = VARIANCE[:, None]  # all groups may also drift together, as when a model grows old
 
@@ -36,10 +37,6 @@ class Unlabelled(NamedTuple):
         warned = bool(Cautious(shift.full).warning(shift, test))
         found = Adaptation(shift.full.target_prior, None, None, test and test.pvalue, None, explained, warned=warned)
         return cls(Bias.of(shift), found)
-
-
-def _likelihood(source: Source, proba: Array, slope: float = 1.0) -> Array:
-    return (truncate(source.posteriors(proba)) / source.prior) ** slope
 
 
 def _pull(prior: Bias, likelihood: Array, labels: Array) -> tuple[Array, Array]:
@@ -101,16 +98,14 @@ class _Lesson:
         """Of one group, given what the others say of the ``shared`` bias. Its accuracy is settled with theirs."""
         source, (n, n_classes) = self.source, proba.shape
         rows, others = known.of_classes(n_classes), np.flatnonzero(known.labels < 0)
-        labels, likelihood = known.labels[rows], _likelihood(source, proba, self.slope)
+        labels, likelihood = known.labels[rows], source.likelihood(proba) ** self.slope
         bias = Bias(*np.add(prior.bias, shared)).given(likelihood[rows], labels)[0]
-        points, drift, noise = draws(self.chances, n_classes, self.rng)
-        mix = softmax(self.chances @ bias.mean)
-        mixes = np.vstack([mix, softmax(bias.mean[points] + np.sqrt(bias.variance[points]) * drift)])
+        mixes, noise = drawn_mixes(bias, self.chances, self.rng)
 
         # New labels are counted. Each group's count starts from one row in the proportions of all groups.
         counts = np.bincount(known.labels[known.labels >= 0], minlength=n_classes + len(known.new))
         pseudo_counts = np.r_[len(rows) + 1 - self.new_rates.sum(), counts[n_classes:] + self.new_rates]
-        kinds = self.rng.multinomial(len(others), self.rng.dirichlet(pseudo_counts, len(points)))
+        kinds = self.rng.multinomial(len(others), self.rng.dirichlet(pseudo_counts, len(noise)))
         kinds = np.vstack([len(others) * pseudo_counts / pseudo_counts.sum(), kinds])
 
         some = others[some_rows(len(others), MAX_TESTED)]
@@ -123,11 +118,11 @@ class _Lesson:
         shares = figures[:n_classes, 0]
         found = replace(
             prior.found,
-            target_prior=mix,
+            target_prior=mixes[0],
             estimated=shares,
             intervals=figures[:n_classes, 1:],
             shift_pvalue=_shift_pvalue(source, shares, drawn[1:, :n_classes], n) if source.counted else None,
-            step=source.step(mix, prior.found.target_prior),
+            step=source.step(mixes[0], prior.found.target_prior),
             rows=n,
             warned=prior.found.warned or bool(counts[n_classes:].any()),
         )
@@ -144,7 +139,7 @@ def learn(
     teaching, taught = np.flatnonzero([len(rows) for rows in labelled]), {}
     for g in teaching[some_rows(len(teaching), MOST_GROUPS)]:
         rows = labelled[g][some_rows(len(labelled[g]), MAX_TESTED)]
-        taught[g] = priors[g].bias, _likelihood(source, proba[rows]), known.labels[rows]
+        taught[g] = priors[g].bias, source.likelihood(proba[rows]), known.labels[rows]
     slope, chances, pulls = _taught(source, list(taught.values()))
     counts, rng = np.bincount(known.labels[known.labels >= 0], minlength=proba.shape[1]), np.random.default_rng(seed)
     lesson = _Lesson(source, slope, chances, counts[proba.shape[1] :] / counts.sum(), rng)
