@@ -19,5 +19,5 @@ with logged(snakemake.log[0]):
     verdicts = verdict.judge(runs, poster)
     found = departures.levels(runs, poster), departures.weight_errors(read_records(snakemake.input.classes)), titles
     tables = [*verdict.tables(verdicts, titles), *departures.tables(*found)]
-    write_pages(tables, snakemake.output, [*verdict.headlines(verdicts), *departures.headlines(*found)])
+    write_pages(tables, snakemake.output, [*verdict.headlines(verdicts, titles), *departures.headlines(*found)])
     write_text(snakemake.output.csv, verdicts.to_csv(index=False, float_format="%.4f"))

@@ -107,7 +107,11 @@ def test_each_claim_gets_its_verdict(gains, rises, expected):
     assert found.loc[cell, "verdict"].tolist() == expected
     assert found.loc[cell, "poster"].iloc[0] == 4.05
     assert set(found.loc[~cell, "verdict"]) == {"not measured"}
-    assert verdict.headlines(found)[0].endswith(f"9 cells: 1 {expected[0]}, 8 not measured.")
+    titles = {"dataset": {"dionis": "D", "gas_sensor": "G", "satimage": "S"}}
+    said = list(verdict.headlines(found, titles))
+    assert said[1].startswith(f"It is clearly above 0 in {int(expected[0] == 'held')} of 1 cells")
+    assert said[-1].endswith("this run lacks D, G.")
+    assert [len(own.rows) for own in verdict.tables(found, titles)] == [1, 1]
 
 
 @pytest.mark.parametrize("n_classes", [2, 7, 14, 26])

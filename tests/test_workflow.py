@@ -238,4 +238,5 @@ def test_the_report_has_captioned_results(finished):
     finished.run("--report", finished.folder / "report.html")
     page = (finished.folder / "report.html").read_text()
     assert all(text in page for text in ("sample_size.png", "provenance.json", "Bands are 95"))
-    assert re.search(r"Does the poster hold.*CCP beats Baseline\. Of the poster", page)
+    assert re.search(r"found.*gain over Baseline runs from", page)
+    assert "not measured" not in page

@@ -25,7 +25,7 @@ from priorshift.model.recipe import RecipeModel
 from priorshift.model.storage import from_stored, to_stored
 from priorshift.model.wrapped import WrappedModel, input_tags
 from priorshift.model_file import load_model, save_model
-from priorshift.report.findings import mixes_table
+from priorshift.report.mixes import mixes_table
 from priorshift.tables.frames import as_frame
 from priorshift.tables.order import Groups, given_groups
 from priorshift.weights import PriorShiftWarning, reweight

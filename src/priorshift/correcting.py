@@ -176,6 +176,7 @@ def adapt(
             found = [replace(given, rows=len(rows)) for rows in groups.rows]
     for warning in caught:
         warn(str(warning.message), warning.category)
-    result = Correction.of(values, Findings(source, groups, found, saw_features=features is not None), truth, known)
+    findings = Findings(source, groups, found, saw_features=features is not None)
+    result = Correction.of(values, findings, truth, known, shell=False)
     shaped = result.proba if frame is None else pd.DataFrame(result.proba, frame.index, frame.columns, copy=False)
     return replace(result, proba=shaped, warnings=[str(warning.message) for warning in caught])

@@ -1,6 +1,7 @@
 """The errors that are shown to people without a traceback."""
 
 import traceback
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -35,10 +36,22 @@ def blaming(described: str) -> Iterator[None]:
         raise MethodError(f"{described} raised {type(error).__name__}{where}: {said}. Correct it there.") from error
 
 
+def isolated(name: str) -> str:
+    """Text that runs from right to left must not reorder the words and numbers around it."""
+    turns = any(unicodedata.bidirectional(letter) in ("R", "AL", "RLO", "RLE", "RLI") for letter in name)
+    return f"\u2068{name}\u2069" if turns else name
+
+
+def quoted(name: object) -> str:
+    """As typed, between quotation marks that it does not hold itself."""
+    text = isolated(str(name))
+    return f"'{text}'" if "'" not in text else f'"{text}"' if '"' not in text else f"“{text}”"
+
+
 def listed(names: Iterable[object], most: int = 12) -> str:
     """Quote a few names for a message."""
-    quoted = [repr(str(name)) for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+    every = list(names)
+    return ", ".join(map(quoted, every[:most])) + (f" and {len(every) - most} more" if len(every) > most else "")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -1,13 +1,16 @@
 """Messages, tables and progress on the terminal, where users' text stays text."""
 
 import os
+import re
 import sys
 from typing import Any, TextIO
+
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff]")
 
 
 def for_terminal(text: str) -> str:
     """Spell out control characters, which could break a line or drive the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], re.sub("[\u2066-\u2069]", "", text))
 
 
 def _print(text: str, stream: TextIO | None = None) -> None:
@@ -23,16 +26,15 @@ def say(*messages: str, stream: TextIO | None = None) -> None:
         _print(for_terminal(message), stream)
 
 
-def show(header: list[str], rows: list[list[str]], most: int | None = None) -> None:
-    """A table without its empty columns. Of more than ``most`` rows, the first ones and the last."""
+def show(header: list[str], rows: list[list[str]], names: int, most: int | None = None) -> None:
+    """A table whose rows start with so many ``names``. Of more than ``most`` rows, the first ones."""
     from tabulate import tabulate
 
-    filled = [j for j in range(len(header)) if any(row[j] for row in rows)]
-    if most and len(rows) > most + 1:
-        rows = [*rows[: most - 1], [f"({len(rows) - most:,} more)"] + [""] * len(header), rows[-1]]
-    cells = [[for_terminal(row[j]) for j in filled] for row in rows]
-    alignment = ["left"] + ["right"] * (len(filled) - 1)
-    _print(tabulate(cells, [header[j] for j in filled], disable_numparse=True, colalign=alignment))
+    if most and len(rows) > most:
+        rows = [*rows[:most], [f"({len(rows) - most:,} more)"] + [""] * (len(header) - 1)]
+    titles, *cells = ([for_terminal(cell) for cell in row] for row in (header, *rows))
+    alignment = ["left"] * names + ["right"] * (len(header) - names)
+    _print(tabulate(cells, titles, disable_numparse=True, colalign=alignment))
 
 
 def progress(what: str, unit: str, show: bool, total: int | None = None) -> Any:

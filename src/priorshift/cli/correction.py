@@ -18,9 +18,9 @@ from priorshift.cli.target import Target
 from priorshift.core.arrays import Array
 from priorshift.labels.estimating import adaptations
 from priorshift.labels.sheet import LABEL, check_unfilled
-from priorshift.report import scores as scoring
+from priorshift.report import listings
 from priorshift.report.correction import Correction
-from priorshift.report.findings import ACCURACY_HEADER, CLASS_HEADER, GROUP_HEADER, Findings
+from priorshift.report.findings import Findings
 from priorshift.tables import columns
 from priorshift.tables.outputs import carried_names, check_output, prediction_frames, write_table
 from priorshift.tables.probabilities import read_prior
@@ -28,10 +28,18 @@ from priorshift.tables.probabilities import read_prior
 _SHOWN_GROUPS = 40
 
 
+def _is_json(path: str | None) -> bool:
+    return str(path).lower().endswith(".json")
+
+
 def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
     paths = [path for path in (options.output, options.mixes, options.report, options.to_label) if path is not None]
     for path in paths:
-        check_output(path, [*inputs, options.known], is_table=path != options.report)
+        check_output(
+            path,
+            [*inputs, options.known],
+            is_table=path != options.report and not (path == options.mixes and _is_json(path)),
+        )
     if len({Path(path).resolve() for path in paths}) < len(paths):
         raise InputError("Two of -o, --mixes, --report and --to-label name the same file. Give each its own.")
     if options.to_label:
@@ -60,18 +68,23 @@ def given_prior(options: Namespace, source: Source) -> Adaptation | None:
         raise InputError(f"{options.prior}: {error}") from error
 
 
-def _describe(findings: Findings, scores: scoring.Scores | None) -> None:
-    if findings.grouped:
-        show(GROUP_HEADER, findings.group_rows(), _SHOWN_GROUPS)
+def _describe(result: Correction) -> None:
+    findings, story, scores = result.findings, result.story, result.scores
+    if findings.several:
+        tables = {"": listings.of_groups(findings, _SHOWN_GROUPS)}
     else:
-        show(CLASS_HEADER, findings.class_rows(0))
-    say(*[findings.headline] * (not findings.given), *findings.assumptions)
+        tables = {"": listings.of_shares(findings, [(0, k) for k in range(len(findings.classes))])}
     if findings.learnt:
+        tables["By the known labels:"] = listings.of_accuracy(findings)
+    if scores and scores.cells:
+        tables[f"Before and after correcting{', had it been done' * findings.withheld}:"] = listings.of_scores(
+            findings, scores
+        )
+    for title, table in tables.items():
+        say(*[title] * bool(title))
+        show(table.header, table.rows, table.names, _SHOWN_GROUPS if findings.several else None)
         say("")
-        show(ACCURACY_HEADER, findings.accuracy_rows(), _SHOWN_GROUPS)
-    if scores and scores.rows:
-        say("", "Before and after correcting:")
-        show(["Group", *scoring.HEADER], scores.rows, _SHOWN_GROUPS)
+    say(story.headline, *story.moved, *story.corrected, *story.assumptions, *story.next)
 
 
 def correct_and_write(
@@ -92,15 +105,19 @@ def correct_and_write(
         method = ESTIMATORS.entry(options.method or DEFAULT_METHOD)
         found = adaptations(proba, features, source, method, groups, target.known)
     withheld = predicts and not (options.prior or options.method or target.known or vouched(source))
-    result = Correction.of(proba, Findings(source, groups, found, predicts, withheld), target.truth, target.known)
-    findings, scores = result.findings, result.scores
+    findings = Findings(source, groups, found, predicts, withheld)
+    result = replace(Correction.of(proba, findings, target.truth, target.known, shell=True), warnings=options.warnings)
 
     with ExitStack() as stack:
         if options.report:
             file = stack.enter_context(replacing(options.report))
-            file.write(replace(result, warnings=options.warnings).page(Path(target.file).name, notes))
+            file.write(result.page(Path(target.file).name, notes))
             file.flush()
-        if options.mixes:
+        if _is_json(options.mixes):
+            file = stack.enter_context(replacing(options.mixes))
+            file.write(result.json())
+            file.flush()
+        elif options.mixes:
             table = result.summary().astype({"class": str})
             write_table(stack.enter_context(replacing(options.mixes)), options.mixes, [table])
         if target.sheet is not None:
@@ -109,11 +126,11 @@ def correct_and_write(
         write_table(stack.enter_context(replacing(options.output)), options.output, frames)
     renamed = {old: new for old, new in carried_names(carried, source.classes).items() if old != new}
     say(*notes, *(f"The input's column {old!r} is copied as {new!r}." for old, new in renamed.items()))
-    _describe(findings, scores)
+    _describe(result)
     written = {"mixes": options.mixes, "page": options.report}
     others = "".join(f", the {what} to {path}" for what, path in written.items() if path)
     said = [f"Wrote {len(proba):,} rows to {options.output}{others}."]
     if target.sheet is not None:
         sample = f"{options.to_label} has {len(target.sheet):,} random rows"
         said.append(f"{sample}. Fill in its column {LABEL}, and pass the file back as --known.")
-    say(*said, *findings.accuracy, *([scores.sentence] if scores else []))
+    say(*said, *result.story.helped)

@@ -32,7 +32,9 @@ def _add_correction(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--to-label", metavar="FILE", help="write a random sample of each group's rows, to fill in")
     parser.add_argument("--per-group", type=_count, default=20, metavar="N", help="its rows a group (default: 20)")
     parser.add_argument("--truth", metavar="COLUMN", help="labels of some or all rows, used only to score")
-    parser.add_argument("--mixes", metavar="FILE", help="write the shares, intervals and weights as a table")
+    parser.add_argument(
+        "--mixes", metavar="FILE", help="write the shares, intervals, weights and reasons, as a table or .json"
+    )
     parser.add_argument("--report", metavar="FILE.html", help="write the findings as one self-contained page")
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="a .csv, .tsv or .parquet file to write")
 

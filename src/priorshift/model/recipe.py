@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from priorshift._utils.errors import quoted
 from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.source import Source
@@ -110,12 +111,12 @@ class RecipeModel:
         missing, medians = np.isnan(numbers).sum(axis=0), self.ensemble.encoder.median
         for name, count, median in zip(features[~is_text].tolist(), missing, medians, strict=True):
             if count:
-                yield f"Column {name!r}: {count:,} missing cells are filled with the training median, {median:g}."
+                yield f"Column {quoted(name)}: {count:,} missing cells are filled with the training median, {median:g}."
         for j, name in enumerate(features[is_text].tolist()):
             known = self.categories(j)
             if count := sum(cell not in known for cell in text[:, j]):
                 problem = "are rare or new categories, and count as none of the known ones"
-                yield f"Column {name!r}: {count:,} cells {problem}."
+                yield f"Column {quoted(name)}: {count:,} cells {problem}."
 
     def outputs(self, table: Cells, verbose: bool = False) -> tuple[Array, Features]:
         return self.ensemble.predict_proba(*table, verbose), partial(self.space, *table)

@@ -1,7 +1,7 @@
 """Corrected probabilities with all that was found. ``priorshift.adapt`` and both commands end here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,7 +14,9 @@ from priorshift._utils.parallel import blocks
 from priorshift.core.arrays import Array
 from priorshift.labels.known import Known, not_random
 from priorshift.report.findings import Findings
+from priorshift.report.mixes import mixes_json, mixes_table
 from priorshift.report.scores import Scores
+from priorshift.report.story import Story
 from priorshift.tables.order import Groups
 
 if TYPE_CHECKING:
@@ -37,44 +39,52 @@ class Correction:
 
     proba: Any
     findings: Findings
+    story: Story
     scores: Scores | None = None
     warnings: Sequence[str] = ()
 
     @classmethod
-    def of(cls, proba: Array, findings: Findings, truth: Known | None = None, known: Known | None = None) -> Self:
+    def of(cls, proba: Array, findings: Findings, truth: Known | None, known: Known | None, shell: bool) -> Self:
         """``proba`` is overwritten. ``truth`` scores the rows that are not ``known``, even if nothing is corrected."""
         source, groups, scores = findings.source, findings.groups, None
         scored, skewed = _scored(proba, groups, truth, known)
-        labelled = np.flatnonzero(scored)
+        labelled, predicted = np.flatnonzero(scored), proba.argmax(axis=1)
         before, after = proba[labelled], proba[labelled]
         for rows, found in zip(groups.rows, findings.adaptations, strict=True):
             for part in (rows[block] for block in blocks(len(rows), 1 + 500_000 // proba.shape[1])):
                 corrected = source.corrected(proba[part], found.target_prior, found.slope)
                 after[np.searchsorted(labelled, part[scored[part]])] = corrected[scored[part]]
                 proba[part] = source.corrected(proba[part], source.prior) if findings.withheld else corrected
+        if truth and len(labelled):
+            stages = before, source.posteriors(before, findings.adaptations[0].slope), after
+            shares = np.array([found.shares for found in findings.adaptations])
+            scores = Scores.of(stages, truth.labels[labelled], groups.codes[labelled], groups, shares)
         if truth:
-            pairs = before, after, truth.labels[labelled], groups.codes[labelled]
-            scores = Scores.of(*pairs, groups, findings.shares) if len(labelled) else Scores([])
-            scores = replace(scores, skewed=skewed, withheld=findings.withheld)
+            scores = replace(scores or Scores({}), skewed=skewed)
         if findings.withheld:
             kept = [replace(found, target_prior=source.prior, step=0.0) for found in findings.adaptations]
             findings = replace(findings, adaptations=kept)
-        return cls(proba, findings, scores)
+        changed = int((proba.argmax(axis=1) != predicted).sum())
+        return cls(proba, findings, Story.of(findings, scores, changed, shell), scores)
 
     def summary(self) -> pd.DataFrame:
         """The table of mixes: a row for each group and class."""
-        return self.findings.table()
+        found = self.findings
+        return mixes_table(found.source, found.adaptations, found.groups, found.withheld)
 
     def plot(self) -> "Figure":
-        """The shares and their intervals, beside the source's."""
+        """The largest changes and an overview of all groups, as on the page, in a Matplotlib figure."""
         from priorshift.report.plot import shares_figure
 
-        return shares_figure(self.findings)
+        return shares_figure(self.findings, self.story.headline)
 
     def page(self, title: str = "Probabilities", notes: Sequence[str] = ()) -> bytes:
         from priorshift.report.page import render
 
-        return render(self.findings, self.scores, self.warnings, notes, title).encode(errors="replace")
+        return render(self.findings, self.scores, self.story, self.warnings, notes, title).encode(errors="replace")
+
+    def json(self) -> bytes:
+        return mixes_json(self.summary(), self.findings.groups, asdict(self.story) | {"warnings": self.warnings})
 
     def report(self, path: str | Path) -> None:
         """Write the findings as one self-contained HTML page."""
@@ -82,5 +92,7 @@ class Correction:
             file.write(self.page())
 
     def __repr__(self) -> str:
-        found, scored = self.findings, [self.scores.sentence] if self.scores else []
-        return "\n".join([found.headline, found.largest, *found.accuracy, *found.assumptions, *scored])
+        story = self.story
+        return "\n".join(
+            [story.headline, *story.moved, *story.corrected, *story.assumptions, *story.next, *story.helped]
+        )

@@ -1,36 +1,96 @@
-"""The shares and their intervals as a Matplotlib figure."""
+"""The page's headline and charts as a Matplotlib figure."""
 
-from textwrap import shorten
+from textwrap import fill
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from priorshift.report.findings import Findings
+from priorshift._utils.terminal import for_terminal
+from priorshift.report import charts
+from priorshift.report.findings import Findings, Share, percent
 
-_MARKS, _PANELS = 24, 6  # that are named on an axis; classes with a panel each
+_BLUE, _ORANGE = "#0072b2", "#b04a00"
+_LINE, _NAMED = 0.2, 60  # inches for a line of text; rows or columns of a grid that are named
 
 
-def shares_figure(findings: Findings) -> Figure:
-    """One group has a mark for each class. Several have a panel for each of the classes that moved most."""
-    names, classes, prior = findings.groups.names, findings.classes, findings.source.prior
-    if len(names) == 1:
-        panels = {"": [(classes[k], 0, k) for k in findings.most_moved(_MARKS)]}
-    else:
-        shown = findings.most_moved(1 if len(classes) == 2 else _PANELS)
-        panels = {f"Class {classes[k]}": [(name, g, k) for g, name in enumerate(names)] for k in shown}
-    figure = Figure((7, 1.8 + 1.4 * len(panels)), layout="constrained")
-    grid = figure.subplots(len(panels), squeeze=False, sharex=True)
-    for axes, (title, marks) in zip(grid.ravel(), panels.items(), strict=True):
-        labels, groups, columns = map(np.array, zip(*marks, strict=True))
-        x, every = np.arange(len(marks)), -(-len(marks) // _MARKS)
-        if findings.adaptations[0].intervals is not None:
-            ends = 100 * np.array([found.intervals for found in findings.adaptations])[groups, columns]
-            axes.vlines(x, *ends.T, alpha=0.35, linewidth=4 / every, label="95% interval")
-        axes.plot(x, 100 * findings.shares[groups, columns], "o", markersize=1 + 4 / every, label="Share")
-        axes.hlines(100 * prior[columns], x - 0.5, x + 0.5, color="grey", linewidth=1, label="Source")
-        ticks = [label if len(label) <= 20 else f"{label[:19]}…" for label in labels[::every]]
-        axes.set_xticks(x[::every], ticks, rotation=90 * (len("  ".join(ticks)) > 70), parse_math=False)
-        axes.set_title(shorten(title, 70), parse_math=False)
-        axes.set(ylabel="Share (%)", ylim=(0, None))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+def _short(name: str, letters: int) -> str:
+    """With its end, where long names tend to differ."""
+    name = " ".join(name.split())
+    return name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - letters // 2 :]}"
+
+
+def _figures(shares: list[Share]) -> np.ndarray:
+    return 100 * np.array([(own.source, own.share, own.low, own.high) for own in shares]).T
+
+
+def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, shares: list[Share], size: float) -> None:
+    drift = np.array([own.drift for own in shares])
+    for chosen, face, edge, label in [(~drift, _BLUE, _BLUE, "Share"), (drift, "white", _ORANGE, "Share, with drift")]:
+        if chosen.any():
+            axes.plot(x[chosen], y[chosen], "o", mfc=face, mec=edge, markersize=size, label=label, clip_on=False)
+
+
+def _ranking(axes: Axes, findings: Findings, shares: list[Share]) -> None:
+    (source, share, low, high), y = _figures(shares), np.arange(len(shares))
+    if shares[0].interval:
+        axes.hlines(y, low, high, _BLUE, alpha=0.3, linewidth=5, label="95% interval")
+    axes.vlines(source, y - 0.4, y + 0.4, "black", linewidth=1, label="Source")
+    _dots(axes, share, y, shares, 5)
+    named = findings.several and not findings.given
+    names = [f"{_short(findings.groups.names[own.group], 20)}: " * named + _short(own.name, 20) for own in shares]
+    axes.set_yticks(y, names, parse_math=False)
+    axes.set(xlabel="Share (%)", xlim=(0, None), ylim=(len(y) - 0.5, -0.5))
+    axes.set_title("The largest changes", loc="left", fontsize="medium")
+
+
+def _series(axes: Axes, chart: charts.Series) -> None:
+    (source, share, low, high), x = _figures(chart.shares), chart.places
+    many, breaks = x[-1] > 40, np.flatnonzero(np.diff(x) > charts.GAP) + 1
+    if chart.shares[0].interval:
+        axes.vlines(x, low, high, _BLUE, alpha=0.3, linewidth=1 if many else 5)
+    if chart.names:
+        axes.plot(np.insert(x, breaks, np.nan), np.insert(share, breaks, np.nan), color=_BLUE, linewidth=0.7)
+    axes.axhline(source[0], color="black", linewidth=1)
+    _dots(axes, x, share, chart.shares, 2 if many else 5)
+    ticks = dict(chart.ticks(54))
+    axes.set_xticks(list(ticks), list(ticks.values()), parse_math=False)
+    axes.set(ylabel="Share (%)", ylim=(0, None), xlim=(-0.5, x[-1] + 0.5))
+    axes.set_xlabel("" if chart.names else "Groups, in order of share")
+
+
+def _turned(chart: charts.Grid) -> int:
+    """The letters of the longest column's name, if the names must stand upright."""
+    letters = min(max(map(len, chart.columns)), 20)
+    return letters * (letters * len(chart.columns) > 36)
+
+
+def _grid(axes: Axes, chart: charts.Grid) -> None:
+    points = np.array([[100 * (own.share - own.source) if own else np.nan for own in row] for row in chart.cells])
+    greatest = max(np.nanmax(np.abs(points)), 10)
+    image = axes.imshow(points, "RdBu", vmin=-1.6 * greatest, vmax=1.6 * greatest, aspect="auto")
+    if len(chart.rows) <= _NAMED and len(chart.columns) <= 12:
+        for i, j in np.argwhere(~np.isnan(points)):
+            axes.text(j, i, percent(chart.cells[i][j].share), ha="center", va="center", fontsize=6.5)
+    axes.get_figure().colorbar(image, ax=axes, label="Change (points)", aspect=max(len(chart.rows), 10))  # type: ignore[union-attr]
+    for axis, names, most in [(axes.xaxis, chart.columns, _NAMED // 3), (axes.yaxis, chart.rows, _NAMED)]:
+        places = range(0, len(names), -(-len(names) // most))
+        axis.set_ticks(places, [_short(names[i], 20) or "no rows" for i in places], parse_math=False)
+    axes.tick_params("x", labelrotation=90 * (_turned(chart) > 0))
+
+
+def shares_figure(findings: Findings, headline: str) -> Figure:
+    largest, overview = charts.largest(findings), charts.overview(findings)
+    heights = [0.6 + _LINE * len(largest)]
+    heights += [1.4 + _LINE * min(len(own.rows), _NAMED) if isinstance(own, charts.Grid) else 1.6 for own in overview]
+    upright = sum(0.15 * _turned(own) for own in overview if isinstance(own, charts.Grid))
+    figure = Figure((8, 1.4 + sum(heights) + upright), layout="constrained")
+    first, *others = figure.subplots(len(heights), height_ratios=heights, squeeze=False).ravel()
+    figure.suptitle(fill(for_terminal(headline), 80), parse_math=False)
+    _ranking(first, findings, largest)
+    for axes, chart in zip(others, overview, strict=True):
+        _grid(axes, chart) if isinstance(chart, charts.Grid) else _series(axes, chart)
+        title = f"Class '{_short(chart.title, 30)}'" if chart.title else "All groups"
+        axes.set_title(title, loc="left", fontsize="medium", parse_math=False)
+    figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     return figure

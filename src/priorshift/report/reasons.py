@@ -1,11 +1,16 @@
 """For one group, in plain words: whether its mix changed, how much of the correction was made, and why."""
 
+from typing import Literal
+
+import numpy as np
+
 from priorshift.adaptation.adapt import Adaptation
 from priorshift.adaptation.source import Source
 from priorshift.core.arrays import Array
 
 _CHANGES = {
     "shifted": "The class mix appears to have changed.",
+    "unclear": "The probabilities have moved, but no further than drift or the model's errors could explain.",
     "no evidence": "The class mix is no further from the source's than chance would explain.",
     "drift": "The rows have changed in ways that a new class mix does not explain.",
     "untested": "The source's mix is an estimate, so a change cannot be tested.",
@@ -28,29 +33,47 @@ def _why(source: Source, found: Adaptation, step: float) -> str:
     if real < _WHOLE * beyond_drift and source.validation:
         causes.append(f"by the labels of {source.validation.groups} training groups, such a change is not all real")
     if step < _WHOLE * real:
-        causes.append(f"chance could explain {'the rest' if step >= _NIL else 'it all'}")
+        causes.append(f"chance could explain the {'rest of the' if step >= _NIL else 'whole'} difference")
     harmless = "the other change is too small, or too like the training groups', to have faked this one"
     return ", and ".join(causes) or (harmless if found.warned else "nothing speaks against it")
 
 
-def reason(source: Source, found: Adaptation, withheld: bool = False, brief: bool = False, rough: bool = False) -> str:
-    """``brief`` leaves out the verdict, and ``rough`` the figures, so that groups can be counted by their reason."""
-    if (step := found.step) is None:
-        return "The class mix was given."
-    part = "Part" if rough else f"{step:.0%}"
-    made = "No correction" if step < _NIL else "The full correction" if step >= _WHOLE else f"{part} of the correction"
-    said = [] if brief else [_CHANGES[found.verdict]]
+def verdict(found: Adaptation, prior: Array) -> str:
+    """A test can reject chance while the intervals, which also allow for drift, all hold the source's share."""
+    vague = found.intervals is not None and not excludes(found, prior).any()
+    return "unclear" if found.verdict == "shifted" and vague else found.verdict
+
+
+def extent(found: Adaptation, prior: Array) -> Literal["none", "part", "full"]:
+    """How much of the correction was made."""
+    if found.step is None or found.learnt:
+        return "none" if np.allclose(found.target_prior, prior, _NIL, 0) else "full"
+    return "none" if found.step < _NIL else "full" if found.step >= _WHOLE else "part"
+
+
+def cause(source: Source, found: Adaptation, withheld: bool) -> str:
+    """Of that extent. It holds no figure of the group's own, so that groups can be counted by it."""
+    if found.step is None:
+        return "the class mix was given"
     if found.learnt:
-        own = "its own labels" if rough else f"{found.learnt.rows:,} labels of these rows"
-        basis = own if found.learnt.rows else "the other groups' labels, since it has none"
-        said.append(f"The correction is the one that best fits the probabilities and {basis}.")
-    else:
-        said.append(f"{made} was made: {'no labels vouch for one' if withheld else _why(source, found, step)}.")
-        said += ["Drift could not be checked."] if found.explained is None and step >= _NIL else []
-    if found.intervals is not None and not rough:
-        inside = not excludes(found, source.prior).any()
-        if inside and found.verdict == "shifted":
-            said.append("Each interval also allows for drift and the model's errors, and so holds the source's share.")
-        elif not inside and found.verdict == "no evidence":
-            said.append("The intervals are for these very rows, which chance too can set apart from the source.")
-    return " ".join(said)
+        basis = "the known labels" if found.learnt.rows else "the other groups' labels, for want of any here"
+        return f"it is the one that best fits the probabilities and {basis}"
+    if withheld:
+        return "no labels vouch for one"
+    unchecked = found.explained is None and found.step >= _NIL
+    return _why(source, found, found.step) + ", though drift could not be checked" * unchecked
+
+
+def correction(source: Source, found: Adaptation, withheld: bool) -> str:
+    made = {"none": "No correction", "part": f"{found.step or 0:.0%} of the correction", "full": "The full correction"}
+    said = "A correction" if found.learnt else made[extent(found, source.prior)]
+    return f"{said} was made: {cause(source, found, withheld)}."
+
+
+def reason(source: Source, found: Adaptation, withheld: bool = False) -> str:
+    if found.step is None:
+        return "The class mix was given."
+    said = f"{_CHANGES[verdict(found, source.prior)]} {correction(source, found, withheld)}"
+    if found.verdict == "no evidence" and found.intervals is not None and excludes(found, source.prior).any():
+        said += " The intervals are for these very rows, which chance too can set apart from the source."
+    return said

@@ -13,7 +13,6 @@ from priorshift.labels.known import NOT_RANDOM
 from priorshift.tables.order import Groups
 
 HEADER = ["Labelled rows", "Accuracy", "Log loss", "Calibration error", "Share error"]
-_WAY_OUT = " For the uncorrected probabilities, give --prior source. Or let some of these labels teach it, as --known."
 
 
 class Change(NamedTuple):
@@ -50,51 +49,78 @@ def _cells(before: Array, after: Array, labels: Array, shares: Array, weights: A
 
 
 @dataclass(frozen=True)
-class Scores:
-    """``rows`` are a name and cells under ``HEADER``: each group that is scored, then all of them.
+class Effect:
+    """What one step did to the labelled rows."""
 
-    A group counts by its size, however many labels it has. ``skewed`` ones have labels that are no random sample.
-    """
-
-    rows: list[list[str]]
-    labelled: int = 0
-    accuracy: Change | None = None
-    log_loss: Change | None = None
-    skewed: Sequence[str] = ()
-    withheld: bool = False
+    rows: int
+    accuracy: Change
+    log_loss: Change
 
     @classmethod
-    def of(cls, before: Array, after: Array, labels: Array, codes: Array, groups: Groups, shares: Array) -> Self:
-        """All arrays but ``shares``, which has each group's estimate, hold the labelled rows alone."""
-        counts, sizes = np.bincount(codes, minlength=len(shares)), np.bincount(groups.codes)
-        weights, parts = sizes[codes] / counts[codes], np.split(np.argsort(codes, kind="stable"), counts.cumsum()[:-1])
-        rows = [
-            [name, *_cells(before[own], after[own], labels[own], mix, weights[own])]
-            for name, own, mix in zip(groups.names, parts, shares, strict=True)
-            if len(own)
-        ]
-        if len(shares) > 1:
-            overall = np.average(shares, 0, sizes * (counts > 0))
-            rows.append(["All rows", *_cells(before, after, labels, overall, weights)])
+    def of(cls, before: Array, after: Array, labels: Array, weights: Array) -> Self | None:
+        """None if it changed no probability."""
+        if np.allclose(before, after, rtol=0, atol=1e-9):
+            return None
         right, loss = np.subtract(_right_and_loss(after, labels), _right_and_loss(before, labels))
         # Few labelled rows may show no changed prediction by luck; allow for one each way.
-        return cls(rows, len(labels), Change.of(right, weights, 2), Change.of(loss, weights))
+        return cls(len(labels), Change.of(right, weights, 2), Change.of(loss, weights))
 
     @property
-    def sentence(self) -> str:
-        if not (self.accuracy and self.log_loss):
-            return f"There is no verdict on the correction, since {NOT_RANDOM}. Label rows that --to-label draws."
-        said = f"There is no verdict on {listed(self.skewed, 6)}, where {NOT_RANDOM}. " if self.skewed else ""
+    def outcome(self) -> str:
+        if self.accuracy.low > 0 or self.accuracy.high < 0:
+            return "helped" if self.accuracy.low > 0 else "hurt"
+        if self.rows >= 30 and (self.log_loss.low > 1e-4 or self.log_loss.high < -1e-4):
+            quality = "better" if self.log_loss.high < 0 else "worse"
+            return f"made the probabilities {quality}, but no clear difference to the predictions"
+        return "made no clear difference"
+
+    @property
+    def harmful(self) -> bool:
+        return self.outcome == "hurt" or "worse" in self.outcome
+
+    def __str__(self) -> str:
         mean, low, high = (f"{100 * np.clip(value, -1, 1):+z.1f}" for value in self.accuracy)
-        change = f"accuracy changed by {mean} points (95% interval {low} to {high}) on {self.labelled:,} labelled rows"
-        said += "Correcting would have" if self.withheld else "Correcting"
-        way_out = "" if self.withheld else _WAY_OUT
-        if self.accuracy.low > 0:
-            return f"{said} helped: {change}."
-        if self.accuracy.high < 0:
-            return f"{said} hurt: {change}.{way_out}"
-        if self.labelled >= 30 and (self.log_loss.low > 1e-4 or self.log_loss.high < -1e-4):
-            quality, way_out = ("better", "") if self.log_loss.high < 0 else ("worse", way_out)
-            said += f" made the probabilities {quality}, but no clear difference to the predictions"
-            return f"{said}: {change}.{way_out}"
-        return f"{said} made no clear difference: {change}."
+        change = f"accuracy changed by {mean} points (95% interval {low} to {high})"
+        return f"{self.outcome}: {change} on {self.rows:,} labelled rows."
+
+
+@dataclass(frozen=True)
+class Scores:
+    """``cells`` are under ``HEADER``, by the index of each group that is scored; ``overall`` has them for all.
+
+    A group counts by its size, however many labels it has. ``skewed`` ones have labels that are no random sample.
+    ``correcting`` starts from what ``calibrating`` left, so that neither gets the other's credit.
+    """
+
+    cells: dict[int, list[str]]
+    overall: Sequence[str] = ()
+    calibrating: Effect | None = None
+    correcting: Effect | None = None
+    skewed: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, stages: Sequence[Array], labels: Array, codes: Array, groups: Groups, shares: Array) -> Self:
+        """``stages`` are probabilities as given, calibrated and corrected. Only ``shares`` has a row for each group."""
+        (before, between, after), sizes = stages, np.bincount(groups.codes)
+        counts = np.bincount(codes, minlength=len(shares))
+        weights, parts = sizes[codes] / counts[codes], np.split(np.argsort(codes, kind="stable"), counts.cumsum()[:-1])
+        cells = {
+            g: _cells(before[own], after[own], labels[own], shares[g], weights[own])
+            for g, own in enumerate(parts)
+            if len(own)
+        }
+        overall = _cells(before, after, labels, np.average(shares, 0, sizes * (counts > 0)), weights)
+        calibrating, correcting = (
+            Effect.of(before, between, labels, weights),
+            Effect.of(between, after, labels, weights),
+        )
+        return cls(cells, overall, calibrating, correcting)
+
+    def sentences(self, withheld: bool) -> list[str]:
+        if not self.cells:
+            return [f"There is no verdict on the correction, since {NOT_RANDOM}."]
+        said = [f"There is no verdict on {listed(self.skewed, 6)}, where {NOT_RANDOM}."] * bool(self.skewed)
+        said += [f"Calibrating {self.calibrating}"] * bool(self.calibrating)
+        if not self.correcting:
+            return [*said, "Correcting made no difference, since no labelled row was corrected."]
+        return [*said, f"Correcting{' would have' * withheld} {self.correcting}"]

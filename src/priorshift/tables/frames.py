@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
@@ -99,6 +100,13 @@ def numbers_and_text(frame: pd.DataFrame, is_text: Sequence[bool]) -> tuple[Arra
     for j, (_, cells) in enumerate(frame.iloc[:, np.flatnonzero(is_text)].items()):
         text[:, j] = tidy_categories(cells.astype("str").fillna("").to_numpy(object))
     return numbers, text
+
+
+def as_typed(cell: Any) -> str:
+    """One value as a file would spell it: a whole number without decimals, a day without a time, or ""."""
+    if isinstance(cell, float | np.floating | datetime):
+        return "" if pd.isna(cell) else str(cell).removesuffix(".0").removesuffix(" 00:00:00")
+    return "" if cell is None or cell is pd.NA else str(cell)
 
 
 def as_frame(X: Any) -> pd.DataFrame:

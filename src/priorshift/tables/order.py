@@ -1,8 +1,7 @@
 """The order in which classes and groups are listed."""
 
 import re
-import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,8 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
-from priorshift.tables.frames import as_frame
+from priorshift.tables.frames import as_frame, as_typed
+from priorshift.tables.times import in_time
+
+EMPTY = "(empty)"
+_DIGITS = re.compile("([0-9]{1,100})")
 
 
 def natural_order(labels: Collection[str]) -> list[str]:
@@ -39,47 +43,22 @@ def natural_codes(labels: Array) -> tuple[Array, Array]:
     return classes[order], np.argsort(order)[codes]
 
 
-_NUMBER = re.compile(r"[+-]?\d*\.?\d+")
-_CYCLES = [
-    "january february march april may june july august september october november december".split(),  # noqa: SIM905
-    "monday tuesday wednesday thursday friday saturday sunday".split(),  # noqa: SIM905
-]
-_DATES = ["ISO8601", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%d-%m-%Y", "%m/%d/%y", "%d/%m/%y", "%m/%Y", "%m-%Y"]
-_DATES += ["%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%Y-%b", "%Y %b", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
-
-
-def _in_time(names: list[str]) -> list[int] | None:
-    words = [name.strip(". ").lower() for name in names]
-    for cycle in _CYCLES:
-        places = [[i for i, full in enumerate(cycle) if len(word) > 2 and full.startswith(word)] for word in words]
-        if all(places):
-            return [place[0] for place in places]
-    if all(map(_NUMBER.fullmatch, names)):
-        return None
-    quarters = [re.fullmatch(r"q([1-4])\W*(\d{4})", word) for word in words]
-    if all(quarters):
-        return [int(found[2] + found[1]) for found in quarters if found]
-    for layout in _DATES:
-        with warnings.catch_warnings(action="ignore"):
-            times = pd.to_datetime(pd.Series(names), format=layout, errors="coerce", utc=True)
-        if times.notna().all():
-            return times.rank().astype(int).tolist()
-    return None
-
-
-def is_sequence(names: Collection[str]) -> bool:
-    """Whether the names are times or numbers, so that a line may join them."""
+def group_order(names: Sequence[str], title: str = "group", runs: bool = False) -> list[str]:
+    """Distinct names in time order, or else with their numbers by value. An empty name comes last."""
     filled = [name for name in names if name]
-    return _in_time(filled) is not None or all(map(_NUMBER.fullmatch, filled))
-
-
-def group_order(names: Collection[str]) -> list[str]:
-    """Months, weekdays and dates in time order; others with their numbers by value. An empty name comes last."""
-    filled = natural_order([name for name in names if name])
-    if (times := _in_time(filled)) is not None:
-        filled = [name for _, name in sorted(zip(times, filled, strict=True))]
-    elif not all(re.fullmatch(r"[\d.eE+-]+", name) for name in filled):
-        filled.sort(key=lambda name: [int(p) if i % 2 else p for i, p in enumerate(re.split(r"([0-9]+)", name))])
+    if len(times := in_time(filled, title, runs)) > 1:
+        example = filled[int(np.argmax(times[0] != times[1]))]
+        raise InputError(
+            f"In {quoted(title)}, dates such as {quoted(example)} could have the day or the month first, which changes "
+            "their order. Write them as year-month-day."
+        )
+    if times:
+        filled = [name for _, name in sorted(zip(times[0], filled, strict=True))]
+    elif all(re.fullmatch(r"[\d.eE+-]+", name) for name in filled) and not any("-" in name[1:-1] for name in filled):
+        filled = natural_order(filled)
+    else:
+        filled.sort()
+        filled.sort(key=lambda name: [int(p) if i % 2 else p.lower() for i, p in enumerate(_DIGITS.split(name))])
     return filled + [""] * ("" in names)
 
 
@@ -88,26 +67,40 @@ def _ranks(cells: pd.Series) -> Array:
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
         return np.where(cells.isna(), len(cells.cat.categories), cells.cat.codes)
     codes, distinct = pd.factorize(cells)
-    names = [str(name) for name in distinct]
-    places = pd.Index(group_order(set(names))).get_indexer(names)
+    names, runs = [as_typed(name) for name in distinct], bool((np.diff(codes[codes >= 0]) >= 0).all())
+    places = pd.Index(group_order(list(dict.fromkeys(names)), str(cells.name), runs)).get_indexer(names)
     return np.r_[places, len(places)][codes]
 
 
 @dataclass(frozen=True)
 class Groups:
-    """``keys`` has a row for each group, in order, and ``codes`` is each row's group."""
+    """``keys`` has a row for each group, in order, and ``codes`` is each row's group.
+
+    ``ranks`` has the place of each of those cells within its column.
+    """
 
     keys: pd.DataFrame
     codes: Array
+    ranks: Array
 
     @classmethod
     def of(cls, columns: pd.DataFrame) -> Self:
         """Several columns cross. With no column, all rows are one group."""
-        codes = np.zeros(len(columns), np.int64)
-        for _, cells in columns.items():
-            ranks = _ranks(cells)
-            codes = np.unique(codes * (ranks.max() + 1) + ranks, return_inverse=True)[1]
-        return cls(columns.iloc[np.unique(codes, return_index=True)[1]].reset_index(drop=True), codes)
+        codes, ranks = np.zeros(len(columns), np.int64), np.zeros(columns.shape, np.int64)
+        for j, (_, cells) in enumerate(columns.items()):
+            ranks[:, j] = _ranks(cells)
+            codes = np.unique(codes * (ranks[:, j].max() + 1) + ranks[:, j], return_inverse=True)[1]
+        first = np.unique(codes, return_index=True)[1]
+        return cls(columns.iloc[first].reset_index(drop=True), codes, ranks[first])
+
+    @property
+    def titles(self) -> list[str]:
+        return list(map(str, self.keys.columns))
+
+    @cached_property
+    def cells(self) -> list[list[str]]:
+        """``keys`` as text."""
+        return [[as_typed(cell) or EMPTY for cell in row] for row in self.keys.astype(object).to_numpy()]
 
     @cached_property
     def rows(self) -> list[Array]:
@@ -115,8 +108,7 @@ class Groups:
 
     @cached_property
     def names(self) -> list[str]:
-        cells = self.keys.astype(object).map(lambda cell: "(empty)" if pd.isna(cell) or cell == "" else str(cell))
-        return [", ".join(row) or "All rows" for row in cells.to_numpy().tolist()]
+        return [", ".join(row) or "All rows" for row in self.cells]
 
 
 def given_groups(groups: Any, n: int, name: str) -> Groups:

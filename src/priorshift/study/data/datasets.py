@@ -89,7 +89,7 @@ def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) 
     numbers, categories = numbers_and_text(features[kept], text_columns(features))
     data = {"numbers": numbers, "text": categories.astype(str), "classes": np.array(classes)}
     if group is not None:
-        names = group_order(set(groups := _groups(table, group)[kept]))
+        names = group_order(sorted(set(groups := _groups(table, group)[kept])), str(group))
         data |= {"groups": pd.Index(names).get_indexer(groups), "group_names": np.array(names)}
     return data | {"labels": pd.Index(classes).get_indexer(labels[kept])}
 

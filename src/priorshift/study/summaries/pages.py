@@ -97,7 +97,7 @@ def as_html(tables: Sequence[Table], headlines: Iterable[str] = ()) -> str:
     """For Snakemake's report, which shows a page but offers Markdown and CSV only as downloads."""
     look = ".tables {font-family: sans-serif} .tables td, .tables th {padding: 0.2em 0.8em; text-align: left}"
     parts = [f'<!doctype html>\n<meta charset="utf-8">\n<title>{tables[0].label}</title>\n<style>{look}</style>']
-    parts += ['<div class="tables">', *(f"<p><b>{html.escape(line)}</b></p>" for line in headlines)]
+    parts += ['<div class="tables">', *(f"<p>{html.escape(line)}</p>" for line in headlines)]
     for table in tables:
         header, *rows = table.cells(html.escape, "<b>{}</b>")
         parts += [f"<p>{html.escape(table.caption)}</p>", tabulate(rows, header, "unsafehtml", disable_numparse=True)]

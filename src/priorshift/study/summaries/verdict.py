@@ -10,14 +10,15 @@ from priorshift.study.summaries.pages import Table
 from priorshift.study.summaries.statistics import fixed, interval, with_interval
 from priorshift.study.tidy import SCENARIOS, SIZE_SWEEPS, Titles
 
-HELD, NOT_HELD, UNCLEAR, NOT_MEASURED = VERDICTS = "held", "not held", "unclear", "not measured"
-CLAIMS = {
-    "beats": "CCP beats Baseline",
-    "gain": "It does so by about the reported gain",
-    "rises": "Accuracy rises with each sample size",
-}
+HELD, NOT_HELD, UNCLEAR, NOT_MEASURED = "held", "not held", "unclear", "not measured"
+CLAIMS = "beats", "gain", "rises"
 COLUMNS = ["claim", "dataset", "scenario", "sweep", "verdict", "mean", "low", "high", "poster"]
 ABOUT = 2  # the factor within which a gain is about the poster's
+_OTHERS = {NOT_HELD: "not in", UNCLEAR: "that is unclear in"}
+_ABOUT = (
+    f"The gain is about the poster's if it is also within a factor of {ABOUT} of it, and is not if the whole interval "
+    "is outside that range. The poster's splits are not ours."
+)
 _NAMES = ("Data set", "Scenario")
 _SAMPLES = {"n_p": "Source rows", "n_q": "Unlabelled rows", "n_s": "Auxiliary rows"}
 
@@ -61,20 +62,31 @@ def judge(runs: pd.DataFrame, poster: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def headlines(verdicts: pd.DataFrame) -> list[str]:
-    """A sentence for each claim."""
-    posters = verdicts["dataset"].isin(verdicts.loc[verdicts["claim"] == "gain", "dataset"])
+def _tally(rows: pd.DataFrame, unit: str) -> str:
+    counts = rows["verdict"].value_counts()
+    others = [f"{words} {counts[name]}" for name, words in _OTHERS.items() if name in counts]
+    return ", and ".join([f"in {counts.get(HELD, 0)} of {len(rows)} {unit}", *others])
 
-    def tally(rows: pd.DataFrame) -> str:
-        counts = rows["verdict"].value_counts()
-        return ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if verdict in counts)
 
-    lines = []
-    for claim, words in CLAIMS.items():
-        theirs, others = (verdicts[(verdicts["claim"] == claim) & chosen] for chosen in (posters, ~posters))
-        elsewhere = f" On other data sets: {tally(others)}." if len(others) else ""
-        lines.append(f"{words}. Of the poster's {len(theirs)} cells: {tally(theirs)}.{elsewhere}")
-    return lines
+def headlines(verdicts: pd.DataFrame, titles: Titles) -> Iterator[str]:
+    """What this run found for each claim, and which of the poster's data sets it lacks."""
+    measured = verdicts[verdicts["verdict"] != NOT_MEASURED]
+    beats, gain, rises = (measured[measured["claim"] == claim] for claim in CLAIMS)
+    if len(beats):
+        ends = [
+            f"{row['mean']:+z.2f} ({titles['dataset'][row['dataset']]}, {SCENARIOS[row['scenario']].lower()})"
+            for _, row in beats.sort_values("mean").iterrows()
+        ]
+        gains = f"runs from {ends[0]} to {ends[-1]}" if len(ends) > 1 else f"is {ends[0]}"
+        yield f"In points of accuracy, CCP's gain over Baseline {gains}."
+        yield f"It is clearly above 0 {_tally(beats, 'cells')}."
+    if len(gain):
+        yield f"It is about the poster's {_tally(gain, 'cells')}."
+    if len(rises):
+        yield f"Accuracy clearly rises with the sample size {_tally(rises, 'sweeps')}."
+    posters = verdicts.loc[verdicts["claim"] == "gain", "dataset"].unique()
+    if lacking := [titles["dataset"][name] for name in posters if name not in set(measured["dataset"])]:
+        yield f"Of the poster's data sets, this run lacks {', '.join(lacking)}."
 
 
 def tables(verdicts: pd.DataFrame, titles: Titles) -> list[Table]:
@@ -82,26 +94,27 @@ def tables(verdicts: pd.DataFrame, titles: Titles) -> list[Table]:
         return [titles["dataset"][row.dataset], SCENARIOS[row.scenario]]
 
     def found(row: Any) -> str:
-        return "" if np.isnan(row.mean) else with_interval(row.mean, row.low, row.high)
+        return with_interval(row.mean, row.low, row.high)
 
-    beats, gain, rises = (list(verdicts[verdicts["claim"] == claim].itertuples()) for claim in CLAIMS)
+    measured = verdicts[verdicts["verdict"] != NOT_MEASURED]
+    beats, gain, rises = (list(measured[measured["claim"] == claim].itertuples()) for claim in CLAIMS)
     about = {(row.dataset, row.scenario): row.verdict for row in gain}
     gains = [
-        [*start(row), found(row), fixed(row.poster, 2, "+"), row.verdict, about.get((row.dataset, row.scenario), "")]
+        [*start(row), found(row), row.verdict, fixed(row.poster, 2, "+"), about.get((row.dataset, row.scenario), "")]
         for row in beats
     ]
     sizes = [[*start(row), _SAMPLES[row.sweep], found(row), row.verdict] for row in rises]
     first = (
         "CCP minus Baseline for KLR, in points, paired by repeat. CCP beats Baseline if the 95% interval is above 0, "
-        "and does not if it is at or below 0. The gain is about the poster's if it is also within a factor of "
-        f"{ABOUT} of it, and is not if the whole interval is outside that range. All else is unclear, as is one "
-        "repeat. The poster's splits are not ours."
+        "and does not if it is at or below 0. All else is unclear, as is one repeat."
     )
     second = (
         "CCP's accuracy at the largest size of a sweep minus that at the smallest, in points, paired by repeat and "
         "judged against 0 likewise. No interval is adjusted for the number of cells."
     )
-    return [
-        Table("verdict-gains", first, [*_NAMES, "Our gain [95%]", "Poster's", "CCP wins", "By about that"], gains, 2),
+    header = [*_NAMES, "Our gain [95%]", "CCP wins", *["Poster's", "By about that"] * bool(gain)]
+    both = [
+        Table("verdict-gains", first + " " + _ABOUT * bool(gain), header, [row[: len(header)] for row in gains], 2),
         Table("verdict-sizes", second, [*_NAMES, "Sample", "Rise [95%]", "Accuracy rises"], sizes, 3),
     ]
+    return [table for table in both if table.rows] or both[:1]

@@ -1,0 +1,67 @@
+"""The table of mixes, and the same for programs as JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from priorshift._utils.version import __version__
+from priorshift.adaptation.adapt import Adaptation
+from priorshift.adaptation.source import Source
+from priorshift.report.reasons import reason, verdict
+from priorshift.tables.frames import as_typed
+from priorshift.tables.order import Groups
+
+SCHEMA_VERSION = 1  # of docs/mixes.schema.json
+_ACCURACY = [f"accuracy_{side}{end}" for side in ("before", "after") for end in ("", "_low", "_high")]
+_OF_A_CLASS = ["class", "source", "share", "low", "high", "weight"]
+
+
+def _mix_table(source: Source, found: Adaptation, withheld: bool) -> pd.DataFrame:
+    low, high = (np.nan, np.nan) if found.intervals is None else found.intervals.T
+    rows = pd.array([None] * len(source.prior), "Int64") if found.rows is None else found.rows
+    table = {"class": source.classes, "rows": rows, "source": source.prior, "share": found.shares}
+    table |= {
+        "low": low,
+        "high": high,
+        "weight": found.target_prior / source.prior,
+        "verdict": verdict(found, source.prior),
+    }
+    tests = {name: getattr(found, name) for name in ("step", "explained", "shift_pvalue", "label_shift_pvalue")}
+    table |= {name: np.nan if value is None else value for name, value in tests.items()}
+    frame = pd.DataFrame(table | {"reason": reason(source, found, withheld)})
+    if not (learnt := found.learnt):
+        return frame
+    if len(learnt.new_labels):
+        new = {"class": learnt.new_labels.tolist(), "source": 0.0, "weight": np.nan}
+        new |= dict(zip(["share", "low", "high"], learnt.new_shares.T, strict=True))
+        frame = pd.concat([frame, frame.iloc[[0] * len(learnt.new_labels)].assign(**new)], ignore_index=True)
+    return frame.assign(known=learnt.rows, **dict(zip(_ACCURACY, learnt.accuracy.ravel(), strict=True)))
+
+
+def mixes_table(
+    source: Source, adaptations: Sequence[Adaptation], groups: Groups | None = None, withheld: bool = False
+) -> pd.DataFrame:
+    """The groups' columns come first. One that has the name of another column gets ``by_`` before it."""
+    mixes = pd.concat([_mix_table(source, adaptation, withheld) for adaptation in adaptations], ignore_index=True)
+    if groups is None:
+        return mixes
+    keys = groups.keys.iloc[np.arange(len(mixes)) * len(adaptations) // len(mixes)].reset_index(drop=True)
+    return pd.concat([keys.rename(columns=lambda name: f"by_{name}" if name in mixes else name), mixes], axis=1)
+
+
+def mixes_json(table: pd.DataFrame, groups: Groups, findings: Mapping[str, Any]) -> bytes:
+    """From the table of mixes. Names are text, and a figure that the evidence cannot give is null."""
+    figures = table.iloc[:, len(groups.titles) :].astype({"class": str}).astype(object)
+    records, n = figures.where(figures.notna(), None).to_dict("records"), len(table) // len(groups.keys)
+    listed = [
+        {"group": dict(zip(groups.titles, map(as_typed, key), strict=True))}
+        | {name: value for name, value in records[g * n].items() if name not in _OF_A_CLASS}
+        | {"classes": [{name: row[name] for name in _OF_A_CLASS} for row in records[g * n : (g + 1) * n]]}
+        for g, key in enumerate(groups.keys.astype(object).to_numpy())
+    ]
+    about = {"schema_version": SCHEMA_VERSION, "priorshift_version": __version__, "by": groups.titles}
+    text = json.dumps(about | {"findings": findings, "groups": listed}, ensure_ascii=False, allow_nan=False, indent=1)
+    return f"{text}\n".encode(errors="replace")
