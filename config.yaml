@@ -150,7 +150,8 @@ benchmark:
 #   header (false: columns are called 1, 2, ..., and the last is the label), min_class_rows (drops smaller classes),
 #   group (a column, or a number of consecutive rows), versus_rest (a class to set against all others),
 #   repeats_rows (summaries are given without this set too), tuned (our defaults were chosen on it),
-#   title, label (default: OpenML's, else class, else target), ignore and text (lists of columns),
+#   title, label (default: OpenML's, else class, else target), ignore, text and numbers (lists of columns),
+#   encoding, sheet and spellings (as the command line's options of those names),
 #   classes (a list, or a number for the first so many), local_name (its file's stem under local_data),
 #   expect (what the whole file must hold), sizes (derived from the data where left out).
 # A leaderboard also takes a model's outputs: `probabilities` or `logits`, with `labels` or a `label` column, and

@@ -1,5 +1,9 @@
 """Small generated problems with known answers."""
 
+import csv
+import gzip
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
@@ -41,3 +45,23 @@ def stored_outputs(counts=(300, 200, 100), power=1, seed=0):
     """True posteriors under the rows' own mix, made overconfident by ``power``, and their labels."""
     X, y = gaussian_rows(counts, np.random.default_rng(seed))
     return softmax(power * np.log(gaussian_posterior(X, np.array(counts) / sum(counts))), axis=1), y
+
+
+def _arff(frame, path):
+    quoted = frame.astype(object).map(lambda cell: "?" if pd.isna(cell) else repr(str(cell)))
+    kinds = [f"@attribute {name} {'real' if name == 'number' else 'string'}" for name in frame]
+    Path(path).write_text("\n".join(["@relation r", *kinds, "@data", *map(",".join, quoted.to_numpy().tolist())]))
+
+
+WRITERS = {
+    "csv": lambda frame, path: frame.to_csv(path, index=False),
+    "gzip with an index": lambda frame, path: Path(path).write_bytes(gzip.compress(frame.to_csv().encode())),
+    "quoted": lambda frame, path: frame.to_csv(path, index=False, quoting=csv.QUOTE_ALL, lineterminator="\r\n"),
+    "European": lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=",", encoding="cp1252"),
+    "UTF-16": lambda frame, path: frame.to_csv(path, index=False, sep="\t", encoding="utf-16"),
+    "parquet": lambda frame, path: frame.to_parquet(path),
+    "xlsx": lambda frame, path: (
+        frame.to_excel(Path(path).with_suffix(".xlsx"), index=False) or Path(f"{path}.xlsx").replace(path)
+    ),
+    "arff": _arff,
+}

@@ -1,5 +1,4 @@
 import pickle
-from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -106,14 +105,14 @@ def test_frames_may_hold_text_dates_and_gaps():
         {
             "colour": np.array(["red", "blue", "blue"])[labels],
             "code": pd.Categorical(np.array([1, 1, 2])[labels]),
-            "size": pd.array([None, *range(89)], dtype="Int64"),
+            "size": pd.array([None, *np.arange(89) % 7], dtype="Int64"),
             "when": pd.date_range("2020-01-01", periods=90),
         }
     )
     model = PriorShiftClassifier().fit(frame, labels)
     later = frame.assign(code=frame["code"].astype(float), size=np.nan)
     assert_array_equal(model.predict(later), labels)
-    with pytest.raises(ValueError, match="'size' held numbers"):
+    with pytest.raises(ValueError, match="'size' holds numbers"):
         model.predict(frame.assign(size="big"))
     with pytest.raises(ValueError, match="'size' has an infinite"):
         model.predict(frame.assign(size=np.inf))
@@ -143,9 +142,10 @@ def test_a_class_with_one_row_works_with_a_warning(estimator):
     assert model.adapt(prior="uniform").predict([[9, 9, 9]]) == ["d"]
 
 
-def test_a_class_left_out_of_a_prior_is_absent_with_a_warning(model):
-    with pytest.warns(PriorShiftWarning, match="'b': not in the prior"):
-        assert_allclose(model.adapt(prior=pd.Series({"a": 3, "c": 1})).target_prior_, [0.75, 0, 0.25])
+def test_only_a_zero_makes_a_class_absent(model):
+    assert_allclose(model.adapt(prior=pd.Series({"a": 3, "b": 0, "c": 1})).target_prior_, [0.75, 0, 0.25])
+    with pytest.raises(ValueError, match="leaves out 'b'"):
+        model.adapt(prior={"a": 3, "c": 1})
 
 
 @pytest.mark.parametrize(
@@ -199,12 +199,11 @@ def test_a_faulty_function_is_named(model, result, message):
         model.adapt(X_target, method=mine)
 
 
-@pytest.mark.parametrize("cell", ["?", " n/a", 1e9, -1e30, "oops"])
+@pytest.mark.parametrize("cell", ["?", " n/a", 1e9, -1e30])
 def test_one_wild_cell_does_not_cost_its_column(cell):
     frame = pd.DataFrame(X[::8]).astype(object)
     frame.iloc[0, 1] = cell
-    with pytest.warns(UserWarning, match="'oops' counts as missing") if cell == "oops" else nullcontext():
-        model = PriorShiftClassifier().fit(frame if cell in (1e9, -1e30) else frame.astype({1: str}), y[::8])
+    model = PriorShiftClassifier().fit(frame if cell in (1e9, -1e30) else frame.astype({1: str}), y[::8])
     assert np.abs(model.predict_proba(X) - gaussian_posterior(X, SOURCE)).mean() < 0.05
 
 

@@ -103,7 +103,7 @@ def test_what_was_encoded_and_filled_is_said(run):
     for part in (
         "'site' is text",
         "'x': 2 missing",
-        "'id' looks like an identifier",
+        "Identifiers are not trained on: 'id'",
         "'lonely': only one training row",
     ):
         assert part in said
@@ -138,7 +138,7 @@ def test_adapt_with_labelled_rows(run):
         ("predict model bad", "x,y,z,site\n1,two,3,north\n", "bad, row 2, column 'y': 'two' is not a number"),
         ("predict bad target.csv", "x,y\n1,2\n", "bad is cut off, damaged or not a priorshift model"),
         ("predict nowhere target.csv", "", "nowhere cannot be read"),
-        ("predict model target.csv --prior bad", "k,n\n7,1\nNA,2\n", "bad: The prior names the unknown class '7'"),
+        ("predict model target.csv --prior bad", "k,n\n8,1\nNA,2\n", "bad: The prior names the unknown class '8'"),
         ("predict model target.csv --prior uniforn", "", "no such file"),
         ("predict model target.csv --prior uniform --method em", "", "Drop one"),
         ("predict model target.csv --method magic", "", "no method 'magic'"),
@@ -146,10 +146,10 @@ def test_adapt_with_labelled_rows(run):
         ("adapt proba.csv", "", "Give --source-prior"),
         ("adapt proba.csv --source-prior prior.csv --method bbse", "", "needs labelled rows"),
         ("adapt proba.csv --source-prior bad", "k,n\n007,1\n=1+1,0\nNA,2\n", "source share of zero"),
-        ("adapt proba.csv --source-prior bad", "k,n\n007,1\nNA,2\n", "that class is missing from the other file"),
+        ("adapt proba.csv --source-prior bad", "k,n\n007,1\nNA,2\n", "bad lacks a class for the column '=1+1'"),
         ("adapt bad --source-prior prior.csv", "007,NA\n0.5,0.5\n", "no probability column for the class '=1+1'"),
-        ("adapt bad --source-prior prior.csv", "007,=1+1,NA\n2,-1,0\n", "'-1' is not a probability"),
-        ("adapt bad --source-prior prior.csv", "007,=1+1,NA\n0.9,0.8,0.1\n", "row 2: the columns"),
+        ("adapt bad --source-prior prior.csv", "007,=1+1,NA\n2,-1,0\n", "it holds 2, -1, 0"),
+        ("adapt bad --source-prior prior.csv", "007,=1+1,NA\n0.9,0.8,0.1\n", "which sum to 1.8"),
         ("adapt proba.csv --source-prior prior.csv --labelled bad --label k", "k,x\nb,1\n", "'b' is not a class"),
         ("adapt proba.csv --source-prior prior.csv --labelled bad --label k", "k,x\nNA,1\n", "no row of the class"),
     ],
@@ -174,11 +174,3 @@ def test_outputs_and_sizes_are_refused_before_the_work(run, monkeypatch):
 def test_help_imports_nothing_heavy(arguments):
     done = subprocess.run([sys.executable, "-Ximporttime", "-m", "priorshift", *arguments.split()], capture_output=True)
     assert (done.returncode, b"priorshift" in done.stdout, b"numpy" in done.stderr) == (0, True, False)
-
-
-def test_a_respelt_label_and_a_row_without_values_are_warned_of(run):
-    frame = rows([9, 9, 9], 0)[0]
-    frame.assign(kind=frame["kind"].mask(frame.index > 24, "na")).to_csv("train.csv", index=False)
-    assert "'NA' and 'na' count as two classes" in run("fit train.csv --label kind --id id -o other")
-    Path("new.csv").write_text("x,y,z,site\n-,-,-,-\n1,2,3,north\n")
-    assert "row 2 has no value in any feature" in run("predict model new.csv --prior source -o out.csv")

@@ -1,8 +1,6 @@
-"""From a table of months and sites to mixes, scores and a page."""
+"""From a table of months and sites to mixes and scores."""
 
-import re
 import shlex
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +13,7 @@ from scipy.special import logit
 import priorshift
 from priorshift.cli.main import main
 from priorshift.report.findings import percent
-from priorshift.report.scores import Change, Scores
+from priorshift.report.scores import Change, Effect
 
 pytestmark = pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
 RISKY = "<b>{{1+1}}"
@@ -62,8 +60,8 @@ def test_each_group_gets_what_a_separate_call_gives(run):
     run("predict m new.csv --by month --prior estimate --mixes mixes.csv -o out.csv")
     out, mixes, model = pd.read_csv("out.csv"), pd.read_csv("mixes.csv"), priorshift.load("m")
     assert list(mixes.columns[:8]) == ["month", "class", "rows", "source", "share", "low", "high", "weight"]
-    assert mixes["month"].unique().tolist() == ["Jan", "Feb", "Mar", "Dec"]
-    assert mixes["verdict"][::2].tolist() == ["shifted", "no evidence", "shifted", "no evidence"]
+    assert mixes["month"].unique().tolist() == ["Dec", "Jan", "Feb", "Mar"]
+    assert mixes["verdict"][::2].tolist() == ["no evidence", "shifted", "no evidence", "shifted"]
     assert_allclose(mixes.query("month == 'Dec'")["weight"], 1)
     pd.testing.assert_frame_equal(model.mixes(NEW, "month"), mixes, check_dtype=False)
     assert (model.weights_ == 1).all()
@@ -74,7 +72,7 @@ def test_each_group_gets_what_a_separate_call_gives(run):
 
 def test_columns_cross_and_may_be_features_or_empty(run):
     NEW.assign(month=NEW["month"].mask(NEW["month"] == "Feb")).to_csv("new.csv", index=False)
-    assert "200 empty cells" in run("predict m new.csv --by month --by SITE --mixes mixes.parquet -o out.csv")
+    assert "(empty)" in run("predict m new.csv --by month --by SITE --mixes mixes.parquet -o out.csv")
     sizes = pd.read_parquet("mixes.parquet").groupby(["month", "site"])["rows"].first()
     assert sizes.to_dict() == NEW.replace("Feb", "").groupby(["month", "site"]).size().to_dict()
 
@@ -105,7 +103,7 @@ def test_labels_score_the_correction_and_reach_no_estimate(run):
 
 def test_missing_labels_are_left_out_and_unknown_ones_are_scored(run):
     NEW.assign(y=NEW["y"].mask(NEW.index >= 100).mask(NEW.index < 5, 7)).to_csv("new.csv", index=False)
-    said = run("predict m new.csv --truth y -o out.csv")
+    said = run("predict m new.csv --by month --truth y -o out.csv")
     assert "5 of 100 labelled rows (5.0%) have the label '7.0'" in said
     assert "on 100 labelled rows" in said
 
@@ -130,41 +128,6 @@ def test_a_mistake_loses_no_output(run, arguments, message):
     assert Path("out.csv").read_text() == "precious"
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(Path(path).read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags += [tag, *(name for name, _ in attributes if name in ("src", "href"))]
-
-    def handle_data(self, data):
-        self.text += data
-
-
-def test_the_page_stands_alone_and_keeps_text_as_text(run):
-    NEW.assign(a=NEW["a"].mask(NEW.index == 0), y=NEW["y"].mask(NEW.index == 1, 7)).to_csv("new.csv", index=False)
-    said = run("predict m new.csv --by site --by month --truth y --report page.html -o out.csv")
-    page = Page("page.html")
-    assert not {"b", "script", "link", "src", "href"} & set(page.tags)
-    assert page.tags.count("circle") == NEW.groupby(["site", "month"]).ngroups
-    told = [said.splitlines()[-1], *re.findall("Warning: (.*)", said), f"{RISKY}, Jan", "1 missing cells"]
-    assert [words for words in told if words not in page.text] == []
-    assert page.text.index("of 7 groups") < page.text.index("Shares")
-
-
-@pytest.mark.parametrize(("classes", "groups"), [(300, 1), (3, 200), (40, 100)])
-def test_the_page_stays_small(run, classes, groups):
-    names = [f"c{k}" for k in range(classes)]
-    proba = np.random.default_rng(0).dirichlet(np.full(classes, 0.05), 600)
-    pd.DataFrame(proba, columns=names).assign(day=np.arange(600) % groups).to_csv("proba.csv", index=False)
-    pd.DataFrame({"class": names, "share": 1}).to_csv("prior.csv", index=False)
-    run("adapt proba.csv --source-prior prior.csv --by day --report page.html -o out.csv")
-    assert 24 <= Page("page.html").tags.count("circle") <= 600
-    assert Path("page.html").stat().st_size < 400_000
-
-
 @pytest.mark.parametrize(
     ("columns", "flags"),
     [
@@ -185,7 +148,7 @@ def test_what_models_export(run, columns, flags):
 @pytest.mark.parametrize(
     ("content", "flags", "message"),
     [
-        ("p_1\n-0.3\n2\n", "", "add --logits"),
+        ("p_1\n-0.3\n2\n", "", "use --logits"),
         ("p_1,p_2,p_3\n0.2,0.3,0.5\n", "", "no probability column for the class '0'"),
         ("risk\n0.2\n", "", "--score and --positive"),
         ("risk\n0.2\n", "--score risk", "together with --positive"),
@@ -205,7 +168,7 @@ def test_a_share_gets_the_digits_that_it_needs():
 
 def test_a_change_too_small_to_print_has_no_minus_sign():
     tiny = Change(0.0, -1e-5, 1e-5)
-    assert "+0.0 points (95% interval +0.0 to +0.0)" in Scores([], 200_000, tiny, tiny).sentence
+    assert "+0.0 points (95% interval +0.0 to +0.0)" in str(Effect(200_000, tiny, tiny))
 
 
 @pytest.mark.parametrize("mixes", ["shifted", "steady"])

@@ -61,7 +61,7 @@ def test_a_label_does_not_score_itself():
     found = priorshift.adapt(np.full((10, 2), 0.5), EVEN, known=[0, 1] * 5).summary()
     assert found["accuracy_after"][0] == 0
     proba, y, _, known = target([0.8])
-    assert priorshift.adapt(proba, EVEN, known=known, truth=y).scores.labelled == 380
+    assert priorshift.adapt(proba, EVEN, known=known, truth=y).scores.correcting.rows == 380
     with pytest.raises(ValueError, match="cannot score what it taught"):
         priorshift.adapt(proba, EVEN, known=known, truth=known)
 
@@ -99,7 +99,7 @@ def test_a_class_that_the_model_lacks_gets_its_share_and_counts_as_an_error():
     labels = np.random.default_rng(0).permutation(np.resize(["cat", "dog", "fox"], 600))
     proba = pd.DataFrame({"cat": np.where(labels == "dog", 0.01, 0.99)}).eval("dog = 1 - cat")
     with pytest.warns(UserWarning, match="have the label 'fox'"):
-        assert "66.7% -> 66.7%" in priorshift.adapt(proba, "uniform", truth=labels).scores.rows[0]
+        assert "66.7% -> 66.7%" in priorshift.adapt(proba, "uniform", truth=labels).scores.cells[0]
         found = priorshift.adapt(proba, "uniform", known=pd.Series(labels).mask(proba.index >= 150)).summary()
     fox = found.iloc[2]
     assert (fox["class"], fox["source"], fox["verdict"]) == ("fox", 0, "drift")
@@ -115,8 +115,8 @@ def test_labels_that_are_no_random_sample_are_not_counted(chosen):
     labels = np.where(rows.get(chosen, (proba[:, 1] > 0.5) & (np.arange(len(y)) % 400 < 15)), y, np.nan)
     with pytest.raises(ValueError, match="not a random sample"):
         priorshift.adapt(proba, EVEN, by=group, known=labels)
-    assert priorshift.adapt(proba, EVEN, by=group, truth=labels).scores.sentence.startswith(
-        "There is no verdict on the"
+    assert (
+        priorshift.adapt(proba, EVEN, by=group, truth=labels).story.helped[0].startswith("There is no verdict on the")
     )
 
 
@@ -124,10 +124,10 @@ def test_a_group_may_have_more_labels_and_a_skewed_one_is_left_out():
     proba, y, group, _ = target([0.5, 0.05, 0.9], n=2000)
     uneven = np.where(np.arange(6000) % np.array([1, 10, 10])[group] == 0, y, np.nan)
     assert priorshift.adapt(proba, EVEN, by=group, known=uneven).summary()["known"][::2].tolist() == [2000, 200, 200]
-    whole, part = (priorshift.adapt(proba, EVEN, by=group, truth=own).scores for own in (y, uneven))
+    whole, part = (priorshift.adapt(proba, EVEN, by=group, truth=own).scores.correcting for own in (y, uneven))
     assert part.accuracy.low < whole.accuracy.mean < part.accuracy.high
     skewed = priorshift.adapt(proba, EVEN, by=group, truth=np.where((group > 0) | (y == 1), y, np.nan)).scores
-    assert (skewed.skewed, skewed.labelled) == (["0"], 4000)
+    assert (skewed.skewed, skewed.correcting.rows) == (["0"], 4000)
 
 
 def test_missing_labels_may_be_spelt_in_any_way():
@@ -243,5 +243,6 @@ def test_a_reason_agrees_with_the_weights_and_explains_a_surprising_interval(lab
     inside, said = found["source"].between(found["low"], found["high"]), found["reason"].str
     assert set(found["verdict"]) >= {"shifted", "no evidence"}
     assert (said.contains("No correction") == np.isclose(found["weight"], 1)).all()
-    assert (said.contains("holds the source's share") == (inside & (found["verdict"] == "shifted"))).all()
+    assert not (inside & (found["verdict"] == "shifted")).any()
+    assert (said.contains("drift or the model's errors") == (found["verdict"] == "unclear")).all()
     assert (said.contains("for these very rows") == (~inside & (found["verdict"] == "no evidence"))).all()

@@ -111,7 +111,7 @@ def test_each_claim_gets_its_verdict(gains, rises, expected):
     said = list(verdict.headlines(found, titles))
     assert said[1].startswith(f"It is clearly above 0 in {int(expected[0] == 'held')} of 1 cells")
     assert said[-1].endswith("this run lacks D, G.")
-    assert [len(own.rows) for own in verdict.tables(found, titles)] == [1, 1]
+    assert [len(own.rows) for own in verdict.tables(found, titles)] == [1] * (1 + (expected[2] != "not measured"))
 
 
 @pytest.mark.parametrize("n_classes", [2, 7, 14, 26])

@@ -14,7 +14,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from priorshift._utils.errors import InputError
 from priorshift._utils.files import replacing
 from priorshift.tables import columns, escape, header, reader
-from priorshift.tables.probabilities import class_columns, probabilities_of, read_prior
+from priorshift.tables.priors import read_prior
+from priorshift.tables.probabilities import class_columns, probabilities_of
+from priorshift.tables.spelling import match_names
 
 CLEAN = "size,colour,class\n1.5,rosé,NA\n,blue,007\n-2.25,blue,None\n1250,rosé,1\n"
 FRAME = pd.DataFrame(
@@ -73,7 +75,7 @@ def file(tmp_path):
 def read(path):
     table = reader.read_table(path)
     (label,) = columns.find_columns(table, ["class"])
-    return columns.features_of(table, [label], [], "say so"), columns.labels_of(table, label)
+    return columns.features_of(table, [label], [], [], "say so"), columns.labels_of(table, label)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -128,8 +130,8 @@ def test_codes_mixed_with_words_are_categories(file):
 
 
 def test_names_that_differ_in_case_are_kept_apart():
-    assert columns.match_names(["hid", "hId", "had"], ["hId", "HAD"]) == {"hId": "hId", "had": "HAD"}
-    assert columns.match_names(["hid", "hId"], ["HID"]) == {}
+    assert match_names(["hid", "hId", "had"], ["hId", "HAD"]) == {"hId": "hId", "had": "HAD"}
+    assert match_names(["hid", "hId"], ["HID"]) == {}
 
 
 @pytest.mark.parametrize(
@@ -149,7 +151,7 @@ def test_names_that_differ_in_case_are_kept_apart():
     ],
 )
 def test_priors_in_any_layout(file, content):
-    prior = read_prior(file(content))
+    prior = read_prior(file(content), {"1", "10"}.__contains__)
     assert {name: value / sum(prior.values()) for name, value in prior.items()} == {"1": 0.75, "10": 0.25}
 
 
@@ -164,14 +166,14 @@ def test_priors_in_any_layout(file, content):
 )
 def test_wrong_priors_are_explained(file, content, message):
     with pytest.raises(InputError, match=message):
-        read_prior(file(content))
+        read_prior(file(content), {"a", "b"}.__contains__)
 
 
 @pytest.mark.parametrize("content", ["c,a,b\n0.33,0.33,0.33\n0,1,0\n", "id,p_a,P_B,p_c\n7,33.3,33.3,33.3\n8,100,0,0\n"])
 def test_probabilities_are_matched_by_name_and_may_be_rounded(file, content):
     table = reader.read_table(file(content))
     assert_allclose(
-        probabilities_of(table, list("abc"), class_columns(table, list("abc")), False), [[1 / 3] * 3, [1, 0, 0]]
+        probabilities_of(table, "abc", class_columns(table, "abc", [], ""), False, "", ""), [[1 / 3] * 3, [1, 0, 0]]
     )
 
 
@@ -181,8 +183,8 @@ def test_probabilities_are_matched_by_name_and_may_be_rounded(file, content):
     ids=["a bad count", "many small shares"],
 )
 def test_a_prior_is_never_taken_from_the_wrong_column(file, rows):
-    with pytest.raises(InputError, match="has two"):
-        read_prior(file("\n".join(["class,id,count", *rows])))
+    with pytest.raises(InputError, match=r"has two|'oops' is not a number"):
+        read_prior(file("\n".join(["class,id,count", *rows])), lambda name: name != "class" and name[0] in "abc")
 
 
 def test_a_category_is_one_however_its_accents_and_spaces_are_written(file):

@@ -27,7 +27,9 @@ from priorshift.model.wrapped import WrappedModel, input_tags
 from priorshift.model_file import load_model, save_model
 from priorshift.report.mixes import mixes_table
 from priorshift.tables.frames import as_frame
+from priorshift.tables.identifiers import frame_identifiers
 from priorshift.tables.order import Groups, given_groups
+from priorshift.tables.spelling import respellings
 from priorshift.weights import PriorShiftWarning, reweight
 
 register_pickled_classes()  # an old pickle names the class below first, so this runs in time
@@ -119,18 +121,26 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         if self.source_prior is not None and y is None:
             return self._take(WrappedModel.on_trust(self.estimator, self.source_prior))
         validate_data(self, X, y, skip_check_array=True)
+        declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(X, y)
         check_classification_targets(y)
         if len(classes := np.unique(y)) < 2:
             raise ValueError(f"y has only one class, {classes[0]}. Give rows of two classes or more.")
+        if classes.dtype.kind in "OU" and not (declared or isinstance(self.estimator, FrozenEstimator)):
+            for alike, _ in respellings(classes.astype(str).tolist()):
+                remedy = "Spell them one way, or give y the dtype category to keep them apart."
+                raise ValueError(f"y has {listed(alike)}, which may be the same class. {remedy}")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         codes = None if groups is None else given_groups(groups, len(y), "groups").codes
         if isinstance(self.estimator, FrozenEstimator):
             return self._take(WrappedModel.measure(self.estimator, X, y, codes, self.source_prior))
         if self.estimator is not None:
             return self._take(WrappedModel.train(self.estimator, X, y, seed, codes, params))
-        model, _ = RecipeModel.train(as_frame(X), y, seed, groups=codes, verbose=self.verbose)
+        frame = as_frame(X)
+        model, _ = RecipeModel.train(
+            frame, y, seed, groups=codes, unused=frame_identifiers(frame), verbose=self.verbose
+        )
         return self._take(model)
 
     def _take(self, model: RecipeModel | WrappedModel, adaptation: Adaptation | None = None) -> Self:

@@ -46,7 +46,8 @@ def _held_out(labelled: Any, classes: Array, named: bool) -> Labelled:
             )
         proba = frame[classes.tolist()]
     values = as_proba(proba, "labelled", len(classes))
-    labels, unknown = class_indices(label_text(y, classes, len(values), "labelled[1]"), classes.astype(str).tolist())
+    text = label_text(y, classes, len(values), "labelled[1]")
+    labels, unknown = class_indices(text, classes.astype(str).tolist(), "labelled")
     if unknown or (labels < 0).any():
         raise InputError(f"labelled has the label {listed(unknown or [''])}. Use the classes {listed(classes)}.")
     if len(missing := np.delete(classes, np.unique(labels))):

@@ -173,6 +173,9 @@ properties:
           required: [rows, classes, numbers]
           properties: {rows: *count, classes: {type: integer, minimum: 2}, numbers: *count, categories: *count}
         header: {type: boolean}
+        encoding: {type: string}
+        sheet: {type: string}
+        spellings: {enum: [merge, keep]}
         min_class_rows: *count
         group: {type: [integer, string], minimum: 1, description: "Give a column's name, or a number of rows."}
         versus_rest: {type: string}
@@ -183,6 +186,7 @@ properties:
         label: {type: string}
         ignore: *columns
         text: *columns
+        numbers: *columns
         classes: {type: [integer, array], minimum: 2, minItems: 2, uniqueItems: true, items: {type: string}}
         expect:
           type: object

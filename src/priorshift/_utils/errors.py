@@ -36,6 +36,15 @@ def blaming(described: str) -> Iterator[None]:
         raise MethodError(f"{described} raised {type(error).__name__}{where}: {said}. Correct it there.") from error
 
 
+@contextmanager
+def about(file: str | Path) -> Iterator[None]:
+    """Name the file in an error from code that sees only its values."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from error
+
+
 def isolated(name: str) -> str:
     """Text that runs from right to left must not reorder the words and numbers around it."""
     turns = any(unicodedata.bidirectional(letter) in ("R", "AL", "RLO", "RLE", "RLI") for letter in name)

@@ -5,26 +5,44 @@ import json
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from priorshift._utils.errors import reading
+from priorshift._utils.terminal import is_stdout
 
 DAMAGED = "is cut off or damaged. Delete it and run again, which makes it anew."
 
 
+def _draft(target: Path) -> Path:
+    """A name for this process to write under. Drafts of the same file, by a process that was killed, are removed."""
+    stem = f".{zlib.crc32(os.fsencode(target.name)):08x}"
+    for old in target.parent.glob(f"{stem}-*-*.part"):
+        import psutil
+
+        if (owner := old.name.split("-")[1]).isdecimal() and not psutil.pid_exists(int(owner)):
+            with suppress(OSError):
+                old.unlink()
+    return target.with_name(f"{stem}-{os.getpid()}-{secrets.token_hex(4)}.part")
+
+
 @contextmanager
 def replacing(path: str | Path) -> Iterator[BinaryIO]:
-    """A stream whose content takes the place of ``path`` only if the block ends without an error."""
+    """A stream whose content takes the place of ``path`` only if the block ends without an error.
+
+    Standard output, a pipe or another open file is added to instead.
+    """
     target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    draft = _draft(target)
     try:
-        if Path(path).exists() and not Path(path).is_file():  # such as a pipe, which must not be replaced
-            with Path(path).open("wb") as stream:
+        is_open = str(path).startswith(("/dev/fd/", "/dev/stderr", "/proc/self/fd/"))
+        if is_stdout(path) or is_open or (Path(path).exists() and not Path(path).is_file()):
+            with os.fdopen(os.dup(1), "wb") if is_stdout(path) else Path(path).open("ab") as stream:
                 yield stream
             return
         with draft.open("xb") as stream:

@@ -13,6 +13,10 @@ def for_terminal(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], re.sub("[\u2066-\u2069]", "", text))
 
 
+def is_stdout(path: object) -> bool:
+    return str(path) in ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+
+
 def _print(text: str, stream: TextIO | None = None) -> None:
     """A reader that has had enough, such as `head`, stops no work."""
     try:

@@ -19,7 +19,7 @@ from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled
 from priorshift.core.arrays import Array, some_rows
 from priorshift.core.folds import OutOfGroup
 from priorshift.weights.correction import PriorShiftWarning
-from priorshift.weights.identifiability import naming, warn_about, warn_if_unidentified, warn_if_unrecognised
+from priorshift.weights.identifiability import naming, warn_if_unidentified, warn_if_unrecognised
 from priorshift.weights.stated import shares_by_class
 
 if TYPE_CHECKING:  # a study's jobs start faster without pandas
@@ -109,10 +109,8 @@ def known_prior(prior: str | Mapping[Any, float], source: Source) -> Adaptation:
         raise InputError(f'prior must be "uniform", "source" or a mapping from label to share, not {prior!r}.')
     shares, missing = shares_by_class(prior, source.classes)
     if missing:
-        if shares.sum() < 0.98:
-            raise InputError(f"The prior leaves out {listed(source.classes[missing])}. Give every class a share.")
-        with naming(source.classes):
-            warn_about(missing, "not in the prior, so taken to be absent. List a share of 0 to confirm that.")
+        remedy = "Give every class a share, and 0 to one that is absent."
+        raise InputError(f"The prior leaves out {listed(source.classes[missing])}. {remedy}")
     return Adaptation(shares / shares.sum())
 
 

@@ -1,14 +1,15 @@
 """What predict and adapt share: settle each class mix, write the outputs, and report."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from priorshift._utils.errors import InputError
+from priorshift._utils.errors import InputError, about, listed, quoted
 from priorshift._utils.files import replacing
-from priorshift._utils.terminal import say, show
+from priorshift._utils.terminal import is_stdout, say, show
 from priorshift.adaptation.adapt import Adaptation, known_prior
 from priorshift.adaptation.belief import vouched
 from priorshift.adaptation.drift import Features
@@ -22,8 +23,10 @@ from priorshift.report import listings
 from priorshift.report.correction import Correction
 from priorshift.report.findings import Findings
 from priorshift.tables import columns
-from priorshift.tables.outputs import carried_names, check_output, prediction_frames, write_table
-from priorshift.tables.probabilities import read_prior
+from priorshift.tables.origin import Reading
+from priorshift.tables.outputs import carried_names, check_output, is_parquet, prediction_frames, write_table
+from priorshift.tables.priors import read_prior
+from priorshift.tables.spelling import candidates, match_labels
 
 _SHOWN_GROUPS = 40
 
@@ -40,10 +43,10 @@ def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
             [*inputs, options.known],
             is_table=path != options.report and not (path == options.mixes and _is_json(path)),
         )
-    if len({Path(path).resolve() for path in paths}) < len(paths):
+    if len({is_stdout(path) or Path(path).resolve() for path in paths}) < len(paths):
         raise InputError("Two of -o, --mixes, --report and --to-label name the same file. Give each its own.")
     if options.to_label:
-        check_unfilled(options.to_label)
+        check_unfilled(options.to_label, Reading.of(vars(options)))
 
 
 def given_prior(options: Namespace, source: Source) -> Adaptation | None:
@@ -58,14 +61,23 @@ def given_prior(options: Namespace, source: Source) -> Adaptation | None:
         return known_prior(options.prior, source)
     if not Path(options.prior).exists():
         raise InputError(f"--prior {options.prior}: there is no such file. Give estimate, uniform, source or a file.")
-    shares = read_prior(options.prior)
-    spelt = columns.match_labels(list(shares), source.classes.astype(str).tolist())
-    if len(set(spelt.values())) == len(spelt):
-        shares = {spelt.get(label, label): share for label, share in shares.items()}
-    try:
+    classes = source.classes.astype(str).tolist()
+    shares = read_prior(options.prior, lambda label: bool(candidates([label], classes)), Reading.of(vars(options)))
+    spelt = match_labels(list(shares), classes, options.prior)
+    for name, count in Counter(spelt.values()).items():
+        if count > 1:
+            twice = listed(label for label in spelt if spelt[label] == name)
+            raise InputError(f"{options.prior} lists one class twice, as {twice}. Give it one row.")
+    shares = {spelt.get(label, label): share for label, share in shares.items()}
+    with about(options.prior):
         return known_prior(shares, source)
-    except InputError as error:
-        raise InputError(f"{options.prior}: {error}") from error
+
+
+def _for_output(classes: Array, path: str) -> Array:
+    """In Parquet, whole numbers and truth values are typed."""
+    if not is_parquet(path):
+        return classes
+    return classes == "True" if set(classes) == {"True", "False"} else columns.typed(classes)
 
 
 def _describe(result: Correction) -> None:
@@ -119,13 +131,14 @@ def correct_and_write(
             file.flush()
         elif options.mixes:
             table = result.summary().astype({"class": str})
+            table["class"] = _for_output(table["class"].to_numpy(str), options.mixes)
             write_table(stack.enter_context(replacing(options.mixes)), options.mixes, [table])
         if target.sheet is not None:
             write_table(stack.enter_context(replacing(options.to_label)), options.to_label, [target.sheet])
-        frames = prediction_frames(carried, source.classes.astype(str), proba)
+        frames = prediction_frames(carried, _for_output(source.classes.astype(str), options.output), proba)
         write_table(stack.enter_context(replacing(options.output)), options.output, frames)
     renamed = {old: new for old, new in carried_names(carried, source.classes).items() if old != new}
-    say(*notes, *(f"The input's column {old!r} is copied as {new!r}." for old, new in renamed.items()))
+    say(*notes, *(f"The input's column {quoted(old)} is copied as {quoted(new)}." for old, new in renamed.items()))
     _describe(result)
     written = {"mixes": options.mixes, "page": options.report}
     others = "".join(f", the {what} to {path}" for what, path in written.items() if path)

@@ -1,13 +1,16 @@
 """Arguments, and how errors and warnings reach the terminal."""
 
 import argparse
+import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
+from threading import current_thread, main_thread
 
 from priorshift._utils.errors import InputError
-from priorshift._utils.terminal import for_terminal
+from priorshift._utils.terminal import for_terminal, is_stdout
 from priorshift._utils.version import __version__
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
 
@@ -36,7 +39,16 @@ def _add_correction(parser: argparse.ArgumentParser) -> None:
         "--mixes", metavar="FILE", help="write the shares, intervals, weights and reasons, as a table or .json"
     )
     parser.add_argument("--report", metavar="FILE.html", help="write the findings as one self-contained page")
-    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="a .csv, .tsv or .parquet file to write")
+    written = "a .csv, .tsv or .parquet file to write, or - for standard output"
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help=written)
+    _add_reading(parser)
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="of the text files, unless UTF-8, UTF-16 or Windows-1252")
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet to read, of a workbook with several tables")
+    spellings = "whether classes or groups such as AA and Aa, or 7 and 007, are one"
+    parser.add_argument("--spellings", choices=["merge", "keep"], help=spellings)
 
 
 def _add_columns(parser: argparse.ArgumentParser, flag: str, meaning: str) -> None:
@@ -58,9 +70,11 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--label", required=True, metavar="COLUMN", help="the column of classes")
     _add_columns(fit, "--id", "a column that is no feature, and that predict copies to its output")
     _add_columns(fit, "--text", "a column of categories, even where they look like numbers")
+    _add_columns(fit, "--number", "a column of measurements, even where they look like identifiers")
     _add_columns(fit, "--group", "each row's month, site or batch: no feature, but a guide to how far to correct")
     fit.add_argument("--seed", type=int, default=0, help="chooses the folds (default: 0)")
     fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
+    _add_reading(fit)
 
     unasked = (
         "Without --prior or --method, it corrects only where labels vouch for that: of training groups, or --known."
@@ -88,6 +102,22 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+@contextmanager
+def _unwinding() -> Iterator[None]:
+    """A request to stop, as from `kill` or a closed terminal, ends the command as Ctrl-C does: without its drafts."""
+    asked = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    fatal = [
+        number for number in asked if signal.getsignal(number) == signal.SIG_DFL and current_thread() is main_thread()
+    ]
+    for number in fatal:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments[:1] == ["study"]:
@@ -98,13 +128,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     options.warnings = []
+    piped = any(is_stdout(vars(options).get(key)) for key in ("output", "mixes", "report", "to_label"))
 
     def show_warning(message: Warning | str, *_: object, **__: object) -> None:
         options.warnings.append(str(message))
         print(f"Warning: {for_terminal(str(message))}", file=sys.stderr)
 
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _unwinding(), redirect_stdout(sys.stderr if piped else sys.stdout):
             warnings.showwarning = show_warning
             import_module(f"priorshift.cli.{options.command}").run(options)
     except (InputError, MemoryError) as error:

@@ -5,8 +5,7 @@ from argparse import Namespace
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, listed, warn
-from priorshift._utils.terminal import say
+from priorshift._utils.errors import InputError, listed
 from priorshift.cli.correction import check_outputs, correct_and_write, given_prior
 from priorshift.cli.target import Target
 from priorshift.core.arrays import Array
@@ -14,7 +13,9 @@ from priorshift.model.recipe import Cells, Columns, RecipeModel
 from priorshift.model_file import load_model
 from priorshift.tables import columns
 from priorshift.tables.order import natural_positions
+from priorshift.tables.origin import Reading, origin
 from priorshift.tables.reader import read_table
+from priorshift.tables.spelling import match_names
 
 
 def _feature_names(table: pd.DataFrame, trained: Columns, others: list[str]) -> list[str]:
@@ -23,16 +24,16 @@ def _feature_names(table: pd.DataFrame, trained: Columns, others: list[str]) -> 
     present = [name for name in table.columns if name and name not in others]
     if len(present) != len(trained.names):
         raise InputError(
-            f"The model was trained on {len(trained.names)} columns without names, and {table.attrs['name']} has "
+            f"The model was trained on {len(trained.names)} columns without names, and {origin(table).name} has "
             f"{len(present)}. Give the same columns in the same order, and name any others with --id."
         )
     return [name for name, used in zip(present, trained.used, strict=True) if used]
 
 
-def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Target, dict[str, Array]]:
-    """The features, the groups and labels, and the columns to copy."""
-    table = columns.data_rows(read_table(options.data), aligned=True)
-    ids = columns.match_names(model.columns.ids.tolist(), table.columns)
+def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Target, dict[str, Array], list[str]]:
+    """The features, the groups and labels, the columns to copy, and notes."""
+    table = columns.data_rows(read_table(options.data, Reading.of(vars(options))))
+    ids = match_names(model.columns.ids.tolist(), table.columns)
     ids |= {name: name for name in columns.find_columns(table, options.id)}
     target = Target.of(table, options, model.source.classes)
     ids |= {name: name for name in target.groups.keys if name not in ids.values()}
@@ -47,15 +48,14 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Target, dict[s
         else columns.numbers_of(numeric, name, largest=next(largest))
         for name in names
     }
-    empty = [np.isin(own, ("", "-")) if own.dtype == object else np.isnan(own) for own in cells.values()]
-    blank = np.all(empty, axis=0)
-    if blank.any():
-        warn(f"{options.data}, row {table.index[blank.argmax()]} has no value in any feature, but is predicted too.")
+    if set(ids.values()) <= set(target.groups.keys):
+        columns.check_aligned(table, names)
+    notes = origin(table).notes
     if absent := [name for name in model.columns.ids if name not in ids]:
-        say(f"{options.data} has no column {listed(absent)}, so the output has none either.")
-    carried = {name: columns.text_of(table, found) for name, found in ids.items()}
+        notes.append(f"{options.data} has no column {listed(absent)}, so the output has none either.")
+    carried = {name: columns.copied(table, found, options.output) for name, found in ids.items()}
     del table, numeric
-    return model.table(pd.DataFrame(cells, copy=False)), target, carried
+    return model.table(pd.DataFrame(cells, copy=False)), target, carried, notes
 
 
 def run(options: Namespace) -> None:
@@ -63,6 +63,6 @@ def run(options: Namespace) -> None:
     model, _ = load_model(options.model)
     model = model.reordered(natural_positions(model.source.classes))
     given = given_prior(options, model.source)
-    table, target, carried = _read(options, model)
+    table, target, carried, notes = _read(options, model)
     proba, features = model.outputs(table, verbose=True)
-    correct_and_write(options, model.source, given, target, proba, features, carried, list(model.gaps(table)))
+    correct_and_write(options, model.source, given, target, proba, features, carried, [*notes, *model.gaps(table)])

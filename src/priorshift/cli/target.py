@@ -5,28 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, warn
+from priorshift._utils.errors import InputError
 from priorshift.core.arrays import Array
 from priorshift.labels.known import Known
 from priorshift.labels.sheet import filled_in, sheet
 from priorshift.tables import columns
-from priorshift.tables.frames import tidy_categories
 from priorshift.tables.order import Groups
-
-
-def groups_of(table: pd.DataFrame, names: list[str]) -> Groups:
-    """Cells that differ only in how a program spells them are one group, under the first spelling."""
-    cells = {}
-    for name in names:
-        text = columns.text_of(table, name)
-        codes = pd.factorize(tidy_categories(text))[0]
-        cells[name] = text[np.unique(codes, return_index=True)[1]][codes]
-        if empty := int((text == "").sum()):
-            warn(f"Column {name!r} has {empty:,} empty cells. Their rows are a group of their own.")
-    return Groups.of(pd.DataFrame(cells, index=range(len(table))))
+from priorshift.tables.origin import origin
+from priorshift.tables.spelling import match_names
 
 
 @dataclass(frozen=True)
@@ -44,18 +32,23 @@ class Target:
     def of(cls, table: pd.DataFrame, options: Namespace, classes: Array) -> Self:
         by, flags, text = columns.find_columns(table, options.by), {}, {}
         for flag, name in [("--truth", options.truth), ("--known", options.known)]:
-            if flag == "--known" and name and Path(name).is_file() and not columns.match_names([name], table.columns):
+            if flag == "--known" and name and Path(name).is_file() and not match_names([name], table.columns):
                 text[flag] = name, filled_in(name, table)
+            elif flag == "--known" and name and Path(name).suffix and not match_names([name], table.columns):
+                raise InputError(
+                    f"--known {name} is neither a file nor a column of {origin(table).name}. Check the path."
+                )
             elif name is not None:
                 flags[column := columns.find_columns(table, [name])[0]] = flag
                 text[flag] = name, columns.text_of(table, column)
         for name in set(flags) & set(by):
             raise InputError(f"--by {name} would let the labels of {flags[name]} choose the groups. Drop one of them.")
-        labels = {flag: Known.of(cells, classes, f"{flag} {name}") for flag, (name, cells) in text.items()}
-        groups, rows = groups_of(table, by), None
+        keep = options.spellings == "keep"
+        labels = {flag: Known.of(cells, classes, f"{flag} {name}", keep) for flag, (name, cells) in text.items()}
+        groups, rows = columns.groups_of(table, by), None
         if options.to_label:
             rows = sheet(table, groups, options.per_group, text["--known"][1] if options.known else None)
-        return cls(table.attrs["name"], groups, flags, labels.get("--known"), labels.get("--truth"), rows)
+        return cls(origin(table).name, groups, flags, labels.get("--known"), labels.get("--truth"), rows)
 
     def keep_labels_out_of(self, used: list[str]) -> None:
         for name in set(self.flags) & set(used):

@@ -29,8 +29,8 @@ class Known:
     new: Sequence[str] = ()
 
     @classmethod
-    def of(cls, text: Array, classes: Array, name: str) -> Self:
-        labels, new = class_indices(text, classes.astype(str).tolist())
+    def of(cls, text: Array, classes: Array, name: str, exact: bool = False) -> Self:
+        labels, new = class_indices(text, classes.astype(str).tolist(), name, exact)
         if not len((found := cls(labels, new)).of_classes(len(classes))):
             holds = f"holds {listed(new)}" if new else "is empty"
             raise InputError(f"{name} {holds}, and the classes are {listed(classes)}. Give the labels of some rows.")

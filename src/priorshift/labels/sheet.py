@@ -11,6 +11,7 @@ from priorshift._utils.errors import InputError
 from priorshift.core.arrays import Array, stream
 from priorshift.tables import columns
 from priorshift.tables.order import Groups
+from priorshift.tables.origin import Reading, origin
 from priorshift.tables.reader import read_table
 
 KEY, LABEL = "sampled_row", "known_label"
@@ -36,22 +37,22 @@ def sheet(table: pd.DataFrame, groups: Groups, size: int, known: Array | None) -
     return found
 
 
-def check_unfilled(path: str) -> None:
+def check_unfilled(path: str, how: Reading) -> None:
     if Path(path).is_file() and Path(path).stat().st_size:
-        table = read_table(path)
+        table = read_table(path, how)
         if LABEL not in table.columns or (columns.text_of(table, LABEL) != "").any():
             raise InputError(f"--to-label {path} exists, and may hold labels that would be lost. Choose another name.")
 
 
 def filled_in(path: str, table: pd.DataFrame) -> Array:
     """For each row of the table, its label on this sheet, or ""."""
-    given = read_table(path)
+    given = read_table(path, origin(table).how)
     key, label = columns.find_columns(given, [KEY, LABEL])
     given = given[columns.text_of(given, label) != ""]
     keys, labels = columns.text_of(given, key), columns.text_of(given, label)
     rows = np.array([int(found[1]) - 1 if (found := re.match(r"row (\d{1,9}) ", own)) else 0 for own in keys], int)
     if (foreign := _rows(table, rows.clip(0, len(table) - 1))[KEY].to_numpy() != keys).any():
-        problem = f"is no row of {table.attrs['name']}. Give the table that the sheet was drawn from, as it was then."
+        problem = f"is no row of {origin(table).name}. Give the table that the sheet was drawn from, as it was then."
         raise columns.cell_error(given, key, foreign, problem)
     text = np.full(len(table), "", object)
     text[rows] = labels

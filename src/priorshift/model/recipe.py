@@ -21,6 +21,7 @@ from priorshift.recipe.training import train
 from priorshift.tables.encoding import varying
 from priorshift.tables.frames import numbers_and_text, text_columns
 from priorshift.tables.order import natural_codes
+from priorshift.tables.spelling import candidates, with_unified_categories
 from priorshift.weights.identifiability import naming, warn_of_single_rows
 
 Cells = tuple[Array, Array]  # numbers and text
@@ -29,9 +30,13 @@ Cells = tuple[Array, Array]  # numbers and text
 _BLANKS = frozenset(["NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"])
 
 
-def _blanked(text: Array, known: Sequence[set[str]]) -> Array:
+def _as_trained(text: Array, known: Sequence[set[str]]) -> Array:
+    """In place. A cell that is no known category is empty if it marks a gap, or else the only one that it may spell."""
     for cells, categories in zip(text.T, known, strict=True):
-        cells[pd.Series(cells, dtype=object).isin(_BLANKS - categories)] = ""
+        codes, names = pd.factorize(cells)
+        found = candidates([name for name in names if name not in _BLANKS], sorted(categories)) if categories else {}
+        spelt = dict.fromkeys(_BLANKS - categories, "") | {name: own[0] for name, own in found.items() if len(own) == 1}
+        cells[:] = np.array([spelt.get(name, name) for name in names], object)[codes]
     return text
 
 
@@ -70,6 +75,7 @@ class RecipeModel:
         *,
         groups: Array | None = None,
         ids: Sequence[str] = (),
+        unused: Sequence[str] = (),
         verbose: bool = False,
     ) -> tuple[Self, float]:
         """The model, with its classes in natural order, and its out-of-fold accuracy. ``groups`` count from 0."""
@@ -77,9 +83,9 @@ class RecipeModel:
 
         is_text = np.array(text_columns(frame), bool)
         numbers, text = numbers_and_text(frame, is_text.tolist())
-        text, used = _blanked(text, [set()] * text.shape[1]), np.empty_like(is_text)
+        text, used = with_unified_categories(_as_trained(text, [set()] * text.shape[1])), np.empty_like(is_text)
         used[~is_text], used[is_text] = varying(numbers), varying(text)
-        used |= not used.any()  # then the model knows the class mix, and nothing else
+        used = (used | (not used.any())) & ~frame.columns.isin(unused)  # if none varies, the model knows only the mix
         numbers, text = numbers.compress(used[~is_text], axis=1), text.compress(used[is_text], axis=1)
         named = all(isinstance(name, str) for name in frame.columns)
         names = np.array(frame.columns if named else range(len(used))).astype(str)
@@ -99,7 +105,7 @@ class RecipeModel:
     def table(self, features: pd.DataFrame) -> Cells:
         """From a frame that has ``columns.features``, in that order."""
         numbers, text = numbers_and_text(features, self.columns.is_text.tolist())
-        return numbers, _blanked(text, [self.categories(j) for j in range(text.shape[1])])
+        return numbers, _as_trained(text, [self.categories(j) for j in range(text.shape[1])])
 
     def categories(self, text_column: int) -> set[str]:
         encoder = self.ensemble.encoder

@@ -129,7 +129,7 @@ def _sample(X: Array, labels: Array) -> tuple[Array, Array]:
     return X[rows], labels[rows]
 
 
-def _check_size(rows: int, features: int, classes: int) -> None:
+def check_limits(rows: int, features: int, classes: int) -> None:
     limits = [
         (rows, MAX_ROWS, "rows", "Train on a random sample."),
         (features, MAX_FEATURES, "features, once text is encoded", "Leave out some columns."),
@@ -138,6 +138,10 @@ def _check_size(rows: int, features: int, classes: int) -> None:
     for size, limit, what, remedy in limits:
         if size > limit:
             raise InputError(f"There are {size:,} {what}, and the limit is {limit:,}. {remedy}")
+
+
+def _check_size(rows: int, features: int, classes: int) -> None:
+    check_limits(rows, features, classes)
     if not features:
         raise InputError("No feature is left. Add numbers that vary, or categories that repeat.")
     needed = fit_bytes(rows, 6 * features, 2 * classes, 4)

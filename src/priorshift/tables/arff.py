@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from priorshift._utils.errors import InputError, warn
+from priorshift._utils.errors import InputError
 from priorshift.tables.delimited import Row
 from priorshift.tables.header import cell_frame
 
@@ -26,13 +26,15 @@ def _value(token: str) -> str:
 
 def _rows(lines: Iterable[tuple[int, str]], zeros: list[str], name: str) -> Iterator[Row]:
     """``zeros`` has the value that a sparse row means by leaving an attribute out."""
-    weighted = False
+    weights = set[str]()
     for number, line in lines:
         if (line := line.strip()) and not _SPECIAL.search(line):
+            weights.add("1")
             yield number, line.split(",")
         elif tokens := _tokens(line):
-            if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-                tokens, weighted = tokens[:-3], True
+            weighted = len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}"
+            weights.add(tokens[-2].removesuffix(".0") if weighted else "1")
+            tokens = tokens[:-3] if weighted else tokens
             if tokens[0] != "{":
                 # Weka wants a value with spaces quoted, but other writers leave it bare between commas.
                 bare = len(tokens) != len(zeros) and line.count(",") == len(zeros) - 1
@@ -46,22 +48,24 @@ def _rows(lines: Iterable[tuple[int, str]], zeros: list[str], name: str) -> Iter
                 remedy = "Write it as {index value, ...}."
                 raise InputError(f"{name}, row {number} is no sparse ARFF row. {remedy}") from None
             yield number, cells
-    if weighted:
-        warn(f"{name} gives its rows weights, which are not used: each row counts once.")
+    if len(weights) > 1:
+        remedy = "Remove them to count each row once, or repeat each row as often as it should count."
+        raise InputError(f"{name} gives its rows different weights, which cannot be used. {remedy}")
 
 
 def read_arff(text: Iterable[str], name: str) -> pd.DataFrame:
     """``attrs["text"]`` has the positions of the attributes that are not declared to be numbers."""
-    lines, names, zeros, declared = enumerate(text, 1), list[str](), list[str](), set[int]()
+    lines, names, zeros, declared, nominal = enumerate(text, 1), list[str](), list[str](), set[int](), set[int]()
     for number, line in lines:
         keyword, *tokens = _tokens(line) or ["@relation"]
         if keyword.lower() == "@data" and names:
             frame = cell_frame(_rows(lines, zeros, name), names, name, "the ARFF header declares")
-            frame.attrs = {"text": declared, "typed": set(range(len(names))) - declared}
+            frame.attrs = {"text": declared, "nominal": nominal, "typed": set(range(len(names))) - declared}
             return frame
         if keyword.lower() == "@attribute" and len(tokens) > 1 and tokens[1].lower() != "relational":
             is_number = tokens[1].lower() in ("numeric", "real", "integer")
             declared |= set() if is_number else {len(names)}
+            nominal |= {len(names)} if tokens[1] == "{" else set()
             names.append(_value(tokens[0]))
             zeros.append("0" if is_number else _value(tokens[2]) if tokens[1] == "{" and len(tokens) > 3 else "")
         elif keyword.lower() != "@relation":

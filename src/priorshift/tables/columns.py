@@ -1,70 +1,49 @@
 """Values from the columns of a table that ``read_table`` returned, with errors that name the cell."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, listed, warn
+from priorshift._utils.errors import InputError, about, listed, quoted
 from priorshift.core.arrays import Array
+from priorshift.tables.delimited import NUMBER
 from priorshift.tables.escape import from_csv
-from priorshift.tables.frames import MISSING, column_type, tidy_categories
+from priorshift.tables.frames import MISSING, holds_text, tidy_categories
 from priorshift.tables.numbers import parse_numbers
+from priorshift.tables.order import Groups
+from priorshift.tables.origin import origin
+from priorshift.tables.outputs import is_parquet
+from priorshift.tables.spelling import match_labels, match_names, unified
+from priorshift.tables.times import dates
 
+_NOTED, _SOME_YEARS = 5, 1e8  # respellings in one column; seconds
 MAX_LABEL = 1_000
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum:?|all|gesamt(?:ergebnis)?|summe")
 
 
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def match_names(wanted: Sequence[str], present: Collection[str]) -> dict[str, str]:
-    """For each wanted name that is there: itself, or else the only name that differs from it only in case."""
-    found = {name: name for name in wanted if name in present}
-    spare: dict[str, list[str]] = {}
-    for name in set(present) - set(found):
-        spare.setdefault(_folded(name), []).append(name)
-    lacking = {name: _folded(name) for name in wanted if name not in found}
-    for name, key in lacking.items():
-        if len(spare.get(key, ())) == 1 and list(lacking.values()).count(key) == 1:
-            found[name] = spare[key][0]
-    return found
-
-
-def _as_number(label: str) -> str:
-    """Codes such as 007 are no numbers."""
-    return repr(float(label)) if re.fullmatch(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e0)?", label) else label
-
-
-def match_labels(labels: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
-    """As ``match_names``, and 1.0 is the class 1: one missing label makes pandas write them all so."""
-    values = Counter(map(_as_number, classes))
-    by_value = {_as_number(name): name for name in classes if values[_as_number(name)] == 1}
-    found = {label: by_value[_as_number(label)] for label in labels if _as_number(label) in by_value}
-    return found | {label: name for each in labels for label, name in match_names([each], classes).items()}
-
-
-def class_indices(text: Array, classes: list[str]) -> tuple[Array, list[str]]:
+def class_indices(text: Array, classes: list[str], where: str, exact: bool = False) -> tuple[Array, list[str]]:
     """Each label's class, or -1 for a missing one. Also the labels that are no class, whose indices follow."""
     codes, spellings = pd.factorize(text)
-    found = match_labels(spellings.tolist(), classes)
-    new = sorted(label for label in spellings if label not in found and label.lower() not in MISSING)
-    return pd.Index(classes + new).get_indexer([found.get(label, label) for label in spellings])[codes], new
+    given = [label for label in spellings if label in classes or label.lower() not in MISSING]
+    found = {label: label for label in given} if exact else match_labels(given, classes, where)
+    others = np.array([label for label in given if label not in found], object)
+    found |= dict(zip(others, unified(others, "", None)[0], strict=True))
+    new = sorted(set(found.values()) - set(classes))
+    return pd.Index(classes + new).get_indexer([found.get(label, "") for label in spellings])[codes], new
 
 
 def find_columns(table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
     wanted, present = [name.strip() for name in wanted], [name for name in table.columns if name]
     found = match_names(wanted, present)
     if missing := [name for name in wanted if name not in found]:
-        raise InputError(
-            f"{table.attrs['name']} has no column {listed(missing)}. Its columns are {listed(present)}. "
-            "Check the spelling, and that the file has a header row."
-        )
+        numeric = sum(map(bool, map(NUMBER.fullmatch, present))) > len(present) / 2
+        remedy = "They look like values, so add a header row." if numeric else "Check the spelling, and the header row."
+        name = origin(table).name
+        raise InputError(f"{name} has no column {listed(missing)}. Its columns are {listed(present)}. {remedy}")
     return [found[name] for name in wanted]
 
 
@@ -72,8 +51,8 @@ def cell_error(table: pd.DataFrame, column: str, mask: Array, problem: str) -> I
     """An error about the first cell of ``mask``."""
     row = int(np.argmax(mask))
     cell = table[column].iloc[row]
-    shown = "an empty cell" if pd.isna(cell) or not str(cell).strip() else repr(str(cell)[:60])
-    return InputError(f"{table.attrs['name']}, row {table.index[row]}, column {column!r}: {shown} {problem}")
+    shown = "an empty cell" if pd.isna(cell) or not str(cell).strip() else quoted(str(cell)[:60])
+    return InputError(f"{origin(table).name}, row {table.index[row]}, column {quoted(column)}: {shown} {problem}")
 
 
 def text_of(table: pd.DataFrame, column: str) -> Array:
@@ -84,9 +63,34 @@ def text_of(table: pd.DataFrame, column: str) -> Array:
         text = text.str.removesuffix(".0")
     if cells.dtype.kind == "M":
         text = text.str.removesuffix(" 00:00:00")
-    if table.attrs["separator"] and text.str.startswith("'").any():
+    if origin(table).separator and text.str.startswith("'").any():
         text = text.map(from_csv)
     return text.to_numpy(dtype=object)
+
+
+def copied(table: pd.DataFrame, column: str, output: str) -> Any:
+    """The cells for that output. From Parquet to Parquet they keep their type."""
+    return table[column].array if origin(table).is_parquet and is_parquet(output) else text_of(table, column)
+
+
+def spelt_one_way(table: pd.DataFrame, column: str, text: Array) -> Array:
+    """The text of a column of classes or groups. Categories that the file lists stay apart."""
+    file, remedy = origin(table), "Say which with --spellings merge or --spellings keep, or a study's `spellings`."
+    where = f"{file.name}, column {quoted(column)}"
+    choice = file.how.spellings or ("keep" if column in file.nominal else None)
+    text, notes = unified(text, column, f"{where} has {{}}, which may or may not be the same. {remedy}", choice)
+    file.notes += [f"{where}: {note}" for note in notes[:_NOTED]]
+    return text
+
+
+def groups_of(table: pd.DataFrame, names: Sequence[str]) -> Groups:
+    """A Parquet column that holds no text keeps its type."""
+    cells = {}
+    for name in names:
+        is_text = not origin(table).is_parquet or pd.api.types.infer_dtype(table[name]) == "string"
+        cells[name] = spelt_one_way(table, name, text_of(table, name)) if is_text else table[name].array
+    with about(origin(table).name):
+        return Groups.of(pd.DataFrame(cells, index=range(len(table))))
 
 
 def labels_of(table: pd.DataFrame, column: str) -> Array:
@@ -99,13 +103,9 @@ def labels_of(table: pd.DataFrame, column: str) -> Array:
     return labels.astype(str)
 
 
-def warn_of_respelt(labels: Array, name: str) -> None:
-    """Labels are kept as typed, so a slip in one makes a class of its own."""
-    first: dict[str, str] = {}
-    for label in np.unique(labels).tolist():
-        if (other := first.setdefault(_as_number(_folded(label).rstrip(".")), label)) != label:
-            warn(f"{name}: {other!r} and {label!r} count as two classes. If they are one, spell it one way.")
-            return
+def classes_of(table: pd.DataFrame, column: str) -> Array:
+    """Labels that say what the classes are."""
+    return spelt_one_way(table, column, labels_of(table, column)).astype(str)
 
 
 def _finite(table: pd.DataFrame, column: str, values: Array) -> Array:
@@ -125,7 +125,12 @@ def _numbers_or_truths(table: pd.DataFrame, column: str, largest: float = np.inf
 
 
 def numbers_of(table: pd.DataFrame, column: str, allow_missing: bool = True, largest: float = np.inf) -> Array:
+    """A model whose ``largest`` value could be a time in seconds also takes dates."""
     values, words = (_numbers_or_truths if allow_missing else parse_numbers)(table, column, largest)
+    if words.any() and np.isnan(values).all() and _SOME_YEARS < largest < np.inf:
+        codes, distinct = pd.factorize(text_of(table, column)[words])
+        if (times := dates(list(distinct))) and (times[0] == times[-1]).all():
+            values[words], words = times[0][codes], np.zeros_like(words)
     if not allow_missing:
         words = np.isnan(values)
     if words.any():
@@ -142,21 +147,26 @@ def _inferred(table: pd.DataFrame, column: str, remedy: str) -> Array:
     values, words = _numbers_or_truths(table, column)
     if not words.any():
         return _finite(table, column, values)
-    if column_type(values, words) != "text":
+    if not holds_text(values, words):
         problem = f"is not a number, unlike most of its column. Correct it or empty it; {remedy}."
         raise cell_error(table, column, words, problem)
     return categories_of(table, column)
 
 
-def features_of(table: pd.DataFrame, without: Collection[str], text: Collection[str], remedy: str) -> pd.DataFrame:
+def features_of(
+    table: pd.DataFrame, without: Collection[str], text: Collection[str], numbers: Collection[str], remedy: str
+) -> pd.DataFrame:
     """Every other named column, as floats or as text. ``remedy`` says how to declare a column of text."""
     names = [name for name in table.columns if name and name not in without]
     if not names:
-        raise InputError(f"{table.attrs['name']} has no feature column. Check its header and separator.")
-    text = {*text, *table.attrs["text"]}
+        raise InputError(f"{origin(table).name} has no feature column. Check its header and separator.")
+    text = {*text, *origin(table).text} - set(numbers)
     others = table[[name for name in names if name not in text]]  # only these can show how numbers are written
-    cells = {n: categories_of(table, n) if n in text else _inferred(others, n, remedy) for n in names}
-    return pd.DataFrame({name: pd.Categorical(own) if own.dtype == object else own for name, own in cells.items()})
+    cells = {name: numbers_of(others, name) for name in names if name in numbers}
+    cells |= {
+        n: categories_of(table, n) if n in text else _inferred(others, n, remedy) for n in names if n not in cells
+    }
+    return pd.DataFrame({n: pd.Categorical(cells[n]) if cells[n].dtype == object else cells[n] for n in names})
 
 
 def without_total(table: pd.DataFrame) -> pd.DataFrame:
@@ -173,15 +183,23 @@ def without_total(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def data_rows(table: pd.DataFrame, aligned: bool = False) -> pd.DataFrame:
-    """The table without its total. ``aligned`` says that an output should have a row for each of the file's."""
-    name, kept = table.attrs["name"], without_total(table)
+def data_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """The table without its total."""
+    file, kept = origin(table), without_total(table)
     if len(kept) < len(table):
-        warn(f"{name}, row {table.index[-1]} is the total of the rows above, and is left out.")
-    if aligned and table.attrs["empty"]:
-        rows = listed(sorted(table.attrs["empty"], key=int), 5).replace("'", "")
-        warn(f"{name}: the output has no row for the empty row {rows}. Add an identifier column to match rows.")
+        file.notes.append(f"{file.name}, row {table.index[-1]} is the total of the rows above, and is left out.")
     return kept
+
+
+def check_aligned(table: pd.DataFrame, used: Sequence[str]) -> None:
+    """For a table whose rows are matched to others by position. An empty row is layout, unless these columns could
+    all be missing in a row: where there is only one, or others have gaps."""
+    file = origin(table)
+    if file.empty and (table.shape[1] == 1 or any((text_of(table, name) == "").any() for name in used)):
+        raise InputError(
+            f"{file.name}, row {file.empty[0]} is empty: it could be a row without values, or no row at all. Delete "
+            "it, write its values or NA, or give the table an identifier column, by which rows can be matched."
+        )
 
 
 def row_names(table: pd.DataFrame) -> Array | None:

@@ -2,33 +2,43 @@
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-import charset_normalizer
+import chardet
 
-from priorshift._utils.errors import InputError, warn
+from priorshift._utils.errors import InputError, quoted
 
 Row = tuple[int, list[str]]  # the number that an editor or a spreadsheet shows for a row, and its cells
 
 # In a tie the earlier wins: decimal commas split a semicolon file as evenly as its semicolons do.
 _SEPARATORS = "\t;|,"
-# The library's own ranking judges prose, and takes a small UTF-8 table with a symbol or two for Windows-1252.
-_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "utf_16_le", "utf_16_be"]
+# No detector tells other code pages from Windows-1252 by the few words of a table. Read as that, they give nonsense.
+_GUESSED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_NONSENSE = re.compile(r"([^\0-\x7f])(?!\1)[^\0-\x7f]{2,}|\b[À-ÿ]{2}\b|[ÂÃ][^\0-\x7f]|[‚ƒ†‡ˆ‰‹˜›Œ][^\0-?|]")
+NUMBER = re.compile(r"[\d\s.,+eE-]*\d[\s%]*")
+_WORDS = re.compile(r"[^\W\d]{5}|[^\W\d] [^\W\d]")
 _DOUBLE = "or double it inside a quoted cell."
 
 
-def decode(content: bytes, name: str) -> io.TextIOWrapper:
-    readings = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+def decode(content: bytes, name: str, given: str | None = None) -> str:
+    encoding = given or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_GUESSED)["encoding"]
+    unreadable = InputError(
+        f"{name} does not read as text in {given or 'UTF-8, UTF-16 or Windows-1252'}. Name its encoding, as in "
+        "--encoding cp1251 or a study's `encoding: cp932`. Or save it as CSV (UTF-8), Parquet or xlsx."
     )
-    for text in map(str, sorted(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))):
-        if "\0" not in text and (b"\0" not in content or re.search("[\r\n]", text)):
-            return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8-sig", newline="")
-    raise InputError(f"{name} is not a table that can be read. Save it as CSV (UTF-8), Parquet or xlsx.")
+    try:
+        text = content.decode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"There is no encoding {quoted(given)}. Give a name such as utf-8, cp1251 or cp932.") from None
+    except UnicodeError:
+        raise unreadable from None
+    foreign = len(text) - len(text.encode("ascii", "ignore")) if not given and len(text) == len(content) else 0
+    if "\0" in text or (foreign and len(text) - len(_NONSENSE.sub("", text)) > foreign / 2):
+        raise unreadable
+    return text.removeprefix("\ufeff")
 
 
 def _widths(lines: list[str], separator: str) -> list[int]:
@@ -55,14 +65,25 @@ def find_separator(text: io.TextIOWrapper) -> str:
     return " " if len(set(others)) == 1 and others[0] > 1 and others[0] - header in (0, 1) else ","
 
 
-def _check_quotes(lines: list[str], width: int, separator: str, place: str) -> None:
+def _alike(line: list[str], cells: list[str]) -> bool:
+    """Whether a line has as many cells as the row that it is part of, and no words where that has a number."""
+    pairs = zip(line, cells, strict=False)
+    return len(line) == len(cells) and not any(NUMBER.fullmatch(cell) and _WORDS.search(own) for own, cell in pairs)
+
+
+def _check_quotes(lines: list[str], cells: list[str], separator: str, place: str) -> None:
     """A quoted cell may span lines. So does a stray quotation mark, which then swallows the rows up to the next."""
     try:
         list(csv.reader([*lines[:-1], lines[-1].rstrip()], delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
         raise InputError(f"{place}: a quotation mark swallows the rows below. Remove it, {_DOUBLE}") from None
-    if width > 1 and all(line.count(separator) == width - 1 for line in lines):
-        warn(f"{place}: quotation marks join {len(lines)} lines into one row, though each looks like a row.")
+    closed = re.compile(f'(?<![^{re.escape(separator)}])"[^"]*"')
+    apart = [closed.sub("", line).split(separator) for line in lines if line.strip()]
+    if len(apart) > 1 and len(cells) > 1 and all(_alike(line, cells) for line in apart):
+        raise InputError(
+            f"{place}: quotation marks join {len(lines)} lines into one row, though each looks like a row. Put a cell "
+            "with a stray mark in quotes and double the mark. If it is one cell, save the table as Parquet or xlsx."
+        )
 
 
 def rows(text: io.TextIOWrapper, separator: str, name: str) -> Iterator[Row]:
@@ -81,6 +102,6 @@ def rows(text: io.TextIOWrapper, separator: str, name: str) -> Iterator[Row]:
         if not taken[-1]:
             raise InputError(f"{name}, row {start}: a quotation mark is never closed. Close it, {_DOUBLE}")
         if len(taken) > 1:
-            _check_quotes(taken, len(cells), separator, f"{name}, row {start}")
+            _check_quotes(taken, cells, separator, f"{name}, row {start}")
         taken.clear()
         yield start, cells

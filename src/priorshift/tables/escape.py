@@ -1,11 +1,11 @@
 """Keep users' text as text in CSV."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 
-_FORMULA = re.compile(r"'*(?![+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)[=+\-@\t\r].", re.DOTALL)
+_FORMULA = re.compile(r"'*(?![+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)\s*[=+\-@\t\r＝＋－＠].", re.DOTALL)
 
 
 def for_csv(cell: str) -> str:
@@ -18,7 +18,8 @@ def from_csv(cell: str) -> str:
 
 
 def csv_text(rows: Iterable[Sequence[object]], separator: str = ",") -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    lines: list[str] = []
+    # The writer quotes a cell for those line breaks only that its own line ending has.
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator, lineterminator="\r\n")
     writer.writerows([for_csv(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    return text.getvalue()
+    return "".join(f"{line[:-2]}\n" for line in lines)

@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from priorshift._utils.errors import InputError, listed, warn
+from priorshift._utils.errors import InputError, listed, quoted
 from priorshift.core.arrays import Array
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-", "--", "–", "—", ".", "\\n")
@@ -31,13 +31,10 @@ def _parsed(cells: pd.Series) -> tuple[Array, Array, Array]:
     return values, marks & cells.notna().to_numpy(), np.isnan(values) & ~marks
 
 
-def column_type(values: Array, words: Array) -> Literal["numbers", "unclear", "text"]:
-    """Of a column that has ``words``, and ``values`` in its other cells. A few among many numbers are slips."""
+def holds_text(values: Array, words: Array) -> bool:
+    """Of a column that has ``words``, and ``values`` in its other cells. A few among many numbers may be slips."""
     numbers, count = values[~np.isnan(values)], int(words.sum())
-    few, varied = count <= len(numbers) / 20, len(np.unique(numbers)) > 10
-    if few and varied:
-        return "numbers"
-    return "unclear" if len(numbers) > count and (few or varied or count == 1) else "text"
+    return not (len(numbers) > count and (count <= max(len(numbers) / 20, 1) or len(np.unique(numbers)) > 10))
 
 
 def _is_text(cells: pd.Series) -> bool:
@@ -48,7 +45,7 @@ def _is_text(cells: pd.Series) -> bool:
         return True
     # One "?" or slip makes pandas read a column of numbers as text. Other numerals held as text are codes.
     values, marks, words = _parsed(cells)
-    return column_type(values, words) != "numbers" if words.any() else not marks.any()
+    return holds_text(values, words) if words.any() else not marks.any()
 
 
 def text_columns(frame: pd.DataFrame) -> list[bool]:
@@ -56,22 +53,24 @@ def text_columns(frame: pd.DataFrame) -> list[bool]:
     return [_is_text(cells) for _, cells in frame.items()]
 
 
+def seconds(cells: pd.Series) -> Array:
+    """Of durations, or of times since 1970."""
+    spans = cells - pd.Timestamp(0, tz=cells.dt.tz) if cells.dtype.kind == "M" else cells
+    return spans.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+
+
 def _numbers(name: Any, cells: pd.Series) -> Array:
-    if cells.dtype.kind in "mM":
-        cells = (cells - pd.Timestamp(0, tz=cells.dt.tz) if cells.dtype.kind == "M" else cells).dt.total_seconds()
     try:
-        values = cells.to_numpy(np.float64, na_value=np.nan)
+        values = seconds(cells) if cells.dtype.kind in "mM" else cells.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError):
         values, _, words = _parsed(cells)
-        if words.sum() > max(1, len(cells) / 20) or words.all():
-            word = cells.iloc[words.argmax()]
-            remedy = "Correct that cell."
-            raise InputError(f"Column {name!r} held numbers in training, but has {word!r}. {remedy}") from None
         if words.any():
-            message = f"Column {name!r} holds numbers, so {listed(cells[words].unique(), 3)} counts as missing."
-            warn(f"{message} If it holds categories, give it the dtype category.")
+            raise InputError(
+                f"Column {quoted(name)} holds numbers, but has {listed(cells[words].astype(str).unique(), 3)}. Correct "
+                "that, or make it NaN. If the column holds categories, train with the dtype category."
+            ) from None
     if (np.abs(values) > 1e100).any():
-        raise InputError(f"Column {name!r} has an infinite or too large value. Replace it with a number or NaN.")
+        raise InputError(f"Column {quoted(name)} has an infinite or too large value. Replace it with a number or NaN.")
     return values
 
 

@@ -1,6 +1,5 @@
 """Find the header among rows of cells, and build a frame of text from the rows under it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -9,10 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from priorshift._utils.errors import InputError
-from priorshift.tables.delimited import Row
+from priorshift.tables.delimited import NUMBER, Row
 
 MAX_CELLS, MAX_COLUMNS = 100_000_000, 100_000
-_NUMBER = re.compile(r"[\d\s.,+eE-]*\d[\s%]*")
 
 
 def check_size(cells: int, name: str) -> None:
@@ -33,7 +31,7 @@ def _header_position(rows: list[Row]) -> int:
     wide = [i for i, (_, cells) in enumerate(rows) if _reach(cells) >= reach and filled[i] >= usual - 1]
     position = wide[0] if wide else 0
     # A title can be as wide as a narrow table. Then an empty row parts it from the words just above the numbers.
-    numeric = (i for i in range(position + 1, len(rows)) if any(map(_NUMBER.fullmatch, rows[i][1])))
+    numeric = (i for i in range(position + 1, len(rows)) if any(map(NUMBER.fullmatch, rows[i][1])))
     last_words = next(numeric, 0) - 1
     if usual <= 3 and position < last_words < position + 5 and last_words in wide:
         return last_words if rows[last_words][0] > rows[last_words - 1][0] + 1 else position
@@ -49,8 +47,8 @@ def _row_names_header(rows: list[Row], position: int, separator: str | None) -> 
     counting = names == [str(i + 1) for i in range(len(names))]
     # Unquoted decimal commas also make each row a cell too long.
     distinct = len(set(names)) == len(names)
-    plausible = counting or (distinct and (separator != "," or not any(map(_NUMBER.fullmatch, names))))
-    is_data = any(map(_NUMBER.fullmatch, rows[position][1]))
+    plausible = counting or (distinct and (separator != "," or not any(map(NUMBER.fullmatch, names))))
+    is_data = any(map(NUMBER.fullmatch, rows[position][1]))
     return fits and plausible and is_data and (len(above) > 1 or separator == " ")
 
 

@@ -1,13 +1,16 @@
 """Numbers from cells of text, as people and spreadsheets write them."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from priorshift._utils.errors import InputError
+from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
-from priorshift.tables.frames import MISSING
+from priorshift.tables.frames import MISSING, seconds
+from priorshift.tables.origin import origin
 
 # [0-9], because \d also matches the digits of other scripts, which the conversion would then fail on.
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
@@ -54,19 +57,19 @@ def _by_custom(text: pd.Series, unclear: pd.Series, separator: str | None, large
 
 def _decimal_mark(table: pd.DataFrame, column: str, text: pd.Series, unclear: pd.Series, largest: float) -> str:
     """How to read cells like 1.234: as the column's other cells show, else the table's numbers, else by custom."""
-    if column in table.attrs["typed"] and not unclear.str.contains(",").any():
+    if column in origin(table).typed and not unclear.str.contains(",").any():
         return "."
-    marks, separator = _marks(text), table.attrs["separator"]
-    if not marks and "marks" not in table.attrs:
-        table.attrs["marks"] = _marks_elsewhere(table)
-    marks = marks or table.attrs["marks"]
+    marks, separator = _marks(text), origin(table).separator
+    if not marks and origin(table).decimal_marks is None:
+        origin(table).decimal_marks = _marks_elsewhere(table)
+    marks = marks or origin(table).decimal_marks or set()
     if len(marks) == 1:
         return next(iter(marks))
     if not (marks and unclear.str.contains(",").any()) and _by_custom(text, unclear, separator, largest):
         return "."
     raise InputError(
-        f"{table.attrs['name']}, row {unclear.index[0]}, column {column!r}: {unclear.iloc[0]!r} could have a "
-        "decimal mark or a thousands mark. Write the numbers without thousands marks, and with a fourth decimal."
+        f"{origin(table).name}, row {unclear.index[0]}, column {quoted(column)}: {quoted(unclear.iloc[0])} could "
+        "have a decimal mark or a thousands mark. Write the numbers without thousands marks, and with a fourth decimal."
     )
 
 
@@ -82,12 +85,13 @@ def parse_numbers(table: pd.DataFrame, column: str, largest: float = np.inf) -> 
     cells = table[column]
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
+    if cells.dtype.kind in "mM":
+        return seconds(cells), np.zeros(len(cells), bool)
     cells = cells.astype("str")
-    if not cells.str.fullmatch(_EITHER).any():
-        try:
-            return _to_float(cells), np.zeros(len(cells), bool)
-        except pa.ArrowInvalid:
-            pass
+    with suppress(pa.ArrowInvalid):
+        plain, either = _to_float(cells), cells.str.fullmatch(_EITHER)
+        if not either.any() or (cells.str.contains(".", regex=False) & ~either).any():
+            return plain, np.zeros(len(cells), bool)
     text = _cleaned(cells)
     percent = text.str.endswith("%").to_numpy()
     text = text.str.replace("[ \u00a0\u202f]?%$", "", regex=True)
@@ -97,11 +101,11 @@ def parse_numbers(table: pd.DataFrame, column: str, largest: float = np.inf) -> 
         point &= ~unclear
     lower = text.str.lower()
     infinite = lower.str.fullmatch(r"[+-]?(?:inf|infinity|∞)")
-    plain = text.str.replace(",", "").where(point, text.str.replace(".", "").str.replace(",", "."))
-    values = _to_float(plain.where(point | comma).mask(infinite, "inf"))
+    digits = text.str.replace(",", "").where(point, text.str.replace(".", "").str.replace(",", "."))
+    values = _to_float(digits.where(point | comma).mask(infinite, lower.str.replace("∞", "inf")))
     if (percent & ~np.isnan(values)).any() and (bare := ~percent & (np.abs(values) > 1)).any():
         raise InputError(
-            f"{table.attrs['name']}, row {table.index[bare.argmax()]}, column {column!r}: "
+            f"{origin(table).name}, row {table.index[bare.argmax()]}, column {quoted(column)}: "
             f"{cells.iloc[bare.argmax()]!r} has no % sign, unlike other cells. Give all of them one, or none."
         )
     return np.where(percent, values / 100, values), (~(point | comma | infinite | lower.isin(MISSING))).to_numpy()

@@ -11,7 +11,8 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
-from priorshift.tables.frames import as_frame, as_typed
+from priorshift.tables.frames import MISSING, as_frame, as_typed
+from priorshift.tables.spelling import unified
 from priorshift.tables.times import in_time
 
 EMPTY = "(empty)"
@@ -44,8 +45,8 @@ def natural_codes(labels: Array) -> tuple[Array, Array]:
 
 
 def group_order(names: Sequence[str], title: str = "group", runs: bool = False) -> list[str]:
-    """Distinct names in time order, or else with their numbers by value. An empty name comes last."""
-    filled = [name for name in names if name]
+    """Distinct names in time order, or else with their numbers by value. Marks for a missing one come last."""
+    filled = [name for name in names if name.lower() not in MISSING]
     if len(times := in_time(filled, title, runs)) > 1:
         example = filled[int(np.argmax(times[0] != times[1]))]
         raise InputError(
@@ -54,12 +55,12 @@ def group_order(names: Sequence[str], title: str = "group", runs: bool = False) 
         )
     if times:
         filled = [name for _, name in sorted(zip(times[0], filled, strict=True))]
-    elif all(re.fullmatch(r"[\d.eE+-]+", name) for name in filled) and not any("-" in name[1:-1] for name in filled):
+    elif pd.to_numeric(pd.Series(filled, dtype=object), errors="coerce").notna().all():
         filled = natural_order(filled)
     else:
         filled.sort()
         filled.sort(key=lambda name: [int(p) if i % 2 else p.lower() for i, p in enumerate(_DIGITS.split(name))])
-    return filled + [""] * ("" in names)
+    return filled + sorted(set(names) - set(filled), reverse=True)
 
 
 def _ranks(cells: pd.Series) -> Array:
@@ -69,7 +70,7 @@ def _ranks(cells: pd.Series) -> Array:
     codes, distinct = pd.factorize(cells)
     names, runs = [as_typed(name) for name in distinct], bool((np.diff(codes[codes >= 0]) >= 0).all())
     places = pd.Index(group_order(list(dict.fromkeys(names)), str(cells.name), runs)).get_indexer(names)
-    return np.r_[places, len(places)][codes]
+    return np.r_[places, places[names.index("")] if "" in names else len(places)][codes]
 
 
 @dataclass(frozen=True)
@@ -123,4 +124,11 @@ def given_groups(groups: Any, n: int, name: str) -> Groups:
         raise ValueError(f"{name} must hold one value for each row, or be a data frame. It is {groups!r:.60}.")
     if (given := len(frame) if frame.shape[1] else 0) != n:
         raise ValueError(f"{name} has {given} values for {n} rows. Give one for each row.")
+    remedy = "Spell them one way, or give the dtype category to keep them apart."
+    for j, (title, cells) in enumerate((frame := frame.copy(deep=False)).items()):
+        if pd.api.types.infer_dtype(cells) in ("string", "mixed", "mixed-integer"):
+            text = cells.astype("str").fillna("").to_numpy(object)
+            spelt, notes = unified(text, str(title), f"{name} has {{}}, which may or may not be the same. {remedy}")
+            if notes:
+                frame.isetitem(j, cells.where(spelt == text, spelt))
     return Groups.of(frame)

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,20 +13,24 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError
 from priorshift._utils.parallel import blocks
-from priorshift._utils.terminal import progress
+from priorshift._utils.terminal import is_stdout, progress
 from priorshift.core.arrays import Array
 from priorshift.tables.escape import csv_text
 
 
+def is_parquet(path: str) -> bool:
+    return path.lower().endswith(".parquet")
+
+
 def check_output(path: str, inputs: Iterable[str | None], is_table: bool = True) -> None:
     """Refuse before the work what could not be written after it."""
-    target = Path(path)
+    target = Path("/dev/stdout" if path == "-" else path)
     writable = target.parent.is_dir() and os.access(target if target.exists() else target.parent, os.W_OK)
-    if target.is_dir() or not writable:
+    if not is_stdout(path) and (target.is_dir() or not writable):
         raise InputError(f"{path} cannot be written. Name a file in a folder that exists and that you may write to.")
     if target.is_file() and any(name and Path(name).exists() and target.samefile(name) for name in inputs):
         raise InputError(f"{path} is also an input, and would be lost. Choose another name for the output.")
-    if is_table and target.suffix.lower() in (".xlsx", ".xls", ".ods", ".arff", ".json"):
+    if is_table and re.search(r"(?i)\.(xlsx?|ods|arff|jsonl?|feather|npy|zip|bz2|xz|zst|parquet\.gz)$", path):
         raise InputError(f"{path}: tables are written as .csv, .tsv (either with .gz) or .parquet. Choose one.")
 
 
@@ -54,7 +59,7 @@ def prediction_frames(carried: Mapping[str, Array], classes: Array, proba: Array
 def write_table(file: BinaryIO, path: str, frames: Iterable[pd.DataFrame]) -> None:
     """In the format that ``path`` names."""
     name = Path(path).name.lower()
-    if name.endswith(".parquet"):
+    if is_parquet(path):
         pd.concat(frames).to_parquet(file, index=False)
         file.flush()
         return

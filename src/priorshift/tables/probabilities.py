@@ -1,8 +1,8 @@
-"""Tables of class probabilities and of class shares. Both are matched to classes by name, never by position."""
+"""A model's probabilities or logits. A table's columns are matched to classes by name, never by position."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -11,24 +11,24 @@ from priorshift._utils.errors import InputError, listed
 from priorshift.core.arrays import Array, softmax
 from priorshift.tables import columns
 from priorshift.tables.numbers import parse_numbers
-from priorshift.tables.reader import read_table
-from priorshift.weights.correction import sum_tolerance
+from priorshift.tables.origin import origin
+from priorshift.tables.spelling import folded, match_names
+from priorshift.weights.correction import ROUNDING, sum_tolerance
 
+_MANY, _HEAD = 20, 1000  # rows whose range says something; rows that are searched for a further class
+_SATURATED = 40  # a logit whose probability is 1 to every digit
 # Ours, then those of tidymodels, mlr3, PMML, H2O and R. The first ones say so plainly that one column will do.
 _PLAIN = ["p_{}", "p {}", "prob_{}", "proba_{}", "probability_{}"]
 _PLAIN += [".pred_{}", "prob.{}", "probability({})", "logit_{}", "p{}"]
-_AMOUNTS = re.compile(
-    r"(?<![a-z])(n|count|share|prior|percent(age)?|prop(ortion)?|freq(uency)?|prob(ability)?)s?(?![a-z])"
-)
 _PATTERNS = (_PLAIN[0], "{}", *_PLAIN[1:], "X{}")
 
 
 def _matches(pattern: str, classes: Sequence[str], present: Collection[str]) -> dict[str, str]:
-    """Each class's column, also as R spells names: with a point for each space or sign."""
+    """Each class's column, also as R spells names, with a point for each space or sign, and with 1.0 for 1."""
     found: dict[str, str] = {}
-    for spell in (lambda name: re.sub(r"\W", ".", name), str):
+    for spell in (lambda name: re.sub(r"\W", ".", name), lambda name: name.removesuffix(".0"), "{}.0".format, str):
         wanted = [pattern.format(spell(name)) for name in classes]
-        matched = columns.match_names(wanted, present) if len(set(wanted)) == len(wanted) else {}
+        matched = match_names(wanted, present) if len(set(wanted)) == len(wanted) else {}
         found |= {name: matched[column] for name, column in zip(classes, wanted, strict=True) if column in matched}
     return found
 
@@ -43,8 +43,11 @@ def _has_partners(table: pd.DataFrame, column: str, pattern: str, present: Colle
     return len(alike) > 1 and bool(np.allclose(np.sum(alike, axis=0), 1, atol=0.03))
 
 
-def class_columns(table: pd.DataFrame, classes: Sequence[str], without: Collection[str] = ()) -> dict[str, str]:
-    """Each class's column: its name, bare or as in ``p_<class>``. Of two classes, one may lack a column."""
+def class_columns(table: pd.DataFrame, classes: Sequence[str], without: Collection[str], lister: str) -> dict[str, str]:
+    """Each class's column: its name, bare or as in ``p_<class>``. Of two classes, one may lack a column.
+
+    ``lister`` is the file that the classes come from.
+    """
     present = [name for name in table.columns if name and name not in without]
     matches = {pattern: _matches(pattern, classes, present) for pattern in _PATTERNS}
     best = max(matches, key=lambda pattern: len(matches[pattern]))
@@ -56,103 +59,111 @@ def class_columns(table: pd.DataFrame, classes: Sequence[str], without: Collecti
     if missing := [name for name in classes if name not in matches[best]]:
         alone = " Or give one class's column with --score and --positive." * (len(classes) == 2)
         raise InputError(
-            f"{table.attrs['name']} has no probability column for the class {listed(missing)}. Its columns are "
-            f"{listed(present)}. Name each one <class> or p_<class>, with the classes spelt alike in all files.{alone}"
+            f"{origin(table).name} has no probability column for the class {listed(missing)} of {lister}. Its "
+            f"columns are {listed(present)}. Name each one <class> or p_<class>, spelt alike in all files.{alone}"
         )
     return matches[best]
 
 
-def has_column(table: pd.DataFrame, name: str) -> bool:
-    return any(_matches(pattern, [name], table.columns) for pattern in _PATTERNS)
+def has_column(table: pd.DataFrame) -> Callable[[str], bool]:
+    """Whether a class would have one."""
+    present, spelt = set(map(folded, table.columns)), ("{}", "{}.0")
+    return lambda name: any(
+        folded(pattern.format(way.format(own))) in present
+        for own in (name.removesuffix(".0"), re.sub(r"\W", ".", name))
+        for way in spelt
+        for pattern in _PATTERNS
+    )
 
 
-def _check_sums(table: pd.DataFrame, names: Sequence[str], proba: Array, without: Collection[str]) -> None:
-    totals = proba.sum(axis=1)
-    if (wrong := np.abs(totals - 1) > sum_tolerance(proba)).any():
-        others = [name for name in table.columns if name and name not in {*names, *without}]
-        hint = f" If {listed(others)} holds a class, that class is missing from the other file." if others else ""
+def labelled_classes(table: pd.DataFrame, labelled: pd.DataFrame, column: str) -> list[str]:
+    """The classes of a column of labels. Spellings that each have a column in the table are different classes."""
+    given = sorted(set(columns.labels_of(labelled, column)))
+    if any(len(set(_matches(pattern, given, table.columns).values())) == len(given) for pattern in _PATTERNS):
+        return given
+    return sorted(set(columns.classes_of(labelled, column)))
+
+
+def _misnamed(values: Array) -> str | None:
+    """What logits are instead, if they cannot well be logits."""
+    alone, many = values.shape[1] == 1, len(values) >= _MANY
+    if values.min() >= -ROUNDING:
+        totals, unit = values.sum(axis=1), 100 if values.max() > 1 + ROUNDING else 1
+        if not alone and (np.abs(totals / unit - 1) <= sum_tolerance(values / unit)).all():
+            return "probabilities already: its rows sum to " + str(unit)
+        if many and values.any(axis=0).all() and (unit == 1 or (alone and _SATURATED < values.max() <= 100)):
+            return f"probabilities already: all its values lie from 0 to {unit}"
+    if alone and many and values.max() <= ROUNDING and (values > -0.1).sum() >= _MANY / 2:
+        return "logarithms of probabilities, not log odds: they stop at 0. Give the other class's column too"
+    return None
+
+
+def as_probabilities(values: Array, logits: bool, name: str, rows: Sequence[object], flag: str) -> Array:
+    """Rows that sum to 1, from logits, or from probabilities or percentages that may have been rounded.
+
+    One column is the second of two classes. ``rows`` are named in errors, and ``flag`` is how a user says logits.
+    """
+    alone = values.shape[1] == 1
+    if logits:
+        if (bad := np.isnan(values).any(axis=1) | (not alone and np.isneginf(values).all(axis=1))).any():
+            raise InputError(f"{name}, row {rows[int(bad.argmax())]} holds NaN, or no finite logit. Correct it.")
+        if instead := _misnamed(values):
+            raise InputError(f"{name} holds {instead}. {f'Drop {flag}.' * instead.startswith('prob')}".strip())
+        return softmax((np.c_[np.zeros_like(values), values] if alone else values).clip(-1e300, 1e300))
+    with np.errstate(invalid="ignore"):
+        proba = (
+            np.c_[1 - values, values]
+            if alone
+            else values / (100 if abs(np.median(values.sum(axis=1)) - 100) < 5 else 1)
+        )
+        inside = proba.min(axis=1) >= -ROUNDING
+        if not (valid := inside & (np.abs(proba.sum(axis=1) - 1) <= sum_tolerance(proba))).all():
+            row = values[valid.argmin()]
+            shown = ", ".join(f"{value:.4g}" for value in row[:5]) + ", ..." * (len(row) > 5)
+            rule = "Give values from 0 to 1, or with a % sign" if alone else "Give rows of 0 or more that sum to 1"
+            total = f", which sum to {row.sum():.4g}" * bool(inside[valid.argmin()])
+            hint = f". If these are logits, use {flag}" * bool(
+                (proba < -ROUNDING).any() or (proba > 1 + ROUNDING).any()
+            )
+            raise InputError(
+                f"{name}, row {rows[int(valid.argmin())]} is not probabilities: it holds {shown}{total}. {rule}{hint}."
+            )
+    proba = proba.clip(0)
+    return np.divide(proba, proba.sum(axis=1, keepdims=True), out=proba)
+
+
+def scores_of(table: pd.DataFrame, names: Iterable[str]) -> Array:
+    """The numbers in these columns, which may be infinite."""
+    values = {name: parse_numbers(table, name)[0] for name in names}
+    for name, own in values.items():
+        if np.isnan(own).any():
+            raise columns.cell_error(table, name, np.isnan(own), "is not a number. Write a number there.")
+    return np.column_stack(list(values.values()))
+
+
+def _check_complete(table: pd.DataFrame, used: Collection[str], values: Array, lister: str) -> None:
+    """What other columns have of a row's probability belongs to classes that are not listed."""
+    head, totals = table.head(len(values)), values.sum(axis=1)
+    lacking, found = (100 if totals.max() > 2 else 1) - totals, dict[str, Array]()
+    if not (np.isfinite(lacking).all() and lacking.max() > 1e-6 and values.min() >= -ROUNDING):
+        return
+    for name in (name for name in table.columns if name and name not in used):
+        with suppress(InputError):
+            own = parse_numbers(head, name)[0]
+            found |= {name: own} if own.any() and ((own >= 0) & (own <= lacking + 0.02)).all() else {}
+    if found and np.abs(lacking - sum(found.values())).sum() < np.abs(lacking).sum() / 4:
         raise InputError(
-            f"{table.attrs['name']}, row {table.index[wrong.argmax()]}: the columns {listed(names)} sum to "
-            f"{totals[wrong.argmax()]:.4g}, not 1. Give probabilities of all classes, or add --logits.{hint}"
+            f"{lister} lacks a class for the column {listed(found)} of {origin(table).name}, without which the "
+            "probabilities do not sum to 1. It must have every class of the model."
         )
 
 
 def probabilities_of(
-    table: pd.DataFrame, classes: Sequence[str], found: Mapping[str, str], logits: bool, without: Collection[str] = ()
+    table: pd.DataFrame, classes: Sequence[str], found: Mapping[str, str], logits: bool, lister: str, flag: str
 ) -> Array:
-    """Rows that sum to 1, from logits, or from probabilities or percentages that may have been rounded."""
-    values, alone = np.zeros((len(table), len(classes))), len(found) == 1
-    for name, column in found.items():
-        values[:, classes.index(name)] = cells = columns.numbers_of(table, column, allow_missing=False)
-        if not logits and (wrong := (cells < 0) | (alone & (cells > 1))).any():
-            remedy = "Give values from 0 to 1 or with a % sign" if alone else "Give probabilities"
-            raise columns.cell_error(table, column, wrong, f"is not a probability. {remedy}, or add --logits.")
-    if logits:
-        if not alone and len(table) > 1 and values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=0.01):
-            raise InputError(f"{table.attrs['name']} holds probabilities already: its rows sum to 1. Drop --logits.")
-        return softmax(values)
-    if alone:
-        values[:, 1 - classes.index(next(iter(found)))] = 1 - values.sum(axis=1)
-    if abs(np.median(values.sum(axis=1)) - 100) < 5:
-        values /= 100
-    _check_sums(table, [found[name] for name in classes if name in found], values, without)
-    values /= values.sum(axis=1, keepdims=True)
-    return values
-
-
-def _without_extras(table: pd.DataFrame) -> pd.DataFrame:
-    """The class column and one of numbers, if the rest are remarks or the same mix in another unit."""
-    label = next(iter(columns.match_names(["class", "label"], table.columns).values()), table.columns[0])
-    numbers = {name: parse_numbers(table, name)[0] for name in table.columns if name != label}
-    numbers = {name: values for name, values in numbers.items() if np.isnan(values).mean() <= 0.5}
-    if not numbers or not all(0 < values.sum() < np.inf for values in numbers.values()):
-        return table  # a column with a bad cell may be the one that was meant
-    mixes = {name: values / values.sum() for name, values in numbers.items()}
-    if np.ptp(list(mixes.values()), axis=0).sum() > 0.02:
-        return table
-    return table[[label, max(mixes, key=lambda name: len(np.unique(mixes[name])))]]  # the least rounded
-
-
-def _amounts_first(table: pd.DataFrame) -> bool:
-    """The column of numbers holds the amounts. Where the classes are numbers too, the header must say so."""
-    numeric = [cells.astype("str").str.fullmatch(r"[\d\s.,%eE+'-]*\d[\s%]*").mean() > 0.5 for _, cells in table.items()]
-    named = [bool(_AMOUNTS.search(name.lower())) for name in table.columns]
-    return numeric > numeric[::-1] if numeric[0] != numeric[1] else named > named[::-1]
-
-
-def _long_form(table: pd.DataFrame) -> pd.DataFrame:
-    """Two columns, class and value, from the ways that people lay out a prior."""
-    if table.shape[1] > 2 and table.columns[0] == "":  # an exported index
-        table = table.iloc[:, 1:]
-    if table.shape[1] > 2 and len(table) > 1 and table.columns.is_unique:
-        table = _without_extras(table)
-    header, attrs = list(table.columns), table.attrs
-    if len(table) == 1 and not parse_numbers(table.iloc[:, :1], header[0])[1].any():
-        if len(header) == 2 and re.fullmatch(r"\d*[.,]\d+|.*%", header[1]):
-            cells = [header, table.iloc[0].tolist()]  # no header, and numbers as classes
-        else:
-            cells = [list(pair) for pair in zip(header, table.iloc[0], strict=True)]  # a column a class
-        long = pd.DataFrame(cells, index=[table.index[0]] * len(cells))
-    elif len(header) != 2:
-        remedy = "A prior has two: the class, and its share or count."
-        raise InputError(f"{attrs['name']} has {len(header)} columns. {remedy}")
-    else:
-        long = table.set_axis([0, 1], axis=1)
-        if _amounts_first(table):
-            long = long[[1, 0]]
-        elif header[0] and re.fullmatch(r"[\d\s.,]*\d(?:[eE][+-]?\d+)?\s*%?", header[1]):  # no header
-            long = pd.concat([pd.DataFrame([header], index=[table.index[0] - 1]), long.astype("str")])
-    long = long.set_axis(["class", "share"], axis=1)
-    long.attrs = attrs | {"typed": {"share"} if attrs["typed"] else ()}
-    return long
-
-
-def read_prior(path: str | Path) -> dict[str, float]:
-    """Each class's count, share or percentage, as given."""
-    table = columns.without_total(_long_form(columns.without_total(read_table(path, unique_names=False))))
-    labels, values = columns.labels_of(table, "class"), columns.numbers_of(table, "share", allow_missing=False)
-    if (twice := pd.Index(labels).duplicated()).any():
-        raise columns.cell_error(table, "class", twice, "is listed twice. Give each class one row.")
-    if (values < 0).any():
-        raise columns.cell_error(table, "share", values < 0, "is negative. Give a count, a share or a percentage.")
-    return dict(zip(labels.tolist(), values.tolist(), strict=True))
+    """In the order of the classes, from the columns that were ``found`` for them."""
+    values = scores_of(table, used := [found[name] for name in classes if name in found])
+    if len(used) > 1 and not logits:
+        _check_complete(table, used, values[:_HEAD], lister)
+    proba = as_probabilities(values, logits, origin(table).name, table.index, flag)
+    return proba if classes[-1] in found else proba[:, ::-1].copy()

@@ -6,26 +6,30 @@ import re
 import warnings
 import zipfile
 from collections import Counter
-from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, listed, reading, warn
+from priorshift._utils.errors import InputError, listed, reading
 from priorshift.tables import delimited
 from priorshift.tables.arff import read_arff
 from priorshift.tables.escape import from_csv
-from priorshift.tables.header import check_size, text_frame
+from priorshift.tables.frames import text_columns
+from priorshift.tables.header import MAX_CELLS, check_size, text_frame
+from priorshift.tables.origin import Origin, Reading
 
 MAX_BYTES = 2**30
+_UNREAD = {
+    rb"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password",
+    rb"\x93NUMPY": "a NumPy array",
+    rb"ARROW1\0": "a Feather file",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "packed with bzip2, xz or zstd",
+    rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:': "JSON",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML",
+}
 _BESIDE_A_TABLE = re.compile(r"/$|(^|/)(\.|__MACOSX/|readme|licen[cs]e|index$)|\.(names|md|pdf|html?)$", re.IGNORECASE)
-
-
-class _Fixed(frozenset[str]):
-    """pandas copies a frame's ``attrs`` deeply for each column that is taken, which is slow for a wide table."""
-
-    def __deepcopy__(self, memo: object) -> "_Fixed":
-        return self
 
 
 def _check_bytes(size: int, name: str) -> None:
@@ -64,73 +68,61 @@ def _content(path: Path, name: str) -> bytes:
 
 
 def _parquet(content: bytes, name: str) -> pd.DataFrame:
+    """As pandas reads it, but whole numbers stay whole beside a missing one, and an index is a column."""
     import pyarrow.parquet
 
     with reading(name, _damage("a Parquet file")):
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
         check_size(file.metadata.num_rows * file.metadata.num_columns, name)
-        # An index that pandas stored has no name, as in a CSV file.
-        names = ["" if column.startswith("__index_level_") else column for column in file.schema_arrow.names]
-        frame = file.read().to_pandas(ignore_metadata=True, integer_object_nulls=True).set_axis(names, axis=1)
-    return frame.set_axis(range(1, len(frame) + 1))
-
-
-def _as_in_csv(value: object) -> str:
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return f"{value:.0f}"
-    if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
-
-
-def _xlsx(content: bytes, name: str, header: bool) -> pd.DataFrame:
-    import openpyxl
-
-    with reading(name, _damage("an xlsx workbook")), warnings.catch_warnings(action="ignore"):
-        _check_bytes(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()), name)
-        book, sheets = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True), {}
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some writers state a wrong size
-            values = []
-            for row in sheet.values:
-                values.append(row)
-                check_size(len(values) * len(row), name)
-            if sheet.sheet_state == "visible" and sum(any(v not in (None, "") for v in row) for row in values) > 1:
-                sheets[sheet.title] = values
-    tables = {title: values for title, values in sheets.items() if max(map(len, values)) > 1} or sheets
-    if len(tables) > 1:
-        warn(f"{name} has tables on the sheets {listed(tables)}. Only the first is read.")
-    values = next(iter(tables.values()), [])
-    width = max(map(len, values), default=0)
-    cells = ([*map(_as_in_csv, row), *[""] * (width - len(row))] for row in values)
-    frame = text_frame(enumerate(cells, 1), name, header)
-    frame.attrs["typed"] = {j for row in values for j, value in enumerate(row) if isinstance(value, float)}
+        frame = file.read().to_pandas(integer_object_nulls=True)
+    index = frame.index.to_frame(index=False).set_axis([own or "" for own in frame.index.names], axis=1)
+    kept = [own not in frame.columns and bool(own or not isinstance(frame.index, pd.RangeIndex)) for own in index]
+    frame = pd.concat([index.loc[:, kept], frame.reset_index(drop=True)], axis=1).set_axis(range(1, len(frame) + 1))
+    nominal = {j for j, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype)}
+    frame.attrs = {"text": np.flatnonzero(text_columns(frame)), "nominal": nominal, "parquet": True}
     return frame
 
 
-def _parse(content: bytes, name: str, header: bool) -> tuple[pd.DataFrame, str | None]:
+def _xlsx(content: bytes, name: str, how: Reading) -> pd.DataFrame:
+    from priorshift.tables.workbook import read_workbook  # which is slow to import
+
+    with reading(name, _damage("an xlsx workbook")), warnings.catch_warnings(action="ignore"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if "mimetype" in archive.namelist():
+            raise InputError(f"{name} is an OpenDocument file, which cannot be read. Save it as xlsx or CSV.")
+        _check_bytes(sum(part.file_size for part in archive.infolist()), name)
+        return read_workbook(content, name, how.header, how.sheet)
+
+
+def _parse(content: bytes, name: str, how: Reading) -> tuple[pd.DataFrame, str | None]:
     if content.startswith(b"PAR1\x15"):
         return _parquet(content, name), None
     if content.startswith(b"PK\x03\x04"):
-        return _xlsx(content, name, header), None
-    text = delimited.decode(content, name)
+        return _xlsx(content, name, how), None
+    for start, kind in _UNREAD.items():
+        if re.match(start, content):
+            raise InputError(f"{name} is {kind}, which cannot be read. Save it as CSV, Parquet or xlsx.")
+    content = delimited.decode(content, name, how.encoding).encode(errors="replace")
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     first = next((line for line in text if line.strip() and not line.lstrip().startswith("%")), "")
     text.seek(0)
     if re.match(r"\s*@relation\s", first, re.IGNORECASE):
         return read_arff(text, name), None
     separator = delimited.find_separator(text)
-    return text_frame(delimited.rows(text, separator, name), name, header, separator), separator
+    if len(content) > MAX_CELLS and separator != " ":  # prose may hold the separator, and a cell may span lines
+        lines, width = content.count(b"\n"), max(line.count(separator) for line in islice(text, 5)) + 1
+        check_size(min(content.count(separator.encode()) + lines, lines * width) - width, name)
+        text.seek(0)
+    return text_frame(delimited.rows(text, separator, name), name, how.header, separator), separator
 
 
-def read_table(path: str | Path, unique_names: bool = True, header: bool = True) -> pd.DataFrame:
+def read_table(path: str | Path, how: Reading | None = None, unique_names: bool = True) -> pd.DataFrame:
     """The table's cells as the file has them, indexed by row number; ``columns`` turns them into values.
 
-    Columns without a name, such as an exported index, are named "". ``attrs`` holds the file's name, its
-    separator, its ``empty`` rows, and the columns that it declares to be ``text`` or stores as ``typed`` numbers.
-    Without a ``header``, the columns of a text file or a workbook are named 1, 2, 3, ...
+    Columns without a name, such as an exported index, are named "". ``attrs["origin"]`` has the rest that is known.
     """
-    name = str(path)
-    frame, separator = _parse(_content(Path(path), name), name, header)
+    name, how = str(path), how or Reading()
+    frame, separator = _parse(_content(Path(path), name), name, how)
     names = [str(column).strip().lstrip("\ufeff") for column in frame.columns]
     frame.columns = [from_csv(column) for column in names] if separator else names
     if twice := [column for column, count in Counter(frame.columns).items() if unique_names and column and count > 1]:
@@ -138,8 +130,10 @@ def read_table(path: str | Path, unique_names: bool = True, header: bool = True)
     if frame.empty:
         raise InputError(f"{name} has a header but no rows. Give a header row with rows under it.")
     found = frame.attrs
-    frame.attrs = {"name": name, "separator": separator}
-    frame.attrs["empty"] = _Fixed(map(str, found.get("empty", [])))
-    for key in ("text", "typed"):
-        frame.attrs[key] = _Fixed(frame.columns[j] for j in found.get(key, ()) if j < frame.shape[1])
+    text, nominal, typed = (
+        {frame.columns[j] for j in found.get(key, ()) if j < frame.shape[1]} for key in ("text", "nominal", "typed")
+    )
+    frame.attrs = {
+        "origin": Origin(name, how, separator, "parquet" in found, text, nominal, typed, found.get("empty", []))
+    }
     return frame

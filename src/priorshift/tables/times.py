@@ -32,6 +32,8 @@ def _parts(name: str) -> tuple[str, str]:
     """The date as numbers and months between single spaces, and the time of day."""
     date, clock, *_ = *_CLOCK.split(name.strip().lower()), ""
     tokens = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", date))
+    if dotted := re.match(r"\d\d?\.(0?[1-9]|1[0-2])\.", date):  # with points, the day comes first
+        tokens[1] = _MONTHS[int(dotted[1]) - 1]
     words = " ".join(_MONTHS[_MONTH[own]][:3] if own in _MONTH else own for own in tokens if own not in _DAY)
     for pattern, replacement in _REWRITTEN.items():
         words = found.expand(replacement).strip() if (found := re.fullmatch(pattern, words)) else words
@@ -70,8 +72,7 @@ def dates(names: Sequence[str]) -> list[Array]:
         return []
     days, clocks = (pd.Series(own) for own in zip(*map(_parts, names), strict=True))
     of_day = _seconds("1970-01-01 " + clocks, ["mixed"]) if clocks.any() else 0
-    dotted = any(re.match(r"\d+\.\d+\.", name) for name in names)
-    found = [_seconds(days, _CLEAR + layouts) + of_day for layouts in _OPEN[dotted:]]
+    found = [_seconds(days, _CLEAR + layouts) + of_day for layouts in _OPEN]
     found = sorted((times for times in found if not np.isnan(times).any()), key=_irregularity)
     short = _seconds(days, ["%y %m %d"]) + of_day  # almost any date can be read so, but then spans many years
     return [short] if np.ptp(short) < min(map(np.ptp, found), default=np.inf) else found
@@ -102,7 +103,7 @@ def in_time(names: Sequence[str], title: str = "", runs: bool = False) -> list[A
         return []
     if runs and len(names) > 2 and (ordered := [times for times in kind if (np.diff(times) >= 0).all()]):
         return ordered[:1]
-    swappable = len(kind) == 2 and not any(re.search("[A-Za-z]{3}", name) or name.isdecimal() for name in names)
+    swappable = len(kind) == 2 and any(re.match(r"\d\d?[/ -]\d\d?[/ -]\d", name) for name in names)
     tied = swappable and _irregularity(kind[0]) == _irregularity(kind[1])
     return kind if tied and (np.argsort(kind[0]) != np.argsort(kind[1])).any() else kind[:1]
 

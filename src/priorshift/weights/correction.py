@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from priorshift._utils.pairing import check_named_alike
 from priorshift.core.arrays import Array
 
+ROUNDING = 1e-3  # how far past 0 or 1 a probability may be, which is one step of half precision
+
 
 class PriorShiftWarning(UserWarning):
     """The data do not determine the correction, or contradict the assumption behind it."""
@@ -71,13 +73,14 @@ def as_proba(values: ArrayLike, name: str, n_classes: int | None = None) -> Arra
         raise ValueError(f"{name} has {proba.shape[1]} columns for {n_classes} classes. Give one a class.")
     totals = proba.sum(axis=1)
     errors = np.abs(totals - 1)
-    valid = (errors <= (1e-4 if errors.max() <= 1e-4 else sum_tolerance(proba))) & (proba.min(axis=1) >= 0)
+    least = proba.min(axis=1)
+    valid = (errors <= (1e-4 if errors.max() <= 1e-4 else sum_tolerance(proba))) & (least >= -ROUNDING)
     if not valid.all():
         raise ValueError(
             f"Row {valid.argmin()} of {name} is not probabilities: entries must be finite, not negative, and "
-            "sum to 1. Pass the output of predict_proba, not scores."
+            "sum to 1. Pass the output of predict_proba, or the softmax of logits."
         )
-    return proba / totals[:, None]
+    return proba / totals[:, None] if least.min() >= 0 else as_proba(proba.clip(0), name)
 
 
 def as_prior(values: ArrayLike, name: str = "source_prior") -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, listed
+from priorshift._utils.errors import InputError, about, listed
 from priorshift.core.arrays import Array, Arrays, stream
 from priorshift.study.data import stored
 from priorshift.study.data.download import DownloadError, download
@@ -16,8 +16,11 @@ from priorshift.study.data.from_openml import Served, served
 from priorshift.study.data.local import STORED, is_stored
 from priorshift.tables import columns
 from priorshift.tables.frames import numbers_and_text, text_columns
-from priorshift.tables.order import group_order, natural_order
+from priorshift.tables.identifiers import identifiers
+from priorshift.tables.order import Groups, natural_order
+from priorshift.tables.origin import Reading
 from priorshift.tables.reader import read_table
+from priorshift.tables.spelling import match_names, with_unified_categories
 
 Entry = Mapping[str, Any]
 _INFORMATIVE, _LEVELS = 10, 100  # of a generated table
@@ -50,7 +53,7 @@ def _kept_classes(name: str, entry: Entry, counts: pd.Series) -> list[str]:
 
 
 def _labels(name: str, entry: Entry, table: pd.DataFrame, column: str) -> pd.Series:
-    labels = pd.Series(columns.labels_of(table, column))
+    labels = pd.Series(columns.classes_of(table, column))
     if (one := entry.get("versus_rest")) is None:
         return labels
     if one not in labels.unique():
@@ -58,14 +61,15 @@ def _labels(name: str, entry: Entry, table: pd.DataFrame, column: str) -> pd.Ser
     return labels.where(labels == one, f"not {one}")
 
 
-def _groups(table: pd.DataFrame, group: str | int) -> Array:
-    """A column's cells, or the numbers of blocks of consecutive rows."""
+def _groups(table: pd.DataFrame, group: str | int) -> tuple[Array, list[str]]:
+    """Each row's group, and their names: a column's cells, or the numbers of blocks of consecutive rows."""
     if isinstance(group, int):
-        return (np.arange(len(table)) // group + 1).astype(str)
-    cells = columns.categories_of(table, column := columns.find_columns(table, [group])[0])
-    if (empty := cells == "").any():
-        raise columns.cell_error(table, column, empty, "is no group. Fill it in, or remove the row.")
-    return cells
+        groups = Groups.of(pd.DataFrame({"block": np.arange(len(table)) // group + 1}))
+    else:
+        groups = columns.groups_of(table, [column := columns.find_columns(table, [group])[0]])
+        if (empty := columns.text_of(table, column) == "").any():
+            raise columns.cell_error(table, column, empty, "is no group. Fill it in, or remove the row.")
+    return groups.codes, groups.names
 
 
 def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) -> dict[str, Array]:
@@ -73,24 +77,31 @@ def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) 
 
     With a ``group``, also ``groups`` and the ``group_names`` that they index. ``told`` is OpenML's word on the file.
     """
-    table, group = columns.data_rows(read_table(path, header=entry.get("header", True))), entry.get("group")
+    table, group = columns.data_rows(read_table(path, Reading.of(entry))), entry.get("group")
     told = told or Served(Path(path), verified=False)
-    usual = (column for column in ("class", "target") if columns.match_names([column], table.columns))
+    usual = (column for column in ("class", "target") if match_names([column], table.columns))
     fallback = told.target or (next(usual, "class") if entry.get("header", True) else table.columns[-1])
     unused = [entry.get("label", fallback), *entry.get("ignore", []), *([group] if isinstance(group, str) else [])]
     label, *ignored = columns.find_columns(table, unused)
     ignored += [column for column in told.ignored if column in table and column not in (label, *ignored)]
-    text = columns.find_columns(table, entry.get("text", []))
-    features = columns.features_of(table, [label, *ignored], text, f"for categories, list it in data.{name}.text")
-    labels = _labels(name, entry, table, label)
+    text, measured = (columns.find_columns(table, entry.get(key, [])) for key in ("text", "numbers"))
+    remedy = f"for categories, list it in data.{name}.text"
+    features, labels = (
+        columns.features_of(table, [label, *ignored], text, measured, remedy),
+        _labels(name, entry, table, label),
+    )
     _check(name, entry, str(path), features.shape, labels.value_counts().tolist())
+    with about(path):
+        remedy = f"List it in data.{name}.ignore, or in `numbers` or `text` if it is a feature."
+        features = features.drop(columns=identifiers(features, text + measured, remedy))
     classes = _kept_classes(name, entry, labels.value_counts())
     kept = labels.isin(classes).to_numpy()
     numbers, categories = numbers_and_text(features[kept], text_columns(features))
-    data = {"numbers": numbers, "text": categories.astype(str), "classes": np.array(classes)}
+    data = {"numbers": numbers, "text": with_unified_categories(categories).astype(str), "classes": np.array(classes)}
     if group is not None:
-        names = group_order(sorted(set(groups := _groups(table, group)[kept])), str(group))
-        data |= {"groups": pd.Index(names).get_indexer(groups), "group_names": np.array(names)}
+        codes, names = _groups(table, group)
+        present, codes = np.unique(codes[kept], return_inverse=True)
+        data |= {"groups": codes, "group_names": np.array(names)[present]}
     return data | {"labels": pd.Index(classes).get_indexer(labels[kept])}
 
 

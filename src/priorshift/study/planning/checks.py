@@ -16,7 +16,7 @@ from priorshift.study.planning.plan import Plan
 from priorshift.study.planning.studies import Kind
 
 _OF_STORED = {"probabilities", "logits", "labels", "source_prior"}
-_OF_ANY = {"title", "label", "header", "classes", "tuned", "repeats_rows"}
+_OF_ANY = {"title", "label", "header", "encoding", "sheet", "spellings", "classes", "tuned", "repeats_rows"}
 
 
 def _check_entry(name: str, entry: Mapping[str, Any], has_folder: bool) -> None:

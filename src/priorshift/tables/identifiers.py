@@ -1,0 +1,80 @@
+"""Columns that name rows and measure nothing. In a table that is sorted by class, they would give the class away."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from priorshift._utils.errors import InputError, quoted
+from priorshift.core.arrays import Array
+from priorshift.tables.encoding import MAX_CATEGORIES
+from priorshift.tables.frames import text_columns
+
+_FEWEST = 10  # rows that can show a pattern
+_NEIGHBOURS = 20
+_NAMED = re.compile(
+    r"(.* )?(id|uuid|guid|identifier)|id .*|index|idx|key|no|nr|obs|unnamed \d+|level 0|row(names?)?|record|serial|case"
+    r"|(row|record|serial|case|account|order|invoice|customer|patient|sample|user) ?(no|nr|num|number|id)"
+)
+
+
+def _named_so(name: str) -> bool:
+    return bool(_NAMED.fullmatch(" ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()))
+
+
+def _numbered(values: Array) -> bool:
+    """Whether whole numbers were handed out in turn.
+
+    Rounded measurements have about one tie for every two pairs of neighbouring values, and these have next to none.
+    Unless the rows are in their order, they must also fill half of their range.
+    """
+    steps = np.diff(np.sort(values)).astype(np.int64)
+    ties, neighbours = (steps == 0).sum(), (steps == max(np.gcd.reduce(steps), 1)).sum()
+    in_order = max((np.diff(values) > 0).mean(), (np.diff(values) < 0).mean()) > 0.9
+    enough = neighbours >= min(_NEIGHBOURS, len(steps)) and ties <= neighbours / _NEIGHBOURS
+    return bool(enough and (in_order or neighbours >= len(steps) / 2))
+
+
+def _judged(name: str, cells: pd.Series) -> bool | None:
+    """True for an identifier, and None for what could be either."""
+    rows, cells = len(cells), cells.dropna()
+    numeric = cells.dtype.kind in "iuf"
+    if len(cells) < _FEWEST or cells.dtype.kind in "bmM" or (numeric and not (cells.head(100) % 1 == 0).all()):
+        return False
+    distinct = (cells if numeric else cells.astype(str)).nunique()
+    if _named_so(name) and distinct >= 0.9 * len(cells):
+        return True
+    if _named_so(name) and distinct > max(MAX_CATEGORIES, len(cells) / 10):
+        return None
+    if not numeric or distinct < 0.9 * len(cells):
+        return not numeric and distinct == len(cells)
+    values = cells.to_numpy(np.float64)
+    if len(values) == rows and values[0] in (0, 1) and (np.diff(values) == 1).all():
+        return True
+    return None if (values % 1 == 0).all() and np.abs(values).max() < 2**53 and _numbered(values) else False
+
+
+def identifiers(features: pd.DataFrame, declared: Collection[str], remedy: str) -> list[str]:
+    """The columns that are surely identifiers, of those not ``declared`` to be features. A doubtful one is an error."""
+    judged = {str(name): _judged(str(name), cells) for name, cells in features.items() if name not in declared}
+    found = [name for name, verdict in judged.items() if verdict]
+    doubtful = [name for name, verdict in judged.items() if verdict is None] or found * (
+        len(found) == features.shape[1]
+    )
+    if doubtful:
+        problem = "looks like an identifier or a running number, which would give the class away in a sorted table"
+        raise InputError(f"Column {quoted(doubtful[0])} {problem}. {remedy}")
+    return found
+
+
+def frame_identifiers(frame: pd.DataFrame) -> list[str]:
+    """Of a caller's frame. Its columns are features if they have no names, or the dtype float or category says so."""
+    if not all(isinstance(name, str) for name in frame.columns):
+        return []
+    declared = [
+        str(name)
+        for (name, dtype), is_text in zip(frame.dtypes.items(), text_columns(frame), strict=True)
+        if isinstance(dtype, pd.CategoricalDtype) or not (is_text or dtype.kind in "iu" or _named_so(str(name)))
+    ]
+    return identifiers(frame, declared, "Drop it. If it is a feature, give it the dtype float or category.")

@@ -1,0 +1,74 @@
+"""The one table of an xlsx workbook, with its cells as a CSV file would have them."""
+
+import io
+import re
+import zipfile
+from typing import Any
+
+import openpyxl
+import pandas as pd
+
+from priorshift._utils.errors import InputError, listed, quoted
+from priorshift.tables.frames import as_typed
+from priorshift.tables.header import check_size, text_frame
+
+
+def _open(content: bytes, values: bool) -> Any:
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=values)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some writers state a wrong size
+    return book
+
+
+def _is_table(sheet: Any) -> tuple[bool, bool]:
+    """Whether it has two filled rows, and whether those have two columns."""
+    filled = (count for row in sheet.values if (count := sum(value not in (None, "") for value in row)))
+    counts = [count for count, _ in zip(filled, range(200), strict=False)]
+    return len(counts) > 1, len(counts) > 1 and max(counts) > 1
+
+
+def _title(book: Any, name: str, wanted: str | None) -> str:
+    if wanted in book.sheetnames:
+        return str(wanted)
+    kinds = {sheet.title: _is_table(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+    titles = [title for title, kind in kinds.items() if kind == max(kinds.values())]
+    if len(titles) > 1 and any(kinds[titles[0]]):
+        remedy = f"There is no sheet {quoted(wanted)}." if wanted else "Name one with --sheet, or a study's `sheet`."
+        raise InputError(f"{name} has tables on the sheets {listed(titles)}. {remedy}")
+    return titles[0]
+
+
+def _check_formulas(content: bytes, written: Any, computed: Any, name: str) -> None:
+    """A program that writes formulas leaves them without values, or with zeros and a request to work them out."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = (archive.read(part) for part in archive.namelist() if re.search("worksheets/[^/]*$", part))
+        if not any(re.search(rb"<(\w+:)?f[ >]", part) for part in parts):
+            return
+        pending = "xl/workbook.xml" in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    pairs = (pair for rows in zip(written.rows, computed.rows, strict=True) for pair in zip(*rows, strict=True))
+    results = [result for cell, result in pairs if cell.data_type == "f"]
+    lacking = [result for result in results if result.value is None and result.data_type == "n"]
+    if lacking := lacking or results * (pending and all(result.value == 0 for result in results)):
+        raise InputError(
+            f"{name}: {len(lacking):,} cells, from {lacking[0].coordinate} on, hold formulas without values. Open the "
+            "workbook in a spreadsheet and save it, which works them out."
+        )
+
+
+def _as_in_csv(value: object) -> str:
+    return str(value).upper() if isinstance(value, bool) else as_typed(value)
+
+
+def read_workbook(content: bytes, name: str, header: bool, sheet: str | None) -> pd.DataFrame:
+    """``attrs["typed"]`` has the positions of the columns that store fractions as numbers."""
+    written, values = _open(content, False), []
+    computed = _open(content, True)[title := _title(written, name, sheet)]
+    _check_formulas(content, written[title], computed, name)
+    for row in computed.values:
+        values.append(row)
+        check_size(len(values) * len(row), name)
+    width = max(map(len, values), default=0)
+    cells = ([*map(_as_in_csv, row), *[""] * (width - len(row))] for row in values)
+    frame = text_frame(enumerate(cells, 1), name, header)
+    frame.attrs["typed"] = {j for row in values for j, value in enumerate(row) if isinstance(value, float)}
+    return frame
