@@ -297,6 +297,8 @@ def test_limits_are_checked_before_the_cells_are_read(run, monkeypatch):
     wide = pd.DataFrame(RNG.normal(size=(4, 2001)).round(3)).add_prefix("x").assign(y=["a", "b"] * 2)
     wide.to_csv("t.csv", index=False, sep=";", decimal=",")
     assert "t.csv: There are 2,001 features" in run("fit t.csv --label y -o m", status=1)
+    pd.DataFrame(np.resize(["a", "b"], (4, 1001))).add_prefix("x").assign(y=0).to_csv("t.csv", index=False)
+    assert "t.csv: There are 2,002 features" in run("fit t.csv --label y -o m", status=1)
     monkeypatch.setattr(reader, "text_frame", None)
     for module in ("reader", "header"):
         monkeypatch.setattr(f"priorshift.tables.{module}.MAX_CELLS", 100)

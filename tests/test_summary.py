@@ -109,7 +109,7 @@ def test_each_claim_gets_its_verdict(gains, rises, expected):
     assert set(found.loc[~cell, "verdict"]) == {"not measured"}
     titles = {"dataset": {"dionis": "D", "gas_sensor": "G", "satimage": "S"}}
     said = list(verdict.headlines(found, titles))
-    assert said[1].startswith(f"It is clearly above 0 in {int(expected[0] == 'held')} of 1 cells")
+    assert said[1].startswith(f"CCP clearly wins in {1 if expected[0] == 'held' else 'none'} of 1 cells")
     assert said[-1].endswith("this run lacks D, G.")
     assert [len(own.rows) for own in verdict.tables(found, titles)] == [1] * (1 + (expected[2] != "not measured"))
 

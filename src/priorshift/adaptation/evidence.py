@@ -87,7 +87,7 @@ class Result:
     is the best estimate of the mix, where that is not theirs.
     """
 
-    DRIFT_REMEDY = "this correction may do harm. The method auto holds it back."
+    DRIFT_REMEDY = "this correction may do harm. Use auto, best with some known labels."
 
     estimate: Estimate
     calibration: Calibration | None = None

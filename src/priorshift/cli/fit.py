@@ -1,6 +1,7 @@
 """priorshift fit: a labelled table to a model file."""
 
 from argparse import Namespace
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from priorshift.model_file import save_model
 from priorshift.recipe.training import MAX_FEATURES, check_limits
 from priorshift.tables import columns
 from priorshift.tables.delimited import NUMBER
+from priorshift.tables.frames import MISSING, as_text, as_typed
 from priorshift.tables.identifiers import identifiers
 from priorshift.tables.origin import Reading, origin
 from priorshift.tables.outputs import check_output
@@ -22,11 +24,14 @@ from priorshift.tables.reader import read_table
 _HEAD = 30
 
 
-def _least_features(table: pd.DataFrame) -> int:
-    """From the first rows alone: the columns whose numbers vary, less any that could be identifiers."""
-    head = table.head(_HEAD).astype(str).fillna("").to_numpy().T
-    numbers = ({cell.removesuffix(".0") for cell in cells if NUMBER.fullmatch(cell)} for cells in head)
-    return sum(len(own) > 1 and not (len(own) == head.shape[1] and all(map(str.isdecimal, own))) for own in numbers)
+def _least_features(head: Array) -> int:
+    """That a column must give, by its first cells: one for numbers that are no identifiers, or each repeated word."""
+    cells = Counter(as_typed(cell).strip().lower().removesuffix(".0") for cell in head)
+    if len(filled := set(cells) - set(MISSING)) < 2:
+        return 0
+    if filled == {"true", "false"} or any(map(NUMBER.fullmatch, filled)):
+        return int(max(cells.values()) > 1 or not all(map(str.isalnum, filled)))
+    return sum(cells[word] > 1 for word in filled)
 
 
 def _read(options: Namespace) -> tuple[pd.DataFrame, Array, Array | None, list[str]]:
@@ -38,8 +43,9 @@ def _read(options: Namespace) -> tuple[pd.DataFrame, Array, Array | None, list[s
         raise InputError(f"--group {label} is the column of labels. Name the month, site or batch of each row.")
     others = table.drop(columns=[name for name in {"", label, *ids, *by} if name in table])
     with about(options.train):  # a far wider table is not worth reading, in the hope that most of it never varies
-        width = others.shape[1] if others.shape[1] >= 5 * MAX_FEATURES else _least_features(others)
-        check_limits(len(table), width, table[label].astype(str).str.lower().str.strip().nunique())
+        too_wide = others.shape[1] >= 5 * MAX_FEATURES
+        width = others.shape[1] if too_wide else sum(map(_least_features, others.head(_HEAD).to_numpy(object).T))
+        check_limits(len(table), width, as_text(table[label]).str.lower().str.strip().nunique())
     y = columns.typed(columns.classes_of(table, label))
     if len(classes := np.unique(y)) < 2:
         remedy = "Add rows of another."

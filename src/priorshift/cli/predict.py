@@ -51,6 +51,11 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Target, dict[s
     if set(ids.values()) <= set(target.groups.keys):
         columns.check_aligned(table, names)
     notes = origin(table).notes
+    blank = np.all(
+        [np.isin(own, ("", "-")) if own.dtype == object else np.isnan(own) for own in cells.values()], axis=0
+    )
+    if blank.any():
+        notes.append(f"{blank.sum():,} rows, from row {table.index[blank.argmax()]} on, have no value in any feature.")
     if absent := [name for name in model.columns.ids if name not in ids]:
         notes.append(f"{options.data} has no column {listed(absent)}, so the output has none either.")
     carried = {name: columns.copied(table, found, options.output) for name, found in ids.items()}

@@ -49,7 +49,7 @@ def filled_in(path: str, table: pd.DataFrame) -> Array:
     given = read_table(path, origin(table).how)
     key, label = columns.find_columns(given, [KEY, LABEL])
     given = given[columns.text_of(given, label) != ""]
-    keys, labels = columns.text_of(given, key), columns.text_of(given, label)
+    keys, labels = np.strings.lower(columns.text_of(given, key).astype(str)), columns.text_of(given, label)
     rows = np.array([int(found[1]) - 1 if (found := re.match(r"row (\d{1,9}) ", own)) else 0 for own in keys], int)
     if (foreign := _rows(table, rows.clip(0, len(table) - 1))[KEY].to_numpy() != keys).any():
         problem = f"is no row of {origin(table).name}. Give the table that the sheet was drawn from, as it was then."

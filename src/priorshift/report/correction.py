@@ -35,7 +35,13 @@ def _scored(proba: Array, groups: Groups, truth: Known | None, known: Known | No
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Correction:
-    """``proba`` has the corrected probabilities, in the rows and columns that were given. Print it for the findings."""
+    """What ``adapt`` returns. Print it for the findings in words.
+
+    Attributes
+    ----------
+    proba : array or data frame
+        The corrected probabilities, in the rows and columns that were given.
+    """
 
     proba: Any
     findings: Findings

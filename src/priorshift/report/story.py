@@ -88,7 +88,7 @@ def _moved(findings: Findings) -> Iterator[str]:
         yield "No share differs from the source's."
         return
     if findings.verdicts[first.group] == "no evidence":
-        yield "Nothing beyond chance. The largest difference is this."
+        yield "No change goes beyond chance, not even the largest:"
     yield _change(findings, first)
     named = [first.group]
     for own in others:

@@ -12,7 +12,7 @@ from priorshift._utils.errors import InputError, about, listed, quoted
 from priorshift.core.arrays import Array
 from priorshift.tables.delimited import NUMBER
 from priorshift.tables.escape import from_csv
-from priorshift.tables.frames import MISSING, holds_text, tidy_categories
+from priorshift.tables.frames import MISSING, as_text, holds_text, tidy_categories
 from priorshift.tables.numbers import parse_numbers
 from priorshift.tables.order import Groups
 from priorshift.tables.origin import origin
@@ -55,17 +55,19 @@ def cell_error(table: pd.DataFrame, column: str, mask: Array, problem: str) -> I
     return InputError(f"{origin(table).name}, row {table.index[row]}, column {quoted(column)}: {shown} {problem}")
 
 
-def text_of(table: pd.DataFrame, column: str) -> Array:
-    """The cells as typed, without padding; "" where empty. A typed file's whole numbers get no decimals."""
+def _text(table: pd.DataFrame, column: str) -> pd.Series:
     cells = table[column]
-    text = cells.astype("str").fillna("").str.strip()
+    text = as_text(cells).fillna("").str.strip()
     if pd.api.types.is_float_dtype(cells):
         text = text.str.removesuffix(".0")
     if cells.dtype.kind == "M":
         text = text.str.removesuffix(" 00:00:00")
-    if origin(table).separator and text.str.startswith("'").any():
-        text = text.map(from_csv)
-    return text.to_numpy(dtype=object)
+    return text.map(from_csv) if origin(table).separator and text.str.startswith("'").any() else text
+
+
+def text_of(table: pd.DataFrame, column: str) -> Array:
+    """The cells as typed, without padding; "" where empty. A typed file's whole numbers get no decimals."""
+    return _text(table, column).to_numpy(dtype=object)
 
 
 def copied(table: pd.DataFrame, column: str, output: str) -> Any:
@@ -73,12 +75,14 @@ def copied(table: pd.DataFrame, column: str, output: str) -> Any:
     return table[column].array if origin(table).is_parquet and is_parquet(output) else text_of(table, column)
 
 
-def spelt_one_way(table: pd.DataFrame, column: str, text: Array) -> Array:
+def _spelt_one_way(table: pd.DataFrame, column: str) -> Array:
     """The text of a column of classes or groups. Categories that the file lists stay apart."""
     file, remedy = origin(table), "Say which with --spellings merge or --spellings keep, or a study's `spellings`."
     where = f"{file.name}, column {quoted(column)}"
     choice = file.how.spellings or ("keep" if column in file.nominal else None)
-    text, notes = unified(text, column, f"{where} has {{}}, which may or may not be the same. {remedy}", choice)
+    text, notes = unified(
+        _text(table, column), column, f"{where} has {{}}, which may or may not be the same. {remedy}", choice
+    )
     file.notes += [f"{where}: {note}" for note in notes[:_NOTED]]
     return text
 
@@ -87,25 +91,30 @@ def groups_of(table: pd.DataFrame, names: Sequence[str]) -> Groups:
     """A Parquet column that holds no text keeps its type."""
     cells = {}
     for name in names:
-        is_text = not origin(table).is_parquet or pd.api.types.infer_dtype(table[name]) == "string"
-        cells[name] = spelt_one_way(table, name, text_of(table, name)) if is_text else table[name].array
+        is_text = not origin(table).is_parquet or pd.api.types.infer_dtype(table[name]) in ("string", "bytes", "mixed")
+        cells[name] = _spelt_one_way(table, name) if is_text else table[name].array
     with about(origin(table).name):
         return Groups.of(pd.DataFrame(cells, index=range(len(table))))
 
 
-def labels_of(table: pd.DataFrame, column: str) -> Array:
-    labels = text_of(table, column)
-    if (empty := labels == "").any():
-        raise cell_error(table, column, empty, "is no label. Fill it in, or remove the row.")
-    if (long := np.fromiter(map(len, labels), int) > MAX_LABEL).any():
+def _check_labels(table: pd.DataFrame, column: str) -> None:
+    lengths = _text(table, column).str.len().to_numpy()
+    if not lengths.all():
+        raise cell_error(table, column, lengths == 0, "is no label. Fill it in, or remove the row.")
+    if lengths.max() > MAX_LABEL:
         problem = f"is too long for a label, where the limit is {MAX_LABEL} characters. Shorten it."
-        raise cell_error(table, column, long, problem)
-    return labels.astype(str)
+        raise cell_error(table, column, lengths > MAX_LABEL, problem)
+
+
+def labels_of(table: pd.DataFrame, column: str) -> Array:
+    _check_labels(table, column)
+    return text_of(table, column)
 
 
 def classes_of(table: pd.DataFrame, column: str) -> Array:
     """Labels that say what the classes are."""
-    return spelt_one_way(table, column, labels_of(table, column)).astype(str)
+    _check_labels(table, column)
+    return _spelt_one_way(table, column).astype(str)
 
 
 def _finite(table: pd.DataFrame, column: str, values: Array) -> Array:

@@ -36,8 +36,10 @@ def decode(content: bytes, name: str, given: str | None = None) -> str:
     except UnicodeError:
         raise unreadable from None
     foreign = len(text) - len(text.encode("ascii", "ignore")) if not given and len(text) == len(content) else 0
-    if "\0" in text or (foreign and len(text) - len(_NONSENSE.sub("", text)) > foreign / 2):
+    if foreign and len(text) - len(_NONSENSE.sub("", text)) > foreign / 2:
         raise unreadable
+    if "\0" in text:
+        raise InputError(f"{name} holds NUL characters, so it is damaged or no table. Save it as CSV, Parquet or xlsx.")
     return text.removeprefix("\ufeff")
 
 

@@ -23,9 +23,15 @@ _SPELLINGS = {
 _NUMERIC = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "datetime64", "timedelta64", "empty")
 
 
+def as_text(cells: pd.Series) -> pd.Series:
+    """Missing cells stay missing, and bytes that are no UTF-8 are spelt out."""
+    is_binary = pd.api.types.infer_dtype(cells) == "bytes"
+    return (cells.str.decode("utf-8", "backslashreplace") if is_binary else cells).astype("str")
+
+
 def _parsed(cells: pd.Series) -> tuple[Array, Array, Array]:
     """Of text or mixed cells: the numbers, and masks of the marks for a missing value and of other words."""
-    text = cells.astype("str").fillna("").str.strip()
+    text = as_text(cells).fillna("").str.strip()
     values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     marks = text.str.lower().isin(MISSING).to_numpy()
     return values, marks & cells.notna().to_numpy(), np.isnan(values) & ~marks
@@ -40,7 +46,7 @@ def holds_text(values: Array, words: Array) -> bool:
 def _is_text(cells: pd.Series) -> bool:
     if pd.api.types.infer_dtype(cells) in _NUMERIC:
         return False
-    head = pd.to_numeric(cells.head(200).astype("str"), errors="coerce")
+    head = pd.to_numeric(as_text(cells.head(200)), errors="coerce")
     if isinstance(cells.dtype, pd.CategoricalDtype) or head.isna().all():
         return True
     # One "?" or slip makes pandas read a column of numbers as text. Other numerals held as text are codes.
@@ -97,7 +103,7 @@ def numbers_and_text(frame: pd.DataFrame, is_text: Sequence[bool]) -> tuple[Arra
     for j, (name, cells) in enumerate(frame.iloc[:, np.flatnonzero(np.logical_not(is_text))].items()):
         numbers[:, j] = _numbers(name, cells)
     for j, (_, cells) in enumerate(frame.iloc[:, np.flatnonzero(is_text)].items()):
-        text[:, j] = tidy_categories(cells.astype("str").fillna("").to_numpy(object))
+        text[:, j] = tidy_categories(as_text(cells).fillna("").to_numpy(object))
     return numbers, text
 
 

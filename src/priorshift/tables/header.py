@@ -57,17 +57,21 @@ def cell_frame(rows: Iterable[Row], names: list[str], name: str, expected: str) 
     if (width := len(names)) > MAX_COLUMNS:
         raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Leave out some columns.")
     body, numbers, parts = iter(rows), list[int](), [list[pa.Array]() for _ in names]
-    while batch := list(islice(body, max(64, 200_000 // width))):
-        for number, cells in batch:
-            if len(cells) < width or any(map(str.strip, cells[width:])):
+    while True:
+        batch: list[str] = []  # flat, since a list for each row would keep the garbage collector busy
+        for number, cells in islice(body, max(64, 200_000 // width)):
+            if len(cells) != width and (len(cells) < width or any(map(str.strip, cells[width:]))):
                 raise InputError(
                     f"{name}, row {number} has {len(cells)} cells, but {expected} {width}. "
                     "Complete or remove that row, and quote any cell that holds the separator."
                 )
             numbers.append(number)
+            batch += cells[:width]
+        if not batch:
+            break
         check_size(len(numbers) * width, name)
-        for part, column in zip(parts, zip(*(cells for _, cells in batch), strict=False), strict=False):
-            part.append(pa.array(column, pa.large_string()))
+        for j, part in enumerate(parts):
+            part.append(pa.array(batch[j::width], pa.large_string()))
     columns = {i: pd.array(pa.chunked_array(part, pa.large_string()), dtype="str") for i, part in enumerate(parts)}
     return pd.DataFrame(columns, index=numbers).set_axis(names, axis=1)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
 from priorshift.tables.encoding import MAX_CATEGORIES
-from priorshift.tables.frames import text_columns
+from priorshift.tables.frames import as_text, text_columns
 
 _FEWEST = 10  # rows that can show a pattern
 _NEIGHBOURS = 20
@@ -42,7 +42,7 @@ def _judged(name: str, cells: pd.Series) -> bool | None:
     numeric = cells.dtype.kind in "iuf"
     if len(cells) < _FEWEST or cells.dtype.kind in "bmM" or (numeric and not (cells.head(100) % 1 == 0).all()):
         return False
-    distinct = (cells if numeric else cells.astype(str)).nunique()
+    distinct = (cells if numeric else as_text(cells)).nunique()
     if _named_so(name) and distinct >= 0.9 * len(cells):
         return True
     if _named_so(name) and distinct > max(MAX_CATEGORIES, len(cells) / 10):

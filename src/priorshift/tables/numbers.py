@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
-from priorshift.tables.frames import MISSING, seconds
+from priorshift.tables.frames import MISSING, as_text, seconds
 from priorshift.tables.origin import origin
 
 # [0-9], because \d also matches the digits of other scripts, which the conversion would then fail on.
@@ -87,7 +87,7 @@ def parse_numbers(table: pd.DataFrame, column: str, largest: float = np.inf) -> 
         return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
     if cells.dtype.kind in "mM":
         return seconds(cells), np.zeros(len(cells), bool)
-    cells = cells.astype("str")
+    cells = as_text(cells)
     with suppress(pa.ArrowInvalid):
         plain, either = _to_float(cells), cells.str.fullmatch(_EITHER)
         if not either.any() or (cells.str.contains(".", regex=False) & ~either).any():

@@ -54,7 +54,9 @@ def respellings(names: Sequence[str], title: str = "") -> Iterator[tuple[list[st
     return ((own, _surely_one(key, own)) for key, own in alike.items() if len(own) > 1)
 
 
-def unified(cells: Array, title: str, doubt: str | None, choice: str | None = None) -> tuple[Array, list[str]]:
+def unified(
+    cells: Array | pd.Series, title: str, doubt: str | None, choice: str | None = None
+) -> tuple[Array, list[str]]:
     """Text with each name in its commonest spelling, and a note on each that had others.
 
     The user's ``choice`` is to "merge" or to "keep" them all. Without one, spellings that may differ raise the error

@@ -21,8 +21,13 @@ class PriorShiftWarning(UserWarning):
 class Estimate:
     """The two class mixes, and how the estimator fared.
 
-    ``converged`` says that the estimator's optimality conditions hold. ``residual`` is how far its defining
-    equation is from holding, which need not be zero at an optimum with absent classes.
+    Attributes
+    ----------
+    source_prior, target_prior, weights : arrays (K,)
+    converged, n_iter : bool and int
+        Whether the estimator's optimality conditions hold, and after how many iterations.
+    residual : float
+        How far its defining equation is from holding, which need not be zero at an optimum with absent classes.
     """
 
     __module__ = "priorshift.weights"

@@ -14,7 +14,6 @@ HELD, NOT_HELD, UNCLEAR, NOT_MEASURED = "held", "not held", "unclear", "not meas
 CLAIMS = "beats", "gain", "rises"
 COLUMNS = ["claim", "dataset", "scenario", "sweep", "verdict", "mean", "low", "high", "poster"]
 ABOUT = 2  # the factor within which a gain is about the poster's
-_OTHERS = {NOT_HELD: "not in", UNCLEAR: "that is unclear in"}
 _ABOUT = (
     f"The gain is about the poster's if it is also within a factor of {ABOUT} of it, and is not if the whole interval "
     "is outside that range. The poster's splits are not ours."
@@ -64,8 +63,8 @@ def judge(runs: pd.DataFrame, poster: pd.DataFrame) -> pd.DataFrame:
 
 def _tally(rows: pd.DataFrame, unit: str) -> str:
     counts = rows["verdict"].value_counts()
-    others = [f"{words} {counts[name]}" for name, words in _OTHERS.items() if name in counts]
-    return ", and ".join([f"in {counts.get(HELD, 0)} of {len(rows)} {unit}", *others])
+    others = ", ".join(f"{counts[name]} {name}" for name in (NOT_HELD, UNCLEAR) if name in counts)
+    return f"in {counts.get(HELD, 'none')} of {len(rows)} {unit}" + f" ({others})" * bool(others)
 
 
 def headlines(verdicts: pd.DataFrame, titles: Titles) -> Iterator[str]:
@@ -74,18 +73,19 @@ def headlines(verdicts: pd.DataFrame, titles: Titles) -> Iterator[str]:
     beats, gain, rises = (measured[measured["claim"] == claim] for claim in CLAIMS)
     if len(beats):
         ends = [
-            f"{row['mean']:+z.2f} ({titles['dataset'][row['dataset']]}, {SCENARIOS[row['scenario']].lower()})"
+            f"{row['mean']:+z.2f} on {titles['dataset'][row['dataset']]}, {SCENARIOS[row['scenario']].lower()}"
             for _, row in beats.sort_values("mean").iterrows()
         ]
-        gains = f"runs from {ends[0]} to {ends[-1]}" if len(ends) > 1 else f"is {ends[0]}"
+        gains = f"runs from {ends[0]}, to {ends[-1]}" if len(ends) > 1 else f"is {ends[0]}"
         yield f"In points of accuracy, CCP's gain over Baseline {gains}."
-        yield f"It is clearly above 0 {_tally(beats, 'cells')}."
+        yield f"CCP clearly wins {_tally(beats, 'cells')}."
     if len(gain):
-        yield f"It is about the poster's {_tally(gain, 'cells')}."
+        yield f"Its gain is about the poster's {_tally(gain, 'cells')}."
     if len(rises):
         yield f"Accuracy clearly rises with the sample size {_tally(rises, 'sweeps')}."
     posters = verdicts.loc[verdicts["claim"] == "gain", "dataset"].unique()
-    if lacking := [titles["dataset"][name] for name in posters if name not in set(measured["dataset"])]:
+    lacking = [titles["dataset"][name] for name in posters if name not in set(measured["dataset"])]
+    if lacking and len(gain):
         yield f"Of the poster's data sets, this run lacks {', '.join(lacking)}."
 
 
