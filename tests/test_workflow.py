@@ -91,7 +91,9 @@ def test_a_wrong_config_stops_before_any_job(tmp_path):
 def test_the_terminal_shows_progress_then_the_table_and_the_figures(finished):
     output = (finished.folder.parent / "output.txt").read_text()
     table = (finished.folder / "results/mine/accuracy.md").read_text()
-    places = [output.index(part) for part in ("(100%) done", table, "not measured", "results/mine/sample_size.png")]
+    places = [
+        output.index(part) for part in ("(100%) done", table, "gain over Baseline", "results/mine/sample_size.png")
+    ]
     assert places == sorted(places)
     assert len(output.splitlines()) < 100
     assert re.search(r"done, about \d+ s left", output)

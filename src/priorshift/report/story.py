@@ -19,10 +19,10 @@ _FLAGS |= {"random": "rows that --to-label draws"}
 _KEYWORDS = {
     "known": "the argument known",
     "source": 'prior="source"',
-    "labelled": "labelled",
-    "counts": "source_prior",
+    "labelled": "as labelled",
+    "counts": "as source_prior",
 }
-_KEYWORDS |= {"random": "20 random rows of each group"}
+_KEYWORDS |= {"random": "20 random rows"}
 
 
 def _headline(findings: Findings) -> str:
@@ -158,7 +158,8 @@ def _next(findings: Findings, scores: Scores | None, say: dict[str, str]) -> Ite
     if scores and scores.cells and not (findings.learnt or findings.given):
         yield f"Pass some of the labels as {say['known']}, so that the correction learns from them."
     elif (scores and scores.skewed) or not (findings.learnt or findings.given):
-        yield f"Label {say['random']}, and pass them as {say['known']}: only labels tell a new class mix from drift."
+        rows = say["random"] + " from each group" * findings.several
+        yield f"Label {rows}, and pass them as {say['known']}: only labels tell a new class mix from drift."
     elif findings.learnt and not hurt:
         yield "For narrower intervals, label more random rows."
 
@@ -166,7 +167,7 @@ def _next(findings: Findings, scores: Scores | None, say: dict[str, str]) -> Ite
 def _assumptions(findings: Findings, say: dict[str, str]) -> Iterator[str]:
     source = findings.source
     if findings.learnt:
-        yield "The rows with known labels are taken to be a random sample of their group."
+        yield f"The rows with known labels are taken to be a random sample{' of their group' * findings.several}."
     else:
         yield "Correcting assumes label shift: the class mix may change, but each class's rows look as they did."
     if source.held_out and not (findings.saw_features or findings.given or findings.learnt):

@@ -52,10 +52,11 @@ def _seconds(dates: pd.Series, layouts: Sequence[str]) -> Array:
 
 
 def _seasons(times: Array, year: float) -> list[Array]:
-    """Without a year, any name may be the first. The one after a long break is likeliest, else the calendar's."""
+    """Without a year, any name may be the first. The calendar's is likeliest, unless one break is far the longest."""
     starts = np.unique(times)
     breaks = np.diff(starts, prepend=starts[-1] - year) / year * 12
-    first = int(np.argmax(np.where(breaks > _SEASON + 0.5, breaks.round(), 0)))
+    *_, second, longest = 0, *np.sort(breaks)
+    first = int(breaks.argmax()) if longest > _SEASON + 0.5 and longest >= 2 * second else 0
     return [(times - start) % year for start in np.roll(starts, -first)[:12]]
 
 
