@@ -12,7 +12,6 @@ from priorshift.core.arrays import stream
 from priorshift.study.data import natural
 from priorshift.study.data.natural import draw_bags
 from priorshift.study.leaderboard.shifts import Shift
-from priorshift.tables.order import group_order
 
 MONTHS = {"Mar": 20, "Jan": 100, "Feb": 60, "Apr": 110, "May": 10, "Jun": 30}
 shares_a_run = pytest.mark.xdist_group("evidence")
@@ -159,18 +158,3 @@ def test_bags_have_shares_uniform_on_the_simplex_whatever_the_data_has():
         labels[draw_bags(labels, Shift("dirichlet", 1).shares(np.ones(3), 2000, stream(0)), 500, stream(1))] == 2
     ).mean(axis=1)
     assert (shares.mean(), shares.var()) == pytest.approx((1 / 3, 1 / 18), rel=0.08)  # Beta(1, 2)
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["Feb", "June", "Sept", "Dec", ""],
-        ["30.11.2023", "01.02.2024", "15.02.2024"],
-        ["Q4 2023", "Q1 2024"],
-        ["Dec 2023", "Jan 2024"],
-        ["site 2", "site 10", "town"],
-        ["-1", "2", "2.5", "10"],
-    ],
-)
-def test_groups_come_in_time_or_by_number(names):
-    assert group_order(names[::-1]) == names

@@ -55,8 +55,9 @@ def run(tmp_path, monkeypatch, capsys):
         ("name,n\nvery late,1\n2,1\nAll,2\n", [0.25, 0.5, 0.25]),
         ("name,n\nvery late,1\n2,1\nAll,2\nTotal,4\n", [0.25, 0.5, 0.25]),
         ("2.0,100\nALL,200\nVery Late,100\n", [0.25, 0.5, 0.25]),
-        ("Mix in May\n\nkind;2024\n2;25%\nAll;50%\nvery late;25%\n", [0.25, 0.5, 0.25]),
+        ("Mix in May\n\nClass;2024\n2;25%\nAll;50%\nvery late;25%\n", [0.25, 0.5, 0.25]),
         ("All,2,very late\n5,5,0\n", [0.5, 0.5, 0]),
+        ("late,9\nAll,5\n2,5\nvery late,1\n", "unknown class 'late'"),
         ("name,n\nAll,500\n2,500\n", "target.csv: The prior leaves out 'very late'"),
         ("name,n\nAll,5\nall,1\n2,5\nvery late,1\n", "one class twice"),
     ],
@@ -130,6 +131,8 @@ SORTED = np.sort(RNG.normal(5e4, 1e4, N))
         ("PassengerId", RNG.choice(10**6, N, replace=False), True),
         ("code", [f"A-{i}" for i in range(N)], True),
         ("n", 10 * np.arange(N) + 5000, None),
+        ("n", np.r_[1:101, 1:201], True),
+        ("hour", np.arange(N) % 24, False),
         ("n", RNG.permutation(N), None),
         ("n", np.sort(RNG.choice(4 * N, N, replace=False)), None),
         ("patient_id", np.arange(N) // 3 * 17, None),
@@ -142,13 +145,13 @@ SORTED = np.sort(RNG.normal(5e4, 1e4, N))
     ],
 )
 def test_what_counts_as_an_identifier(name, cells, expected):
-    frame = pd.DataFrame({name: cells, "other": 0.5})
+    frame, labels = pd.DataFrame({name: cells, "other": 0.5}), np.arange(N) < 100
     if expected is None:
         with pytest.raises(InputError, match=f"'{name}' looks like an identifier"):
-            identifiers(frame, [], "")
+            identifiers(frame, labels, [], "")
     else:
-        assert identifiers(frame, [], "") == [name] * expected
-    assert identifiers(frame, [name], "") == []
+        assert identifiers(frame, labels, [], "") == [name] * expected
+    assert identifiers(frame, labels, [name], "") == []
 
 
 def test_a_running_number_is_not_trained_on_by_any_door(run):

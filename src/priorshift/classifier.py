@@ -139,7 +139,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             return self._take(WrappedModel.train(self.estimator, X, y, seed, codes, params))
         frame = as_frame(X)
         model, _ = RecipeModel.train(
-            frame, y, seed, groups=codes, unused=frame_identifiers(frame), verbose=self.verbose
+            frame, y, seed, groups=codes, unused=frame_identifiers(frame, y), verbose=self.verbose
         )
         return self._take(model)
 

@@ -54,7 +54,9 @@ def _read(options: Namespace) -> tuple[pd.DataFrame, Array, Array | None, list[s
     remedy = "if the column holds categories, name it with --text"
     frame = columns.features_of(table, [label, *ids, *by], text, numbers, remedy)
     with about(options.train):
-        found = identifiers(frame, text + numbers, "Name it with --id, or with --number or --text if it is a feature.")
+        found = identifiers(
+            frame, y, text + numbers, "Name it with --id, or with --number or --text if it is a feature."
+        )
     say(*origin(table).notes, *["Columns without a name are left out."] * ("" in table.columns))
     if found:
         say(f"Identifiers are not trained on: {listed(found)}. If one is a measurement, name it with --number.")

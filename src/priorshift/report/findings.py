@@ -135,6 +135,11 @@ class Findings:
         clear = excludes(self.adaptations[g], self.source.prior) & (self.verdicts[g] == "shifted")
         return self.share(g, int(np.argmax(self.moves[g] + 2 * np.pad(clear, (0, len(self.new_labels))))))
 
+    def label(self, g: int) -> str:
+        """A group beside a chart. A bare number needs its column's name."""
+        pairs = zip(self.groups.titles, self.groups.cells[g], strict=True)
+        return ", ".join(f"{title} {cell}" if cell.isdecimal() else cell for title, cell in pairs)
+
     def called(self, g: int) -> str:
         """A group within a sentence, such as: month 6 and site 'North'."""
         return " and ".join(

@@ -38,7 +38,7 @@ def _ranking(axes: Axes, findings: Findings, shares: list[Share]) -> None:
     axes.vlines(source, y - 0.4, y + 0.4, "black", linewidth=1, label="Source")
     _dots(axes, share, y, shares, 5)
     named = findings.several and not findings.given
-    names = [f"{_short(findings.groups.names[own.group], 20)}: " * named + _short(own.name, 20) for own in shares]
+    names = [f"{_short(findings.label(own.group), 20)}: " * named + _short(own.name, 20) for own in shares]
     axes.set_yticks(y, names, parse_math=False)
     axes.set(xlabel="Share (%)", xlim=(0, None), ylim=(len(y) - 0.5, -0.5))
     axes.set_title("The largest changes", loc="left", fontsize="medium")

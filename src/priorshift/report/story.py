@@ -81,9 +81,10 @@ def _change(findings: Findings, own: Share) -> str:
 
 
 def _moved(findings: Findings) -> Iterator[str]:
+    """The largest change, then those of other groups, the clear ones first."""
     if findings.given:  # and so alike in all groups
         findings = Findings(findings.source, findings.groups, findings.adaptations[:1], findings.saw_features)
-    first, *others = findings.largest(_NAMED * len(findings.classes))
+    first, *others = findings.largest(10 * len(findings.classes))
     if percent(first.share) == percent(first.source):
         yield "No share differs from the source's."
         return
@@ -91,7 +92,7 @@ def _moved(findings: Findings) -> Iterator[str]:
         yield "No change goes beyond chance, not even the largest:"
     yield _change(findings, first)
     named = [first.group]
-    for own in others:
+    for own in sorted(others, key=lambda own: not own.clear):
         changed = findings.verdicts[own.group] != "no evidence" and percent(own.share) != percent(own.source)
         if changed and len(named) < _NAMED and not (findings.several and own.group in named):
             named.append(own.group)

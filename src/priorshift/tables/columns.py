@@ -179,17 +179,17 @@ def features_of(
 
 
 def without_total(table: pd.DataFrame) -> pd.DataFrame:
-    """Less a last row that calls itself a total, and holds the sum of a column."""
+    """Less a last row that calls itself a total, and holds the sums of its columns."""
     last = [str(cell).strip() for cell in table.iloc[-1]]
     called = [
         j for j, cell in enumerate(last) if _TOTAL.fullmatch(cell) and (table.iloc[:, j] == table.iat[-1, j]).sum() == 1
     ]
+    sums = []
     for j in range(table.shape[1]) if called and len(table) > 2 else ():
         with suppress(InputError):
             values = parse_numbers(table.iloc[:, [j]], table.columns[j])[0]
-            if values[-1] and np.isclose(values[-1], np.nansum(values[:-1]), rtol=0.02):
-                return table.iloc[:-1]
-    return table
+            sums += [np.isclose(values[-1], np.nansum(values[:-1]), rtol=0.02)] if np.nan_to_num(values[-1]) else []
+    return table.iloc[:-1] if sums and np.mean(sums) >= 1 / 4 else table  # some columns may show their mean
 
 
 def data_rows(table: pd.DataFrame) -> pd.DataFrame:

@@ -36,7 +36,15 @@ def _numbered(values: Array) -> bool:
     return bool(enough and (in_order or neighbours >= len(steps) / 2))
 
 
-def _judged(name: str, cells: pd.Series) -> bool | None:
+def _counts_rows(values: Array, labels: Array) -> bool:
+    """From the top, or anew for each class, as when a file of each was joined."""
+    starts = np.r_[0, np.flatnonzero(np.diff(values) != 1) + 1]
+    if len(starts) > len(values) / _FEWEST or not np.isin(values[starts], (0, 1)).all():
+        return False
+    return len(set(labels[starts])) == len(starts) and bool((labels[starts[1:]] != labels[starts[1:] - 1]).all())
+
+
+def _judged(name: str, cells: pd.Series, labels: Array) -> bool | None:
     """True for an identifier, and None for what could be either."""
     rows, cells = len(cells), cells.dropna()
     numeric = cells.dtype.kind in "iuf"
@@ -47,17 +55,23 @@ def _judged(name: str, cells: pd.Series) -> bool | None:
         return True
     if _named_so(name) and distinct > max(MAX_CATEGORIES, len(cells) / 10):
         return None
-    if not numeric or distinct < 0.9 * len(cells):
-        return not numeric and distinct == len(cells)
-    values = cells.to_numpy(np.float64)
-    if len(values) == rows and values[0] in (0, 1) and (np.diff(values) == 1).all():
+    if not numeric:
+        return distinct == len(cells)
+    if len(values := cells.to_numpy(np.float64)) == rows and _counts_rows(values, labels):
         return True
-    return None if (values % 1 == 0).all() and np.abs(values).max() < 2**53 and _numbered(values) else False
+    return (
+        None
+        if distinct >= 0.9 * len(cells)
+        and (values % 1 == 0).all()
+        and np.abs(values).max() < 2**53
+        and _numbered(values)
+        else False
+    )
 
 
-def identifiers(features: pd.DataFrame, declared: Collection[str], remedy: str) -> list[str]:
+def identifiers(features: pd.DataFrame, labels: Array, declared: Collection[str], remedy: str) -> list[str]:
     """The columns that are surely identifiers, of those not ``declared`` to be features. A doubtful one is an error."""
-    judged = {str(name): _judged(str(name), cells) for name, cells in features.items() if name not in declared}
+    judged = {str(name): _judged(str(name), cells, labels) for name, cells in features.items() if name not in declared}
     found = [name for name, verdict in judged.items() if verdict]
     doubtful = [name for name, verdict in judged.items() if verdict is None] or found * (
         len(found) == features.shape[1]
@@ -68,7 +82,7 @@ def identifiers(features: pd.DataFrame, declared: Collection[str], remedy: str) 
     return found
 
 
-def frame_identifiers(frame: pd.DataFrame) -> list[str]:
+def frame_identifiers(frame: pd.DataFrame, labels: Array) -> list[str]:
     """Of a caller's frame. Its columns are features if they have no names, or the dtype float or category says so."""
     if not all(isinstance(name, str) for name in frame.columns):
         return []
@@ -77,4 +91,4 @@ def frame_identifiers(frame: pd.DataFrame) -> list[str]:
         for (name, dtype), is_text in zip(frame.dtypes.items(), text_columns(frame), strict=True)
         if isinstance(dtype, pd.CategoricalDtype) or not (is_text or dtype.kind in "iu" or _named_so(str(name)))
     ]
-    return identifiers(frame, declared, "Drop it. If it is a feature, give it the dtype float or category.")
+    return identifiers(frame, labels, declared, "Drop it. If it is a feature, give it the dtype float or category.")

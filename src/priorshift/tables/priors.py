@@ -53,9 +53,14 @@ def _long_form(table: pd.DataFrame, is_class: IsClass) -> pd.DataFrame:
     grid = cells.T if turned else cells
     rows = np.full(len(grid), table.index[0]) if turned else np.r_[table.index[0] - 1, table.index]
     amounts = [i for i in amounts if grid[0, i]] or amounts  # an exported index has no name
-    title, *_ = labels = grid[:, j]
-    starts = title and all(map(_AMOUNT.fullmatch, grid[0, amounts]))
-    headed = not starts or not (is_class(title) or (title.lower() not in _TITLES and sum(map(is_class, labels)) < 2))
+    title, amounts_above = grid[0, j], set(grid[0, amounts])
+    unnamed = amounts_above <= {"0"} or (title, amounts_above, len(grid) > 2) == (
+        "0",
+        {"1"},
+        True,
+    )  # pandas numbers them
+    is_title = not title or title.lower() in _TITLES or unnamed
+    headed = not all(map(_AMOUNT.fullmatch, amounts_above)) or (is_title and not (title and is_class(title)))
     names = ["class", *(["share"] if len(amounts) == 1 else [f"amount {i + 1}" for i in range(len(amounts))])]
     long = pd.DataFrame(grid[:, [j, *amounts]], rows, names, dtype="str").iloc[int(headed) :]
     long.attrs = {"origin": replace(file, typed=names if file.typed or file.is_parquet else ())}

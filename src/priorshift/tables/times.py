@@ -1,4 +1,4 @@
-"""Read names as times: dates, weeks, months and quarters in their common spellings, with English names of months."""
+"""Read names as times: dates, weeks, months and quarters in their common spellings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,9 +8,26 @@ import pandas as pd
 
 from priorshift.core.arrays import Array
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_DAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_MONTH, _DAY = ({name[:n]: i for i, name in enumerate(own) for n in range(3, 10)} for own in (_MONTHS, _DAYS))
+_NAMES = [  # English first, then German, French, Spanish, Italian and Portuguese
+    "january januar janvier enero gennaio janeiro",
+    "february februar février febrero febbraio fevereiro",
+    "march märz mrz mars marzo março",
+    "april avril abril aprile",
+    "may mai mayo maggio maio",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+]
+_MONTHS = [names[:3] for names in _NAMES]
+_DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_MONTH, _DAY = (
+    {name[:n]: i for i, names in enumerate(own) for name in names.split() for n in range(3, 11)}
+    for own in (_NAMES, _DAYS)
+)
 _CLOCK = re.compile(r"(?:(?<=\d)t|\b)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d(?::?\d\d)?)?)$")
 _CODE = re.compile(r"-.*|\d*\.\d+|\d\d?-\d\d?|(?!\d\d\.\d\d\.)\d+\.\d+\.\d\d?")  # a decimal, a range or a version
 _YEAR = r"((?:19|20)\d\d)"
@@ -34,7 +51,7 @@ def _parts(name: str) -> tuple[str, str]:
     tokens = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", date))
     if dotted := re.match(r"\d\d?\.(0?[1-9]|1[0-2])\.", date):  # with points, the day comes first
         tokens[1] = _MONTHS[int(dotted[1]) - 1]
-    words = " ".join(_MONTHS[_MONTH[own]][:3] if own in _MONTH else own for own in tokens if own not in _DAY)
+    words = " ".join(_MONTHS[_MONTH[own]] if own in _MONTH else own for own in tokens if own not in _DAY)
     for pattern, replacement in _REWRITTEN.items():
         words = found.expand(replacement).strip() if (found := re.fullmatch(pattern, words)) else words
     if found := re.fullmatch(r"(\d{4}) (q [1-4]|h [12])", words):

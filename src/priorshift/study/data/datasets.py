@@ -93,7 +93,7 @@ def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) 
     _check(name, entry, str(path), features.shape, labels.value_counts().tolist())
     with about(path):
         remedy = f"List it in data.{name}.ignore, or in `numbers` or `text` if it is a feature."
-        features = features.drop(columns=identifiers(features, text + measured, remedy))
+        features = features.drop(columns=identifiers(features, labels.to_numpy(), text + measured, remedy))
     classes = _kept_classes(name, entry, labels.value_counts())
     kept = labels.isin(classes).to_numpy()
     numbers, categories = numbers_and_text(features[kept], text_columns(features))
