@@ -1,19 +1,26 @@
 """The documents' examples run, their links lead somewhere, and their figures are the committed ones."""
 
 import doctest
+import json
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+import yaml
+from snakemake.cli import get_argument_parser, parse_config
 from threadpoolctl import threadpool_limits
 
 import priorshift
 from priorshift.cli.main import main
+from priorshift.cli.study import for_snakemake
+from priorshift.study.planning.plan import Plan
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text()
@@ -25,12 +32,24 @@ def block(text, language, containing):
     return code
 
 
+def assert_shown(expected, output):
+    """Each line but an ellipsis is a line of the output. Its figures may differ as on another processor."""
+    figures = re.compile(r"\d+(?:\.\d+)?")
+
+    def parts(line):
+        return figures.sub("#", re.sub("--+", "-", line)).split(), [float(own) for own in figures.findall(line)]
+
+    found = [parts(line) for line in output.splitlines()]
+    for line in set(expected.splitlines()) - {"..."}:
+        words, values = parts(line)
+        assert (words, pytest.approx(values, rel=0.05, abs=0.01)) in found, line
+
+
 def test_the_readmes_python_example(capsys):
     code = block(README, "python", "PriorShiftClassifier")
     assert len(code.splitlines()) <= 10
     exec(code, {})
-    before, after = map(float, re.findall(r"0\.\d+", capsys.readouterr().out))
-    assert after > before
+    assert_shown(block(README, "text", "before"), capsys.readouterr().out)
 
 
 def test_the_readmes_shell_example(tmp_path):
@@ -39,7 +58,7 @@ def test_the_readmes_shell_example(tmp_path):
     script = block(README, "sh", "priorshift fit")
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "The class mix has shifted" in done.stdout
+    assert_shown(block(README, "text", "The class mix"), done.stdout)
     predictions, truth = pd.read_csv(tmp_path / "predictions.csv"), pd.read_csv(tmp_path / "new.csv")
     assert (predictions["prediction"] == truth["class"]).mean() > 0.85
 
@@ -56,6 +75,7 @@ def test_the_worked_example(tmp_path, monkeypatch):
     mixes = pd.read_csv("mixes.csv").set_index(["month", "class"])
     truth = names["flights"].groupby("month")["class"].value_counts(normalize=True)[mixes.index]
     assert (mixes["known"] == 20).all()
+    assert "What moved" in Path("page.html").read_text()
     assert truth.between(mixes["low"], mixes["high"]).mean() > 0.85
     assert (truth - mixes["share"]).abs().mean() < 0.05
 
@@ -81,9 +101,62 @@ def test_the_docstrings_examples(name):
 
 def test_the_readmes_table_is_the_reference():
     rows = [line for line in README.splitlines() if line.startswith("|") and re.search(r"±|\[[+-]", line)]
-    reference = "".join(path.read_text() for path in ROOT.glob("results/reference/*/accuracy.md"))
+    reference = "".join(path.read_text() for path in ROOT.glob("results/reference/*/*.md"))
     assert rows
     assert [row for row in rows if "".join(row.split()) not in "".join(reference.split())] == []
+
+
+@pytest.mark.parametrize(
+    "claim", README.split("\n## Where it wins")[1].split("\n## ")[0].split("\n**")[1:], ids=lambda claim: claim[1:12]
+)
+def test_the_readmes_figures_are_in_the_results_that_it_links(claim):
+    reference = "".join((ROOT / path).read_text() for path in re.findall(r"\((results/[^)]*)\)", claim))
+    figures = set(re.findall(r"\d+\.\d+", claim))
+    assert figures and figures <= set(re.findall(r"\d+\.\d+", reference))
+
+
+def test_all_reference_results_are_of_one_commit():
+    made = [json.loads(path.read_text()) for path in ROOT.glob("results/reference/*/provenance.json")]
+    assert len(made) == len([*ROOT.glob("results/reference/*/")])
+    assert {(own["commit"], own["modified"]) for own in made} == {(made[0]["commit"], False)}
+    assert made[0]["commit"][:7] in (ROOT / "results/reference/README.md").read_text()
+
+
+def test_the_python_reference_is_the_docstrings():
+    page = runpy.run_path(ROOT / "docs/make_api.py")["page"]()
+    assert page == (ROOT / "docs/api.md").read_text(), "Run python docs/make_api.py"
+    assert all(f"## {name}\n" in page for name in priorshift.__all__)
+
+
+def study_commands():
+    """Less those with a placeholder in capitals, and the one that test_leaderboard.py runs with its files."""
+    for page in PAGES:
+        for found in re.findall(
+            r"(?:^|`)(?:\./run|snakemake|priorshift study) ([^`#\n]*)",
+            page.read_text().replace("\\\n", ""),
+            re.MULTILINE,
+        ):
+            if not re.search(r"\b[A-Z]+\b|^test|^\[", found) and (page.name, "mine.yaml" in found) != (
+                "extending.md",
+                True,
+            ):
+                yield pytest.param(page, shlex.split(found), id=found.strip())
+
+
+@pytest.mark.parametrize(("page", "words"), [*study_commands()])
+def test_a_command_of_the_study_has_valid_flags_settings_and_targets(monkeypatch, page, words):
+    monkeypatch.chdir(ROOT)
+    options = get_argument_parser().parse_args(for_snakemake(words))
+    config = parse_config(options.config)
+    for file in options.configfile or []:
+        config |= yaml.safe_load(
+            Path(file).read_text() if Path(file).exists() else block(page.read_text(), "yaml", "study:")
+        )
+    plan, rules = Plan(ROOT, config), "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    for name in [*options.targets, *(options.until or []), *(options.forcerun or [])]:
+        rule = re.sub(r"results/\w+/(\w+)/.*", r"\1", name)
+        assert name in plan.targets or f"rule {rule}:" in rules
+    assert not options.profile or Path(*np.atleast_1d(options.profile)).is_dir()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
