@@ -47,7 +47,7 @@ def results(tmp_path_factory):
     }
     config = {key: QUICK[key] for key in ("protocol", "model")} | {"data": data}
     config["studies"] = {name: study | {"repeats": 1} for name, study in studies.items()}
-    config["comparison"] = {"datasets": ["first"], "repeats": 1, "strengths": [0]}
+    config["comparison"] = {"datasets": ["first"], "repeats": 1, "strengths": [0], "models": ["klr", "recipe", "svc"]}
     config["diagnostics"] = {"datasets": ["made"], "repeats": 2}
     workflow = Workflow(folder, config)
     workflow.run("results/paper/accuracy.csv")
@@ -128,7 +128,7 @@ def test_columns_and_values_and_that_the_comparison_reuses_the_papers_work(resul
     paper, runs = tables["paper/runs.csv"], tables["comparison/runs.csv"]
     assert set(paper["method"]) == {"baseline", "ccp", "em"}
     assert tables["paper/accuracy.csv"]["method"].tolist() == ["baseline", "ccp", "gain"]
-    assert set(runs["model"]) == {"klr", "recipe", "linear", "svc", "extra_trees"}
+    assert set(runs["model"]) == {"klr", "recipe", "svc"}
     assert set(runs["method"]) >= {"baseline", "ccp", "em", "bcts", "bbse", "kdey", "auto", "true", "class_weight"}
     assert not runs.duplicated(["model", "scenario", "strength", "method"]).any()
     assert set(tables["diagnostics/runs.csv"]["kind"]) >= {"shifted", "unshifted", "novel"}

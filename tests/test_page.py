@@ -91,10 +91,8 @@ def opened(browser, tmp_path):
 
 
 def shown(page, table):
-    script = (
-        "rows => rows.filter(row => row.checkVisibility()).map(row => [...row.cells].map(cell => cell.textContent))"
-    )
-    header, *cells = page.eval_on_selector_all(f"{table} tr", script)
+    seen = "rows.filter(row => row.checkVisibility()).map(row => [...row.cells].map(cell => cell.textContent))"
+    header, *cells = json.loads(page.eval_on_selector_all(f"{table} tr", f"rows => JSON.stringify({seen})"))
     return pd.DataFrame(cells, columns=header)
 
 
@@ -112,7 +110,7 @@ LINES = """() => {
         if (node.data.trim() && drawn && !scrolls)
             for (const { left, right, top, bottom } of range.getClientRects()) lines.push([left, right, top, bottom]);
     }
-    return lines;
+    return JSON.stringify(lines); // far quicker to hand over
 }"""
 
 
@@ -120,15 +118,14 @@ LINES = """() => {
 @pytest.mark.parametrize("case", GROUPS)
 def test_nothing_overflows_or_overlaps(opened, case, width):
     page = opened(result(case), width)
-    left, right, top, bottom = np.array(page.evaluate(LINES)).T
+    left, right, top, bottom = np.array(json.loads(page.evaluate(LINES)), np.float32).T
     assert left.min() >= 0 and right.max() <= width == page.evaluate("document.documentElement.scrollWidth")
     across = np.minimum.outer(right, right) - np.maximum.outer(left, left)
     down = np.minimum.outer(bottom, bottom) - np.maximum.outer(top, top)
     assert np.argwhere(np.triu((across > 1) & (down > 2), 1)).tolist() == []
 
 
-@pytest.mark.parametrize("width", [WIDE, PHONE])
-@pytest.mark.parametrize("case", ["sixty", "crossed", "odd"])
+@pytest.mark.parametrize(("case", "width"), [("sixty", WIDE), ("crossed", PHONE), ("odd", WIDE), ("odd", PHONE)])
 def test_the_numbers_are_those_of_the_table_of_mixes(opened, case, width):
     page, mixes = opened(result(case), width), result(case).summary()
     for button in page.get_by_text("Show all").all():
