@@ -129,17 +129,12 @@ def test_the_python_reference_is_the_docstrings():
 
 
 def study_commands():
-    """Less those with a placeholder in capitals, and the one that test_leaderboard.py runs with its files."""
     for page in PAGES:
-        for found in re.findall(
-            r"(?:^|`)(?:\./run|snakemake|priorshift study) ([^`#\n]*)",
-            page.read_text().replace("\\\n", ""),
-            re.MULTILINE,
-        ):
-            if not re.search(r"\b[A-Z]+\b|^test|^\[", found) and (page.name, "mine.yaml" in found) != (
-                "extending.md",
-                True,
-            ):
+        text = page.read_text().replace("\\\n", "")
+        for found in re.findall(r"(?:^|`)(?:\./run|snakemake|priorshift study) ([^`#\n]*)", text, re.MULTILINE):
+            is_command = not re.search(r"\b[A-Z]+\b|^test|^\[", found)  # and no pattern with placeholders
+            run_elsewhere = page.name == "extending.md" and "mine.yaml" in found  # by test_leaderboard.py
+            if is_command and not run_elsewhere:
                 yield pytest.param(page, shlex.split(found), id=found.strip())
 
 
