@@ -1,11 +1,10 @@
-# fetch -> split -> fit -> weigh -> score -> aggregate -> summaries
-# A leaderboard has draw -> estimate in place of weigh -> score.
+# fetch -> split -> fit -> draw -> weigh -> score -> aggregate -> summaries
 #
-# results/data/{dataset}.npz                                    shared by all studies
-# results/{study}/{stage}/{dataset}/{repeat}-{split}.*          one job; `fit` here is the paper's model
-# results/{study}/fit/{dataset}/{repeat}-{split}/{model}.npz    any model
-# results/{study}/estimate/{dataset}/{model}/{method}.json      one method of a leaderboard
-# results/{study}/runs.csv, accuracy.*, sample_size.*, ...      what people read
+# results/data/{dataset}.npz                                       shared by all studies
+# results/{study}/{stage}/{dataset}/{repeat}-{split}.npz           one job; `fit` here is the paper's model
+# results/{study}/fit/{dataset}/{repeat}-{split}/{model}.npz       any model
+# results/{study}/{stage}/{dataset}/{repeat}-{split}/{methods}.*   the built-in methods, or one of a user's
+# results/{study}/runs.csv, {page}.md, {figure}.png, ...           what people read
 # logs/{rule}/...
 #
 # With `study=NAME`, a built-in target's {study} is NAME/{target}.
@@ -23,23 +22,20 @@ report: "workflow/report/opening.rst"
 
 rule all:
     input:
-        plan.studies[config["study"]].goals(),
+        goals(config["study"]),
 
 
-for name, folder in plan.targets.items():
+# A study that has a rule's name is built as the default target alone.
+for name in plan.folders.keys() - {"all", "fit_model", "verdict", *(file.stem for file in ROOT.glob("scripts/*.py"))}:
 
     rule:
         name:
             name
         input:
-            plan.studies[folder].goals(),
+            goals(plan.folders[name]),
 
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/model.smk"
 include: "workflow/rules/summary.smk"
-include: "workflow/rules/leaderboard.smk"
-include: "workflow/rules/evidence.smk"
-include: "workflow/rules/diagnostics.smk"
-include: "workflow/rules/theory.smk"
-include: "workflow/rules/benchmark.smk"
+include: "workflow/rules/experiments.smk"

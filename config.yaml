@@ -20,16 +20,22 @@ local_data: null
 openml_server: https://www.openml.org/api/v1/xml
 download_timeout: 15 # seconds of silence before a try is given up; there are three tries
 
-# Each study is also a target. What a study leaves out, it takes from the study that its `kind` names.
-# With `datasets`, your entry replaces ours of its name.
+# Each study is also a target. What a study leaves out, it takes from the study that its `kind` names, and then from
+# `paper`. With `datasets`, your entry replaces ours of its name. A study may have a `protocol` of its own, and a list
+# in place of a size is a sweep. docs/extending.md says which keys each kind takes.
 studies:
   paper:
     datasets: [dionis, gas_sensor, satimage]
     repeats: 10
+    scenarios: [long_tailed, domain_adaptation, transfer]
     models: [klr] # built-in names, or your own as file.py:name; docs/extending.md lists them
     estimators: null # likewise, beside Baseline and CCP; null adds EM to runs.csv alone
     calibration: [none] # or ts or bcts, before every estimator and on the probabilities that are scored
-    scenarios: [long_tailed, domain_adaptation, transfer]
+    metrics: [accuracy] # a table each; the figure has the first
+    against: null # the model or method, or one of each, that differences are from; null is the first
+    shifts: null # the laws of the targets' shares in domain adaptation; null is the poster's
+    source_rows: null # at most
+    auxiliary_size: null # transfer's labelled rows, in all; null is the data set's n_s, or a size that it allows
     sweeps: [n_p, n_q, n_s] # and shift
     sweep_repeats: null # sweep only the first so many repeats; null is all
   quickstart:
@@ -47,13 +53,15 @@ studies:
     repeats: 5
     models: [klr, recipe, linear, extra_trees, boosting]
     estimators: [ccp, auto]
-    source_rows: 1000 # at most
+    source_rows: 1000
+    sweeps: []
   field:
     kind: field # real groups as targets; each data set needs a `group`
     datasets: [flights, hpc_data, visibility, gas_sensor, heart, insects, shoppers, weather]
     repeats: 5
     models: [recipe]
     estimators: [auto, bcts]
+    metrics: [accuracy, cross_entropy, prior_error, covered, width, warning]
     source_rows: 1500
     known: [0, 5, 20, 100] # random labels a group, in a sweep of their own
     draws: 2 # of those labels, in each repeat
@@ -61,6 +69,7 @@ studies:
     kind: leaderboard # predict once, draw many targets, and run every estimator on each
     datasets: [cifar10, mnist, 20news, imdb]
     repeats: 10 # splits into labelled rows and a pool
+    scenarios: [domain_adaptation]
     labelled: 0.5 # of each class
     models: [linear] # for data sets that have features, trained on the labelled rows
     source_rows: 2000 # at most, for these
@@ -69,8 +78,7 @@ studies:
     shifts: [{dirichlet: [0.1, 1, 10]}, {tweak_one: [0.9]}] # also none, or your own as file.py:name
     calibration: [none, bcts]
     estimators: [em, cpm, bcts, bbse, rlls, pacc, {use: kdey, bandwidth: [0.03, 0.1, 0.3]}, auto]
-    metrics: [mae, weight_mse, accuracy, cross_entropy] # a table each; the figure has the first
-    against: null # the method that the others are tested against; null is the first
+    metrics: [mae, weight_mse, accuracy, cross_entropy]
   quick_leaderboard:
     kind: leaderboard
     datasets: [satimage_uci, letter]
@@ -84,6 +92,7 @@ studies:
     datasets: [academic_success, chess, cmc, connect4, digits, dry_bean, hand_digits, image_seg, letter, mhr,
                nursery, obesity, page_block, phishing, satimage_uci, waveform, yeast]
     repeats: 1
+    scenarios: [domain_adaptation]
     models: [linear, recipe]
     estimators: [em, auto]
     source_rows: 25000
@@ -93,6 +102,7 @@ studies:
     shifts: [{dirichlet: [1]}]
     metrics: [mae]
 
+# For all studies that have a use for them.
 protocol:
   seed: 0
   concentration: 1 # of the Dirichlet law of skewed shares; lower is more skewed
@@ -104,6 +114,7 @@ protocol:
   fractions: [0.2, 0.4, 0.6, 0.8, 1] # of the table's n_p, n_q or n_s, in a sweep
   strengths: [0, 0.5, 1, 1.5, 2] # of the shift, in its sweep: 0 is none, and 1 is the table's
 
+# The parameters of the model `klr`.
 model:
   kernel: rbf # rbf, laplacian or linear
   # The search goes on past either end of these lists while that helps. A list of one value fixes it.
@@ -117,19 +128,25 @@ model:
   max_iter: 1000
   truncation: 1.0e-8 # the smallest probability
 
-# The target `comparison`: rival models and estimators on the splits and fits of `paper`.
+# The target `comparison`: rival models and estimators on the splits of `paper`.
 comparison:
   datasets: [satimage, gas_sensor, letter]
   repeats: 10
   models: [klr, recipe, linear, svc, extra_trees]
   estimators: [ccp, em, bcts, bbse, kdey, auto]
-  calibration: [none]
+  metrics: [accuracy, balanced_accuracy, cross_entropy, calibration_error, prior_error, source_error, seconds]
+  against: [klr, ccp]
+  sweeps: []
   strengths: [0, 0.25, 0.5, 0.75] # weaker shifts, as fractions of the way from no shift to the protocol's
 
 # The target `diagnostics`: how often intervals cover, and tests fire. A repeat is a new source sample.
 diagnostics:
   datasets: [satimage, gas_sensor, letter, academic_success, hypothyroid, nursery, obesity, categories, wide_200, wide_500]
   repeats: 12
+  scenarios: [domain_adaptation, transfer]
+  models: [recipe, undersampled, weighted, overconfident]
+  estimators: [auto, ccp, platt]
+  metrics: [accuracy, cross_entropy]
   novel_share: 0.2 # of a class that the source lacks
   novel_repeats: 12 # repeats that also withhold a class, taking the classes in turn
 
@@ -154,8 +171,8 @@ benchmark:
 #   encoding, sheet and spellings (as the command line's options of those names),
 #   classes (a list, or a number for the first so many), local_name (its file's stem under local_data),
 #   expect (what the whole file must hold), sizes (derived from the data where left out).
-# A leaderboard also takes a model's outputs: `probabilities` or `logits`, with `labels` or a `label` column, and
-# optionally `source_prior` and the columns' `classes`. docs/extending.md has the formats.
+# A leaderboard or a field study also takes a model's outputs: `probabilities` or `logits`, with `labels` or a `label`
+# column, and optionally `source_prior` and the columns' `classes`. docs/extending.md has the formats.
 data:
   dionis:
     title: Dionis

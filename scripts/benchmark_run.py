@@ -8,8 +8,7 @@ from priorshift.study.job import logged
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    result = run(
-        snakemake.wildcards.case, read_arrays(snakemake.input.data), snakemake.params.settings, snakemake.threads
-    )
-    write_json(snakemake.output.timings, result, indent=None)
+with logged(snakemake):
+    data = read_arrays(snakemake.input.data)
+    result = run(snakemake.wildcards.case, data, snakemake.params.study, snakemake.threads)
+    write_json(snakemake.output.scores, {"runs": [result]}, None)

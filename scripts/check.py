@@ -1,6 +1,5 @@
 """Rule check: fail, once the summaries have the other methods, if a user's method or metric failed."""
 
-from pathlib import Path
 from typing import Any
 
 from priorshift._utils.errors import InputError
@@ -9,13 +8,7 @@ from priorshift.study.job import logged
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    failures: dict[str, str] = {}
-    for path in snakemake.input.results:
-        if (job := read_json(path))["failures"]:
-            failures = job["failures"] | failures
-            for file in (path, *job.get("made_from", [])):  # so that the next run tries again
-                Path(file).unlink(missing_ok=True)
-    if failures:
+with logged(snakemake):
+    if failures := read_json(snakemake.input.failures):
         raise InputError("\n".join([*failures.values(), "The summaries have all the other results."]))
     write_text(snakemake.output[0], "")

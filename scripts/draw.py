@@ -1,26 +1,15 @@
-"""Rule draw: each repeat's pool to the rows of its targets, for every shift."""
+"""Rule draw: labels to the rows of each target. All models and methods get the same ones."""
 
 from typing import Any
 
-import numpy as np
-
-from priorshift._utils.files import read_arrays, write_arrays
-from priorshift.core.arrays import stream
+from priorshift._utils.registry import outside
 from priorshift.study.digests import noting_imports
+from priorshift.study.engine.drawing import draw_targets
+from priorshift.study.engine.storage import load_dataset, save
 from priorshift.study.job import logged
-from priorshift.study.leaderboard.shifts import shifts_of
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    settings, data = snakemake.params.settings, read_arrays(snakemake.input.data)
-    shifts, targets = list(shifts_of(settings["shifts"])), []
-    with noting_imports(filter(None, (shift.plugin for shift in shifts))):
-        for repeat, split in enumerate(map(read_arrays, snakemake.input.splits)):
-            counts = data.get("source_prior", np.bincount(split["source_labels"]))
-            for shift in shifts:
-                rng = stream(settings["seed"], "draw", snakemake.wildcards.dataset, repeat, shift.name)
-                shape = settings["bags"], settings["bag_size"]
-                targets.append(shift.targets(data["labels"], split, counts / counts.sum(), *shape, rng))
-    rows = np.array(targets, np.int32).reshape(-1, len(shifts), *shape)
-    write_arrays(snakemake.output.targets, {"rows": rows, "shifts": np.array([shift.name for shift in shifts])})
+with logged(snakemake), noting_imports(outside("shift", given) for given in snakemake.params.shifts):
+    data = load_dataset(snakemake.input.data, "numbers", "text")
+    save(snakemake.output.targets, draw_targets(snakemake.params.design, data, snakemake.params.setups))

@@ -1,17 +1,16 @@
-"""Rule figures: the tidy tables to PNG and PDF."""
+"""Rule figures: the tidy tables to one figure, as PNG and PDF."""
 
+from pkgutil import resolve_name
 from typing import Any
 
-from priorshift.study.job import logged
-from priorshift.study.summaries import figures
-from priorshift.study.summaries.style import save
-from priorshift.study.tidy import read_records
+from priorshift.study.job import Message, logged
+from priorshift.study.summaries.results import Results
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    runs, classes = read_records(snakemake.input.runs), read_records(snakemake.input.classes)
-    out, titles = snakemake.output, snakemake.params.titles
-    save(figures.sample_size(runs, titles), [out.sample_size, out.sample_size_pdf])
-    save(figures.class_mixes(classes, titles), [out.class_mixes, out.class_mixes_pdf])
-    save(figures.weights(classes, titles), [out.weights, out.weights_pdf])
+with logged(snakemake):
+    params, output = snakemake.params, snakemake.output
+    resolve_name(f"priorshift.study.summaries.{params.summary[0]}")(Results(snakemake.input, **params.study)).save(
+        output
+    )
+    Message("figure", output.png).post()

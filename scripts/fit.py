@@ -1,16 +1,18 @@
-"""Rule fit: features and a split to the paper's model's posteriors."""
+"""Rules fit and fit_model: features and splits to one model's fits."""
 
 from typing import Any
 
-from priorshift._utils.files import read_arrays, write_arrays
+from priorshift.study.digests import noting_imports
+from priorshift.study.engine.fitting import fit
+from priorshift.study.engine.storage import load, load_dataset, save
 from priorshift.study.job import logged
-from priorshift.study.models import klr
-from priorshift.study.stages.fitting import fit_split, job_seed
+from priorshift.study.models._task import Fit
+from priorshift.study.samples import Split
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    params = snakemake.params
-    features, split = read_arrays(snakemake.input.data, "numbers", "text"), read_arrays(snakemake.input.split)
-    seed = job_seed(params.seed, snakemake.wildcards)
-    write_arrays(snakemake.output.fit, fit_split(klr.train, features, split, params.sweeps, params.settings, seed))
+with logged(snakemake), noting_imports([snakemake.params.model.entry]):
+    files, params = snakemake.input, snakemake.params
+    data, splits = load_dataset(files.data, "labels"), load(files.splits, Split)
+    earlier = load(files.earlier, Fit) if files.get("earlier") else []
+    save(snakemake.output.fits, fit(params.model, data, splits, params.hold_out, earlier))

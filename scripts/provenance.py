@@ -8,7 +8,6 @@ from priorshift.study.provenance import provenance
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
+with logged(snakemake):
     data = {name: origin for path in snakemake.input.origins for name, origin in read_json(path).items()}
-    params = snakemake.params
-    write_json(snakemake.output.provenance, provenance(params.settings, data, params.stages, params.plugins))
+    write_json(snakemake.output.provenance, provenance(data=data, **snakemake.params.study))

@@ -1,20 +1,16 @@
-"""Rule table: runs.csv to the accuracy table."""
+"""Rules table and verdict: the tidy tables to one page of tables, in each format."""
 
+from pkgutil import resolve_name
 from typing import Any
 
-from priorshift._utils.files import write_text
-from priorshift.study.job import logged
-from priorshift.study.summaries import table
-from priorshift.study.summaries.pages import write_pages
-from priorshift.study.tidy import read_records
+from priorshift.study.job import Message, logged
+from priorshift.study.summaries.results import Results
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    runs, titles = read_records(snakemake.input.runs), snakemake.params.titles
-    summary = table.summarise(runs, read_records(snakemake.input.poster), titles)
-    classes = read_records(snakemake.input.classes)
-    note = table.caption(runs, titles) + table.thin_tests(classes, titles) + table.milder_shifts(classes, titles)
-    label = f"accuracy-{snakemake.wildcards.study}"
-    write_pages([table.accuracy_table(summary, titles, note, label)], snakemake.output)
-    write_text(snakemake.output.csv, table.as_csv(summary))
+with logged(snakemake):
+    params, output = snakemake.params, snakemake.output
+    page = resolve_name(f"priorshift.study.summaries.{params.summary[0]}")(Results(snakemake.input, **params.study))
+    page.write(snakemake.wildcards.page, output)
+    if said := page.markdown() if params.printed else "\n".join(page.headlines):
+        Message("table", f"\n{output.markdown}\n\n{said}").post()

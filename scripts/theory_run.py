@@ -8,5 +8,5 @@ from priorshift.study.theory.experiments import run
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    write_json(snakemake.output.scores, {"runs": run(snakemake.wildcards.experiment, snakemake.params.settings)}, None)
+with logged(snakemake):
+    write_json(snakemake.output.scores, {"runs": run(snakemake.wildcards.case, snakemake.params.settings)}, None)

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 import yaml
+from priorshift.study.planning.forecast import check_disk, job_costs
 from samples import table
 from snakemake.cli import parse_config
 from workflow_runner import ROOT
@@ -15,7 +16,6 @@ from priorshift.cli.study import for_snakemake
 from priorshift.recipe.landmarks import EXACT_ROWS
 from priorshift.study.planning.checks import check
 from priorshift.study.planning.config import as_spelt, shipped
-from priorshift.study.planning.forecast import check_disk, job_costs
 from priorshift.study.planning.names import SECTIONS
 from priorshift.study.planning.plan import Plan
 from priorshift.study.planning.resources import fit_threads, local_resources, memory_mb

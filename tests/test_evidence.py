@@ -5,13 +5,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from priorshift.study.data.natural import draw_bags
+from priorshift.study.leaderboard.shifts import Shift
 from samples import gaussian_rows, table
 from workflow_runner import QUICK, Workflow
 
 from priorshift.core.arrays import stream
 from priorshift.study.data import natural
-from priorshift.study.data.natural import draw_bags
-from priorshift.study.leaderboard.shifts import Shift
 
 MONTHS = {"Mar": 20, "Jan": 100, "Feb": 60, "Apr": 110, "May": 10, "Jun": 30}
 shares_a_run = pytest.mark.xdist_group("evidence")

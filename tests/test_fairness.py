@@ -6,6 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from priorshift.study.leaderboard.estimating import scored, stored_fit
+from priorshift.study.leaderboard.shifts import Shift
+from priorshift.study.stages import scoring
+from priorshift.study.stages.calibrating import calibrated
+from priorshift.study.stages.weighing import Weighing
 from samples import stored_outputs
 from test_config import checked
 from workflow_runner import ROOT
@@ -14,12 +19,7 @@ from priorshift.adaptation.calibration import Calibration
 from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.core.arrays import class_shares, stream
 from priorshift.study.data import natural, splits
-from priorshift.study.leaderboard.estimating import scored, stored_fit
-from priorshift.study.leaderboard.shifts import Shift
 from priorshift.study.metrics import METRICS
-from priorshift.study.stages import scoring
-from priorshift.study.stages.calibrating import calibrated
-from priorshift.study.stages.weighing import Weighing
 from priorshift.study.summaries import comparison, departures, figures, quantification, survey
 from priorshift.study.summaries.pages import as_markdown
 from priorshift.study.tidy import SCENARIOS, read_records

@@ -6,6 +6,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from priorshift.study.leaderboard import figure, ranks, table
+from priorshift.study.leaderboard.board import Board
 from pypdf import PdfReader
 from samples import stored_outputs
 from scipy.stats import wilcoxon
@@ -14,8 +16,6 @@ from test_docs import block
 from workflow_runner import ROOT
 
 from priorshift._utils.errors import InputError
-from priorshift.study.leaderboard import figure, ranks, table
-from priorshift.study.leaderboard.board import Board
 from priorshift.study.methods import methods_of
 from priorshift.study.metrics import METRICS
 from priorshift.study.summaries.pages import as_latex, as_markdown

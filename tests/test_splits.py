@@ -3,6 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from priorshift.study.data.sizes import apportion, classes_kept, settle
+from priorshift.study.data.splits import with_strengths
+from priorshift.study.stages import scoring
+from priorshift.study.stages.fitting import fit_split, with_posteriors
+from priorshift.study.stages.weighing import Weighing
 from samples import blobs
 from workflow_runner import ROOT
 
@@ -11,14 +16,9 @@ from priorshift._utils.errors import InputError
 from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.core.arrays import class_shares, stream
 from priorshift.study.data import splits
-from priorshift.study.data.sizes import apportion, classes_kept, settle
-from priorshift.study.data.splits import with_strengths
 from priorshift.study.models import klr
 from priorshift.study.models._task import Task
 from priorshift.study.planning.plan import Plan
-from priorshift.study.stages import scoring
-from priorshift.study.stages.fitting import fit_split, with_posteriors
-from priorshift.study.stages.weighing import Weighing
 from priorshift.tables.encoding import encoded
 
 CONFIG = Plan(ROOT, {}).config

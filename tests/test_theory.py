@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from priorshift.study.theory.report import slope
 from reference_klr import ascend_dual, descend_primal, dual_value, primal_value
 from samples import blobs
 from scipy.special import expit
@@ -10,7 +11,6 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from priorshift import KernelLogisticRegression
 from priorshift.core.arrays import cross_entropy
 from priorshift.study.theory.families import FAMILIES
-from priorshift.study.theory.report import slope
 from priorshift.weights import reweight
 
 SHARES = np.array([0.15, 0.25, 0.6])

@@ -1,48 +1,143 @@
-# The kinds of study: how a repeat is split, the columns of runs.csv, and the files that people read.
-# A kind with splits also has a column for every metric.
-# With `ceiling` the true weights are scored as one more method. A kind without splits has a rule <kind>_run,
-# and `runs` names its jobs, each with its data set if it has one.
+# The kinds of study. A design without an entry here is a kind too, with a leaderboard's tables and figure.
+#
+# design          its file in study/designs/
+# pages, figures  what people read, each with its function in study/summaries/ and its caption.
+#                 The first page is printed when the run ends
+# settings        of the design, which a config cannot change
+# leading         models or estimators that always run, and come first
+# rivals          methods that join where labels are known
+# unlisted        methods for runs.csv alone, where the study names no estimators
+# parameters      of built-in models
+# ceilings        answers that see the labels: the `true` shares, and the `best` bias
+# assessed        work out each method's intervals and tests, whatever the metrics
+# held_out        make out-of-fold posteriors whatever the methods, so that a new one refits nothing
+# all_classes     classes.csv has every method, and not only the first
+# cases           of a kind without a design: the jobs of its rule <kind>_run, each with its data set
 paper:
-  splits: [skewed, balanced]
-  columns: [dataset, repeat, scenario, method, sweep, n_p, n_q, n_s, accuracy, cross_entropy, converged, residual, C,
-            gamma, duality_gap, model, shift]
-  outputs: [runs.csv, classes.csv, verdict.md, accuracy.md, accuracy.csv, accuracy.tex, sample_size.png,
-            sample_size.pdf, class_mixes.png, class_mixes.pdf, weights.png, weights.pdf]
+  design: poster
+  leading: {estimators: [ccp]}
+  unlisted: [em]
+  pages:
+    accuracy:
+      - paper:accuracy_page
+      - Test accuracy without correction (Baseline) and with it (CCP), as mean and standard deviation over repeats, and
+        the paired gain with its 95% interval. Rows marked "reported, on other splits" are the poster's.
+    verdict:
+      - verdict:verdict_page
+      - CCP's gain over Baseline and the effect of the sample sizes, with 95% intervals. On the poster's data sets, its
+        figures stand beside ours.
+    differences: &differences
+      - tables:differences_page
+      - Each model and method against the one that `against` names, paired, with 95% intervals.
+  figures:
+    sample_size:
+      - paper:sample_size_figure
+      - The first metric against the number of source, unlabelled and auxiliary rows. Bands are 95% intervals of the
+        mean over repeats, and a thin line is one repeat. The methods share their splits, so their difference is more
+        certain than the bands suggest.
+    class_mixes:
+      - paper:class_mixes_figure
+      - The class shares of the source, test, unlabelled and auxiliary rows in each scenario, for the first repeat and
+        its first target.
+    weights:
+      - paper:weights_figure
+      - CCP's estimated weights against the true ratio of target share to source share, with a point for each class,
+        target and repeat. The long-tailed weights are exact by Eq. 3, and are not shown. The axes are linear below 0.1,
+        because absent classes have weight 0.
 comparison:
-  splits: [skewed, balanced]
-  ceiling: true
-  columns: [dataset, repeat, model, scenario, strength, seconds, method, accuracy, balanced_accuracy, cross_entropy,
-            calibration_error, prior_error, shift]
-  outputs: [runs.csv, comparison.md, comparison.png, comparison.pdf]
+  design: poster
+  settings: {redraw_stream: shift} # a target that runs out of a class is drawn again, from this random stream
+  leading: {models: [klr], estimators: [ccp]}
+  ceilings: ["true"]
+  pages:
+    comparison:
+      - tables:means_page
+      - &comparison Rival models and estimators on the paper's splits. Shift 0 is none, and 1 is the protocol's.
+    differences: *differences
+  figures:
+    comparison: ["survey:comparison_figure", *comparison]
 survey:
-  splits: [skewed, balanced]
-  columns: [dataset, repeat, scenario, model, method, n_p, n_q, n_s, accuracy, cross_entropy, prior_error, converged,
-            sweep, shift]
-  outputs: [runs.csv, survey.md, survey.tex, survey.png, survey.pdf, datasets.md]
+  design: poster
+  settings: {redraw_stream: split}
+  leading: {estimators: [ccp]}
+  pages:
+    survey:
+      - survey:survey_page
+      - &survey The poster's scenarios on many data sets. Each figure is a ratio of error rates, so below 1 is better.
+    datasets: ["tables:means_page", Each data set's own figures.]
+    differences: *differences
+  figures:
+    survey: ["survey:survey_figure", *survey]
 field:
-  splits: [fold0, fold1, fold2]
-  ceiling: true
-  columns: [dataset, repeat, scenario, model, method, group, n_p, n_q, accuracy, cross_entropy, prior_error, covered,
-            width, warning, converged]
-  outputs: [runs.csv, classes.csv, field.md, field.tex, field.png, field.pdf, labels.csv, labels.md, labels.tex,
-            labels.png, labels.pdf]
+  design: groups
+  rivals: [auto, counting, ppi, recalibration, pooled_recalibration]
+  ceilings: ["true", best]
+  assessed: true
+  all_classes: true
+  pages:
+    field:
+      - field:field_page
+      - &field Real groups as targets, with nothing resampled. What correcting did, and the true and estimated shares.
+    labels:
+      - field:labels_page
+      - &labels Real groups with a few known labels each. The gain in accuracy, and the estimates of shares and of
+        accuracy, beside counting, PPI++ and recalibration.
+    differences: *differences
+  figures:
+    field: ["field:field_figure", *field]
+    labels: ["field:labels_figure", *labels]
 leaderboard:
-  splits: [bags]
-  columns: &targets [dataset, model, repeat, shift, target, calibration, method, n_p, strength, converged]
-  outputs: [runs.csv, leaderboard.md, leaderboard.tex, leaderboard.csv, leaderboard.png, leaderboard.pdf]
-quantification: # a leaderboard that is summarised beside published errors
-  splits: [bags]
-  columns: *targets
-  outputs: [runs.csv, mae.csv, quantification.md, quantification.tex, quantification.png, quantification.pdf]
+  design: bags
+  held_out: true
+  pages:
+    leaderboard:
+      - leaderboard:leaderboard_page
+      - &board Every method on the same targets and posteriors. Means over repeats, ranks, and tests against one.
+    differences: *differences
+  figures:
+    leaderboard: ["leaderboard:leaderboard_figure", *board]
+quantification:
+  design: bags
+  held_out: true
+  parameters: {linear: {for_shares: true}}
+  pages:
+    quantification:
+      - quantification:quantification_page
+      - &shares The error of the estimated class shares under a published protocol. The published figures are from
+        another split of the same data.
+    mae: ["quantification:mae_page", "The means behind that table, and those of any other metric."]
+    differences: *differences
+  figures:
+    quantification: ["quantification:quantification_figure", *shares]
 diagnostics:
-  columns: [dataset, repeat, kind, shift_test, warning, present, covered, width, withheld, source, drift_test, size,
-            method, accuracy, cross_entropy, share_gap]
-  outputs: [runs.csv, diagnostics.md, diagnostics.tex, diagnostics.png, diagnostics.pdf]
+  design: population
+  ceilings: ["true"]
+  assessed: true
+  pages:
+    diagnostics:
+      - diagnostics:diagnostics_page
+      - &diagnostics How often 95% intervals cover the true shares and tests fire, and what a correction does to small
+        batches and faulty models.
+    differences: *differences
+  figures:
+    diagnostics: ["diagnostics:diagnostics_figure", *diagnostics]
 theory:
-  runs: {smooth_1, smooth_2, rough_1, rough_2, small_values_1, "true", absent, floor, truncation}
-  outputs: [runs.csv, rates.csv, rates.png, rates.pdf]
+  cases: {smooth_1, smooth_2, rough_1, rough_2, small_values_1, "true", absent, floor, truncation}
+  pages:
+    rates:
+      - theory:rates_page
+      - &rates Excess cross-entropy risk against each sample size, with the measured slopes beside Theorem 2's. The
+        theorem bounds a worst case, so a steeper slope agrees with it.
+  figures:
+    rates: ["theory:rates_figure", *rates]
 benchmark:
-  runs: {exact_satimage: satimage_uci, search_satimage: satimage_uci, exact_letter: letter, search_letter: letter,
-         landmarks: letter, recipe_small: letter, recipe_letter: letter, recipe_growth: letter, recipe_adult: adult,
-         exact_aloi: aloi355, dionis_shape: aloi355, cpm: aloi355}
-  outputs: [benchmark.md, benchmark.png, benchmark.pdf]
+  cases: {exact_satimage: satimage_uci, search_satimage: satimage_uci, exact_letter: letter, search_letter: letter,
+          landmarks: letter, recipe_small: letter, recipe_letter: letter, recipe_growth: letter, recipe_adult: adult,
+          exact_aloi: aloi355, dionis_shape: aloi355, cpm: aloi355}
+  pages:
+    benchmark:
+      - benchmark:benchmark_page
+      - &benchmark Seconds to come within 0.001 of the best objective, beside scikit-learn on a Cholesky factor of the
+        kernel, and timings at large sizes.
+  figures:
+    benchmark: ["benchmark:benchmark_figure", *benchmark]

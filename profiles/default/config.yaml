@@ -8,5 +8,5 @@ resources: ?local_resources(sys.argv) # Snakemake heeds the jobs' mem_mb only if
 keep-going: true # a failed download leaves the other data sets running
 rerun-incomplete: true
 scheduler: greedy # the default solver takes longer than many of these jobs
-# Snakemake's usual rate, over a longer span: each job leaves a timer that wakes the scheduler once a span.
-max-jobs-per-timespan: 3000/30s
+# Each rule has a digest of its code among its params. Snakemake's own trigger would rerun it for a comment.
+rerun-triggers: [mtime, params, input, software-env]

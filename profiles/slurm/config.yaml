@@ -14,8 +14,8 @@ set-resources:
 # A group is one Slurm job. Any model but the paper's is a job of its own, between the first two groups.
 groups:
   - split=training
-  - shift=training
   - fit=training
+  - draw=scoring
   - weigh=scoring
   - score=scoring
   - aggregate=summary

@@ -27,7 +27,7 @@ class LogHandler(LogHandlerBase):
         self.rules: set[str] = set()
         self.step, self.shown = 0, time.time()
         self.counts: dict[str, int] = {}
-        self.left = TimeLeft({}, {})
+        self.left = TimeLeft({}, [])
 
     def _follow(self, record: logging.LogRecord) -> None:
         facts, event = vars(record), getattr(record, "event", None)

@@ -19,12 +19,14 @@ class Running(NamedTuple):
 
 
 class TimeLeft:
-    """``counts`` has each rule's number of jobs. ``costs`` has core-seconds by output, for any job that may run."""
+    """``counts`` has each rule's number of jobs. ``costs`` has a rule, an output and its core-seconds for each heavy job."""
 
-    def __init__(self, counts: Mapping[str, int], costs: Mapping[str, Mapping[str, float]]) -> None:
+    def __init__(self, counts: Mapping[str, int], costs: Sequence[tuple[str, str, float]]) -> None:
         self.waiting, self.cores = Counter(counts), 1
-        self.costs = {rule: dict(own) for rule, own in costs.items()}
-        self.missing = {output for own in costs.values() for output in own if not Path(output).exists()}
+        self.costs = defaultdict[str, dict[str, float]](dict)
+        for rule, output, seconds in costs:
+            self.costs[rule][output] = seconds
+        self.missing = {output for _, output, _ in costs if not Path(output).exists()}
         self.running: dict[int, Running] = {}
         self.taken, self.expected = defaultdict[str, float](float), defaultdict[str, float](float)
 

@@ -1,56 +1,83 @@
 import os
 import sys
-import threading
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 from priorshift._utils.errors import InputError
-from priorshift.study.digests import content_digest
-from priorshift.study.planning.checks import check as check_plan
-from priorshift.study.planning.closing import Closing
-from priorshift.study.planning.config import as_spelt
-from priorshift.study.planning.forecast import check_disk, job_costs
+from priorshift.study.digests import LIBRARY, code_digest, content_digest, entry_digest
+from priorshift.study.planning import checks, closing, describing
 from priorshift.study.planning.interpreter import without_spaces
 from priorshift.study.planning.plan import Plan
-from priorshift.study.planning.resources import data_memory_mb, fit_minutes, fit_threads, memory_mb
+from priorshift.study.planning.resources import Needs, check_disk, costs, table_bytes
+from priorshift.study.planning.study import Job
 
 ROOT = Path(str(workflow.current_basedir)).parents[1]
 ENVIRONMENT = str(ROOT / "envs/priorshift.yaml")
-ARGUMENTS = sys.argv[1:]  # Snakemake does not know its targets until this file is read
 
 sys.path[:] = [folder for folder in sys.path if folder != str(ROOT)]  # where a user's pandas.py would hide pandas
 sys.executable = without_spaces(sys.executable)
 
+
+@contextmanager
+def stopping():
+    """On bad input, with its message alone."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+
+
 # The plan reads config.yaml itself: `configfile:` would be missed under `-d`, and ignored in a module.
-try:
-    plan = Plan(ROOT, as_spelt(config, workflow.configfiles, ARGUMENTS))
-    closing = Closing(plan, ARGUMENTS, {} if "--target-jobs" in ARGUMENTS else check_plan(plan, ARGUMENTS))
-except InputError as error:
-    sys.exit(f"Error: {error}")
+with stopping():
+    plan = Plan(ROOT, config)
 config.update(plan.config)
-for warning in closing.opening:
-    logger.warning(warning)
+whole, told = {}, []  # the studies that were asked for as a whole, and the warnings that are given before any job
 
 
 wildcard_constraints:
-    study="|".join(plan.studies),
+    study="|".join([*plan.folders, *plan.folders.values()]),
     dataset="|".join(config["data"]),
     repeat=r"\d+",
-    split="|".join({split: None for kind in plan.kinds.values() for split in kind.splits}),
-    model=r"\w+",
-    method=r"[\w-]+",
+    split=r"\w+",
+    model=r"[\w-]+",
+    methods=r"[\w-]+",
+    page="|".join({page: None for kind in plan.kinds.values() for page in kind.pages if page != "verdict"}),
+    figure="|".join({figure: None for kind in plan.kinds.values() for figure in kind.figures}),
 
 
-def studies_of(*kinds):
-    """A constraint on the wildcard `study`."""
-    return "|".join(folder for folder, study in plan.studies.items() if study.kind.name in kinds) or "(?!)"
+def tell(lines):
+    """Each once."""
+    for line in lines:
+        if line not in told:
+            told.append(line)
+            logger.warning(line)
 
 
 def study(wildcards):
-    return plan.studies[wildcards.study]
+    """Snakemake asks only for the studies behind its targets, so only those must be possible."""
+    with stopping():
+        found = plan.study(wildcards.study)
+    tell(f"Note: {note}" for note in plan.notes)
+    return found
 
 
-def each_repeat(pattern, wildcards):
-    return expand(pattern, **wildcards, repeat=range(study(wildcards).repeats), split="bags")
+def job(wildcards):
+    return Job(wildcards.dataset, int(wildcards.repeat), wildcards.split)
+
+
+def needs(wildcards):
+    return Needs(study(wildcards), wildcards.dataset)
+
+
+def code(stage):
+    """A digest of the rule's code, which as a parameter reruns it after an edit."""
+    return lambda w: describing.stage_digest(ROOT, stage, study(w) if "study" in w.keys() else None)
+
+
+def untracked(value):
+    """A parameter that reruns nothing, as Snakemake has it for one that is derived from resources."""
+    return lambda wildcards, resources: value(wildcards) if callable(value) else value
 
 
 def cores():
@@ -61,29 +88,55 @@ def cores():
         return sys.maxsize
 
 
-def untracked(value):
-    """A parameter that changes no result. Snakemake reruns nothing for one that is derived from resources."""
-    return lambda wildcards, resources: value
+def fit_files(wildcards):
+    """For each model. The paper's fit serves as it is, unless out-of-fold posteriors are needed."""
+    stem, own = "results/{study}/fit/{dataset}/{repeat}-{split}", study(wildcards)
+    enough = not own.needs_held_out
+    return [stem + (".npz" if name == "klr" and enough else f"/{name}.npz") for name in own.models_of(wildcards.dataset)]
 
 
-def close(lines):
+def score_files(wildcards):
+    own = study(wildcards)
+    files = [f"score/{dataset}/{repeat}-{split}/{name}" for dataset, repeat, split in own.jobs() for name in own.method_jobs]
+    files += [f"{own.kind.name}_run/{case}" for case in own.settings.get("cases", [])]
+    return [f"results/{own.folder}/{file}.json" for file in files]
+
+
+def summary_files(wildcards):
+    kind = study(wildcards).kind
+    files = [*(f"{page}.md" for page in kind.pages), *(f"{figure}.png" for figure in kind.figures), "provenance.json"]
+    return [f"results/{wildcards.study}/{file}" for file in files]
+
+
+def goals(folder):
+    """A study's summaries, and the proof that none of a user's methods or metrics failed."""
+
+    def files(_):
+        own = whole[folder] = study(wildcards := SimpleNamespace(study=folder))
+        may_fail = own.own_metrics or len(own.method_jobs) > 1
+        return summary_files(wildcards) + [f"results/{folder}/.checked"] * bool(may_fail)
+
+    return files
+
+
+def close(failed, log):
+    lines = [f"Snakemake's log is {', '.join(log)}", *closing.closing(plan, told, failed)]
     logger.warning("\n".join(lines), extra={"closing": True})
-    for thread in threading.enumerate():  # Python would wait out the span of `max-jobs-per-timespan`
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
 
 
 onstart:
-    try:
-        check_disk(plan, ARGUMENTS)
-    except InputError as error:
-        sys.exit(f"Error: {error}")
-    logger.info("", extra={"opening": job_costs(plan, ARGUMENTS)})
+    closing.taken("table", "figure", "error")  # of a run that was killed
+    with stopping():
+        for own in plan.studies.values():
+            for name in (name for name in own.datasets if plan.is_changed(own, name)):
+                tell(closing.warning(plan, name, text) for text in checks.rehearse(own, name, plan.data_files(name)))
+        check_disk(whole.values())
+    logger.info("", extra={"opening": [cost[:3] for cost in costs(plan.studies.values())]})
 
 
 onsuccess:
-    close(closing.succeeded(", ".join(log)))
+    close(False, log)
 
 
 onerror:
-    close(closing.failed(", ".join(log)))
+    close(True, log)

@@ -13,11 +13,11 @@ rule fetch:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda w: data_memory_mb(config, w.dataset),
+        mem_mb=lambda w: 700 + table_bytes(config["data"][w.dataset]) // 80_000,
     params:
         entry=lambda w: plan.entry(w.dataset),
         content=lambda w: {key: content_digest(file) for key, file in plan.data_files(w.dataset).items()},
-        code=plan.code("fetch"),
+        code=code("fetch"),
         server=untracked(config["openml_server"]),
         timeout=untracked(config["download_timeout"]),
     script:
@@ -25,11 +25,11 @@ rule fetch:
 
 
 rule split:
-    """Draw the rows of one repeat's source, targets and auxiliary sample."""
+    """Draw the rows that each model trains on. A setting that only changes the targets refits none."""
     input:
         data=rules.fetch.output.data,
     output:
-        split="results/{study}/split/{dataset}/{repeat}-{split}.npz",
+        splits="results/{study}/split/{dataset}/{repeat}-{split}.npz",
     log:
         "logs/split/{study}/{dataset}/{repeat}-{split}.log",
     conda:
@@ -38,30 +38,32 @@ rule split:
     resources:
         mem_mb=500,
     params:
-        settings=lambda w: plan.split_settings(w),
-        code=plan.code("split"),
+        design=lambda w: study(w).kind.design,
+        setups=untracked(lambda w: list(study(w).setups(job(w)))),
+        settings=lambda w: study(w).of_splits(job(w)),
+        shifts=lambda w: describing.digests(study(w).own_shifts * ("shifts" in str(study(w).of_splits(job(w))))),
+        code=code("split"),
     script:
         "../../scripts/split.py"
 
 
-rule shift:
-    """Draw a split again at each other strength of shift."""
+rule draw:
+    """Draw the rows of each target, and reveal the labels that its methods may see."""
     input:
         data=rules.fetch.output.data,
-        split=lambda w: plan.at_home(rules.split.output.split, w),
     output:
-        split="results/{study}/split/{dataset}/{repeat}-{split}/shifts.npz",
+        targets="results/{study}/draw/{dataset}/{repeat}-{split}.npz",
     log:
-        "logs/shift/{study}/{dataset}/{repeat}-{split}.log",
+        "logs/draw/{study}/{dataset}/{repeat}-{split}.log",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=500,
     params:
-        sweeps=lambda w: plan.sweeps(w, "shift"),
-        seed=config["protocol"]["seed"],
-        clip=lambda w: study(w).kind.name == "paper",
-        code=plan.code("shift"),
+        design=lambda w: study(w).kind.design,
+        setups=lambda w: list(study(w).setups(job(w))),
+        shifts=lambda w: describing.digests(study(w).own_shifts),
+        code=code("draw"),
     script:
-        "../../scripts/shift.py"
+        "../../scripts/draw.py"

@@ -1,105 +1,89 @@
+def model(wildcards):
+    return study(wildcards).models_of(wildcards.dataset)[wildcards.get("model", "klr")]
+
+
 rule fit:
-    """Search for and fit the paper's model at each source size, and store its coefficients."""
+    """Search for and fit the paper's model on each source, and store its coefficients."""
     input:
         data=rules.fetch.output.data,
-        split=rules.split.output.split,
+        splits=rules.split.output.splits,
     output:
-        fit="results/{study}/fit/{dataset}/{repeat}-{split}.npz",
+        fits="results/{study}/fit/{dataset}/{repeat}-{split}.npz",
     log:
         "logs/fit/{study}/{dataset}/{repeat}-{split}.log",
     conda:
         ENVIRONMENT
-    threads: lambda w: min(fit_threads(config, w.dataset), max(1, cores() // 2))
+    threads: lambda w: min(needs(w).threads, max(1, cores() // 2))
     resources:
-        mem_mb=lambda w: memory_mb(config, w.dataset, "klr", study(w).source_rows),
-        runtime=lambda w: fit_minutes(config, w.dataset),
+        mem_mb=lambda w: needs(w).memory_mb(model(w)),
+        runtime=lambda w: 10 + int(needs(w).seconds) // (1 if w.get("model") else 3),
     params:
-        settings=config["model"],
-        seed=config["protocol"]["seed"],
-        sweeps=lambda w: plan.sweeps(w, "n_p"),
-        code=plan.code("fit"),
+        model=untracked(model),
+        hold_out=lambda w: bool(w.get("model")) and study(w).holds_out(model(w)),
+        code=code("fit"),
+        model_code=lambda w: [model(w), entry_digest(model(w).entry)],
     script:
         "../../scripts/fit.py"
 
 
-rule fit_model:
-    """Train any model, with out-of-fold posteriors where they are needed. KLR starts from the search of `fit`."""
+# Train any model, with out-of-fold posteriors where they are needed. KLR starts from the result of `fit`.
+use rule fit as fit_model with:
     input:
         data=rules.fetch.output.data,
-        split=plan.split_file,
-        earlier=lambda w: plan.at_home(rules.fit.output.fit, w) if w.model == "klr" else [],
+        splits=rules.split.output.splits,
+        earlier=lambda w: "results/{study}/fit/{dataset}/{repeat}-{split}.npz" if w.model == "klr" else [],
     output:
-        fit="results/{study}/fit/{dataset}/{repeat}-{split}/{model}.npz",
+        fits="results/{study}/fit/{dataset}/{repeat}-{split}/{model}.npz",
     log:
         "logs/fit_model/{study}/{dataset}/{repeat}-{split}/{model}.log",
-    conda:
-        ENVIRONMENT
-    threads: lambda w: min(fit_threads(config, w.dataset), max(1, cores() // 2))
-    resources:
-        mem_mb=lambda w: memory_mb(config, w.dataset, w.model, study(w).source_rows),
-        runtime=lambda w: 5 * fit_minutes(config, w.dataset),
-    params:
-        model=lambda w: study(w).model(w.model),
-        settings=lambda w: config["model"] if w.model == "klr" else {},
-        seed=config["protocol"]["seed"],
-        sweeps=lambda w: plan.sweeps(w, "n_p", "shift"),
-        held_out=lambda w: study(w).holds_out(w.model),
-        code=plan.code("fit_model"),
-    script:
-        "../../scripts/fit_model.py"
 
 
 rule weigh:
-    """Estimate the weights. It reads no target label."""
+    """Run the built-in methods, or one of a user's, on each target. It reads no label that scores them."""
     input:
         data=rules.fetch.output.data,
-        split=plan.split_file,
-        fits=plan.fit_files,
+        splits=rules.split.output.splits,
+        fits=fit_files,
+        targets=rules.draw.output.targets,
     output:
-        weights="results/{study}/weigh/{dataset}/{repeat}-{split}.json",
-        corrected="results/{study}/weigh/{dataset}/{repeat}-{split}.npz",
+        answers="results/{study}/weigh/{dataset}/{repeat}-{split}/{methods}.npz",
     log:
-        "logs/weigh/{study}/{dataset}/{repeat}-{split}.log",
+        "logs/weigh/{study}/{dataset}/{repeat}-{split}/{methods}.log",
     conda:
         ENVIRONMENT
-    threads: lambda w: fit_threads(config, w.dataset)
+    threads: lambda w: needs(w).threads
     resources:
-        mem_mb=lambda w: memory_mb(config, w.dataset),
+        mem_mb=lambda w: needs(w).memory_mb(),
     params:
-        models=lambda w: list(study(w).model_entries),
-        estimators=lambda w: study(w).estimator_code(),
-        methods=lambda w: [method.for_job() for method in study(w).methods],
-        calibration=lambda w: study(w).calibration[0],
-        scenarios=lambda w: study(w).scenarios_in(w.split),
-        sweeps=lambda w: plan.sweeps(w),
-        code=plan.code("weigh"),
+        models=lambda w: [own.name for own in study(w).models_of(w.dataset).values()],
+        settings=lambda w: study(w).weighing(w.methods),
+        methods=lambda w: describing.digests(own.entry for own in study(w).method_jobs[w.methods]),
+        code=code("weigh"),
     script:
         "../../scripts/weigh.py"
 
 
 rule score:
-    """Correct the test rows' posteriors and score them."""
+    """Correct the posteriors as each answer says, and score them."""
     input:
         data=rules.fetch.output.data,
-        split=plan.split_file,
-        fits=plan.fit_files,
-        weights=rules.weigh.output.weights,
-        corrected=rules.weigh.output.corrected,
+        splits=rules.split.output.splits,
+        fits=fit_files,
+        targets=rules.draw.output.targets,
+        answers=rules.weigh.output.answers,
     output:
-        scores="results/{study}/score/{dataset}/{repeat}-{split}.json",
+        scores="results/{study}/score/{dataset}/{repeat}-{split}/{methods}.json",
     log:
-        "logs/score/{study}/{dataset}/{repeat}-{split}.log",
+        "logs/score/{study}/{dataset}/{repeat}-{split}/{methods}.log",
     conda:
         ENVIRONMENT
-    threads: lambda w: fit_threads(config, w.dataset)
+    threads: lambda w: needs(w).threads
     resources:
-        mem_mb=lambda w: memory_mb(config, w.dataset),
+        mem_mb=lambda w: needs(w).memory_mb(),
     params:
-        models=lambda w: list(study(w).model_entries),
-        sweeps=lambda w: plan.sweeps(w),
-        calibration=lambda w: study(w).calibration[0],
-        truncation=config["model"]["truncation"],
-        ceiling=lambda w: study(w).kind.ceiling,
-        code=plan.code("score"),
+        models=lambda w: [own.name for own in study(w).models_of(w.dataset).values()],
+        settings=lambda w: study(w).scoring(w.methods),
+        metrics=lambda w: describing.digests(study(w).own_metrics),
+        code=code("score"),
     script:
         "../../scripts/score.py"

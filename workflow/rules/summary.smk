@@ -1,10 +1,16 @@
+def summary_code(script, summary):
+    name = summary[0].partition(":")[0]
+    return code_digest(ROOT / f"scripts/{script}.py", LIBRARY / f"study/summaries/{name}.py")
+
+
 rule aggregate:
     """Gather all jobs into the tidy tables."""
     input:
-        results=lambda w: study(w).results(),
+        scores=score_files,
     output:
         runs="results/{study}/runs.csv",
         classes="results/{study}/classes.csv",
+        failures="results/{study}/.failures.json",
     log:
         "logs/aggregate/{study}.log",
     conda:
@@ -13,82 +19,65 @@ rule aggregate:
     resources:
         mem_mb=1000,
     params:
-        datasets=lambda w: study(w).datasets,
-        columns=lambda w: study(w).columns(),
-        code=plan.code("aggregate"),
+        methods=lambda w: [name for name in study(w).methods if study(w).kind.design and name not in study(w).unlisted],
+        code=code("aggregate"),
     script:
         "../../scripts/aggregate.py"
 
 
 rule table:
+    """Write one page of tables."""
     input:
         runs=rules.aggregate.output.runs,
         classes=rules.aggregate.output.classes,
         poster=ROOT / "workflow/poster.csv",
+        published=ROOT / "workflow/published_mae.csv",
     output:
-        html=report("results/{study}/accuracy.html", "../report/accuracy.rst", category="{study}"),
-        markdown="results/{study}/accuracy.md",
-        csv=report("results/{study}/accuracy.csv", "../report/accuracy.rst", category="{study}"),
-        latex="results/{study}/accuracy.tex",
+        markdown="results/{study}/{page}.md",
+        html=report("results/{study}/{page}.html", "../report/caption.rst", category="{study}"),
+        csv=report("results/{study}/{page}.csv", "../report/caption.rst", category="{study}"),
+        latex="results/{study}/{page}.tex",
     log:
-        "logs/table/{study}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-    params:
-        titles=lambda w: plan.titles(w.study),
-        code=plan.code("table"),
-    script:
-        "../../scripts/table.py"
-
-
-rule verdict:
-    """Judge each of the poster's claims."""
-    input:
-        runs=rules.aggregate.output.runs,
-        classes=rules.aggregate.output.classes,
-        poster=ROOT / "workflow/poster.csv",
-    output:
-        html=report("results/{study}/verdict.html", "../report/verdict.rst", category="{study}"),
-        markdown="results/{study}/verdict.md",
-        csv="results/{study}/verdict.csv",
-    log:
-        "logs/verdict/{study}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-    params:
-        titles=lambda w: plan.titles(w.study, "dionis", "gas_sensor", "satimage"),
-        code=plan.code("verdict"),
-    script:
-        "../../scripts/verdict.py"
-
-
-rule figures:
-    input:
-        runs=rules.aggregate.output.runs,
-        classes=rules.aggregate.output.classes,
-    output:
-        sample_size=report("results/{study}/sample_size.png", "../report/sample_size.rst", category="{study}"),
-        class_mixes=report("results/{study}/class_mixes.png", "../report/class_mixes.rst", category="{study}"),
-        weights=report("results/{study}/weights.png", "../report/weights.rst", category="{study}"),
-        sample_size_pdf="results/{study}/sample_size.pdf",
-        class_mixes_pdf="results/{study}/class_mixes.pdf",
-        weights_pdf="results/{study}/weights.pdf",
-    log:
-        "logs/figures/{study}.log",
+        "logs/table/{study}/{page}.log",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,
     params:
-        titles=lambda w: plan.titles(w.study),
-        code=plan.code("figures"),
+        summary=lambda w: study(w).kind.pages[w.page],
+        study=lambda w: describing.for_summaries(plan, study(w)),
+        printed=lambda w: w.page == next(iter(study(w).kind.pages)),
+        code=lambda w: summary_code("table", study(w).kind.pages[w.page]),
+    script:
+        "../../scripts/table.py"
+
+
+use rule table as verdict with:
+    wildcard_constraints:
+        page="verdict",
+
+
+rule figures:
+    """Draw one figure."""
+    input:
+        runs=rules.aggregate.output.runs,
+        classes=rules.aggregate.output.classes,
+        published=ROOT / "workflow/published_mae.csv",
+    output:
+        png=report("results/{study}/{figure}.png", "../report/caption.rst", category="{study}"),
+        pdf="results/{study}/{figure}.pdf",
+    log:
+        "logs/figures/{study}/{figure}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        summary=lambda w: study(w).kind.figures[w.figure],
+        study=lambda w: describing.for_summaries(plan, study(w)),
+        code=lambda w: summary_code("figures", study(w).kind.figures[w.figure]),
     script:
         "../../scripts/figures.py"
 
@@ -96,10 +85,10 @@ rule figures:
 rule provenance:
     """Record the config, the data's origins and hashes, and the versions behind a study."""
     input:
-        results=lambda w: study(w).results(),
-        origins=lambda w: expand(rules.fetch.output.origin, dataset=study(w).datasets),
+        scores=score_files,
+        origins=lambda w: [f"results/data/{name}.json" for name in study(w).datasets],
     output:
-        provenance=report("results/{study}/provenance.json", "../report/provenance.rst", category="{study}"),
+        provenance=report("results/{study}/provenance.json", "../report/caption.rst", category="{study}"),
     log:
         "logs/provenance/{study}.log",
     localrule: True
@@ -109,10 +98,9 @@ rule provenance:
     resources:
         mem_mb=500,
     params:
-        settings=lambda w: plan.settings(w.study),
-        plugins=lambda w: study(w).plugins(),
-        stages=lambda w: plan.study_code(w.study),
-        code=plan.code("provenance"),
+        study=lambda w: describing.for_provenance(plan, study(w)),
+        summary=["The config, each data set's origin and hash, the versions of packages and the digests of the code."],
+        code=code("provenance"),
     script:
         "../../scripts/provenance.py"
 
@@ -120,8 +108,8 @@ rule provenance:
 rule check:
     """Fail if one of a user's methods or metrics did, once the summaries have all the others."""
     input:
-        results=lambda w: study(w).results(),
-        summaries=lambda w: study(w).outputs(),
+        failures=rules.aggregate.output.failures,
+        summaries=summary_files,
     output:
         "results/{study}/.checked",
     log:
@@ -132,7 +120,5 @@ rule check:
     threads: 1
     resources:
         mem_mb=500,
-    params:
-        code=plan.code("check"),
     script:
         "../../scripts/check.py"

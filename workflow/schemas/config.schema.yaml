@@ -9,21 +9,27 @@ $defs:
   count: &count {type: integer, minimum: 1, description: Give a whole number of 1 or more.}
   positive: &positive {type: number, exclusiveMinimum: 0, description: Give a number above 0.}
   fraction: &fraction {type: number, exclusiveMinimum: 0, maximum: 1, description: Give a number above 0 and at most 1.}
+  share: &share {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: Give a share between 0 and 1.}
+  # Where a list in place of the number is a sweep.
+  swept: &swept {minItems: 1, uniqueItems: true}
+  counts: &counts {<<: [*count, *swept], type: [integer, array], items: *count}
+  counts_or_null: &counts_or_null {<<: *counts, type: [integer, array, "null"]}
+  shares: &shares {<<: [*share, *swept], type: [number, array], items: *share}
   grid: &grid {type: array, minItems: 1, items: *positive}
   columns: &columns {type: array, items: {type: string}}
   datasets: &datasets {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
-  sweeps: &sweeps {type: array, uniqueItems: true, items: {enum: [n_p, n_q, n_s, shift]}}
+  sweeps: &sweeps {type: array, uniqueItems: true, items: {type: string, enum: [n_p, n_q, n_s, shift]}}
   methods: &methods {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
-  estimators: &estimators
+  choices: &choices
     <<: *methods
     items:
       type: [string, object]
       required: [use]
       description: "Give a name, or a mapping such as {use: kdey, bandwidth: [0.05, 0.1]}."
       properties: {use: {type: string}, title: {type: string, minLength: 1}}
-      additionalProperties: {description: Any value of a parameter.}
-  scenarios: &scenarios {<<: *methods, items: {enum: [long_tailed, domain_adaptation, transfer]}}
-  calibration: &calibration {<<: *methods, items: {enum: [none, ts, bcts], description: "Give none, ts or bcts."}}
+      additionalProperties: {minItems: 1, description: "Give a parameter's value, or a list of one or more."}
+  scenarios: &scenarios {<<: *methods, items: {type: string, enum: [long_tailed, domain_adaptation, transfer]}}
+  calibration: &calibration {<<: *methods, items: {type: string, enum: [none, ts, bcts], description: "Give none, ts or bcts."}}
   url: &url {type: string, pattern: "^https?://", description: Give an address that starts with https://.}
   sha256: &sha256 {type: string, pattern: "^[0-9a-fA-F]{64}$", description: Give the 64 characters that sha256sum prints.}
   stored: &stored
@@ -32,101 +38,102 @@ $defs:
     additionalProperties: false
     required: [url, sha256]
     properties: {url: *url, sha256: *sha256}
+  protocol: &protocol
+    type: object
+    additionalProperties: false
+    properties:
+      seed: {<<: *swept, type: [integer, array], items: {type: integer}}
+      concentration: {<<: [*positive, *swept], type: [number, array], items: *positive}
+      source_profile: {type: string, enum: [dirichlet, exponential]}
+      imbalance_ratio: {<<: *swept, type: [number, array], minimum: 1, items: {type: number, minimum: 1}}
+      auxiliary_mix: {type: string, enum: [balanced, source, dirichlet]}
+      class_fraction: {<<: [*fraction, *swept], type: [number, array], items: *fraction}
+      targets: *counts
+      fractions: {type: array, minItems: 1, items: *fraction}
+      strengths: {type: array, minItems: 1, uniqueItems: true, items: {type: number, minimum: 0, maximum: 10}}
+  # Of the built-in models and methods, once their lists are swept.
+  parameters:
+    type: object
+    additionalProperties: {description: Any values.}
+    properties:
+      klr: &model
+        type: object
+        additionalProperties: false
+        properties:
+          kernel: {type: string, enum: [rbf, laplacian, linear]}
+          Cs: *grid
+          gamma_factors: *grid
+          folds: {type: integer, minimum: 2}
+          max_classes: {type: [integer, "null"], minimum: 2}
+          n_components:
+            <<: *count
+            type: [integer, "null"]
+            description: "Give a whole number. To sweep a setting, write models: [{use: klr, n_components: [100, 1000]}]."
+          tol: *positive
+          max_iter: *count
+          truncation: {<<: *share, description: "Give a small number, below 1 / classes."}
+      linear: {type: object, properties: {for_shares: {type: boolean}}}
+      kdey: {type: object, properties: {bandwidth: *positive}}
+      rlls: {type: object, properties: {alpha: {type: number, minimum: 0, description: Give a number of 0 or more.}}}
+  study: &study
+    type: object
+    additionalProperties: false
+    properties:
+      kind: {type: string}
+      datasets: *datasets
+      repeats: *count
+      scenarios: *scenarios
+      models: *choices
+      estimators: {<<: *choices, type: [array, "null"]}
+      calibration: *calibration
+      metrics: *methods
+      against: {type: [string, array, "null"], maxItems: 2, items: {type: string}}
+      protocol: *protocol
+      shifts:
+        <<: *methods
+        type: [array, "null"]
+        items:
+          type: [string, object]
+          description: "Give none, {dirichlet: [0.1, 1]}, {tweak_one: [0.9]}, or your own as file.py:name."
+          additionalProperties: false
+          minProperties: 1
+          properties:
+            dirichlet: *grid
+            tweak_one:
+              <<: *grid
+              items: {type: number, minimum: 0, maximum: 1, description: "Give one class's share, from 0 to 1."}
+      source_rows: *counts_or_null
+      auxiliary_size: *counts_or_null
+      sweeps: *sweeps
+      sweep_repeats: {<<: *count, type: [integer, "null"]}
+      strengths: {type: array, uniqueItems: true, items: {type: number, minimum: 0, exclusiveMaximum: 1}}
+      labelled: *shares
+      bags: *counts
+      bag_size: *counts
+      known:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: integer, minimum: 0, description: Give a number of labels for each group.}
+      draws: *count
+      novel_share: *shares
+      novel_repeats: {type: integer, minimum: 0}
 properties:
   study: *name
   datasets: {<<: *datasets, type: [array, "null"]}
   repeats: {<<: *count, type: [integer, "null"]}
   sweeps: {<<: *sweeps, type: [array, "null"]}
   scenarios: {<<: *scenarios, type: [array, "null"]}
-  models: {<<: *methods, type: [array, "null"]}
-  estimators: {<<: *estimators, type: [array, "null"]}
+  models: {<<: *choices, type: [array, "null"]}
+  estimators: {<<: *choices, type: [array, "null"]}
   local_data: {type: [string, "null"]}
   openml_server: {type: string, pattern: "^https?://", description: Give the address of the server's XML API.}
   download_timeout: *positive
-  studies:
-    type: object
-    propertyNames: *name
-    additionalProperties:
-      type: object
-      additionalProperties: false
-      properties:
-        datasets: *datasets
-        repeats: *count
-        kind: {enum: [paper, survey, field, leaderboard, quantification]}
-        source_rows: {<<: *count, type: [integer, "null"]}
-        scenarios: *scenarios
-        calibration: *calibration
-        labelled: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: Give a share between 0 and 1.}
-        known:
-          type: array
-          minItems: 1
-          uniqueItems: true
-          items: {type: integer, minimum: 0, description: Give a number of labels for each group.}
-        draws: *count
-        bags: *count
-        bag_size: *count
-        shifts:
-          <<: *methods
-          items:
-            type: [string, object]
-            description: "Give none, {dirichlet: [0.1, 1]}, {tweak_one: [0.9]}, or your own as file.py:name."
-            additionalProperties: false
-            minProperties: 1
-            properties:
-              dirichlet: *grid
-              tweak_one:
-                <<: *grid
-                items: {type: number, minimum: 0, maximum: 1, description: "Give one class's share, from 0 to 1."}
-        metrics: *methods
-        against: {type: [string, "null"]}
-        models: *methods
-        estimators: {<<: *estimators, type: [array, "null"]}
-        sweeps: *sweeps
-        sweep_repeats: {<<: *count, type: [integer, "null"]}
-  protocol:
-    type: object
-    additionalProperties: false
-    properties:
-      seed: {type: integer}
-      concentration: *positive
-      source_profile: {enum: [dirichlet, exponential]}
-      imbalance_ratio: {type: number, minimum: 1}
-      auxiliary_mix: {enum: [balanced, source, dirichlet]}
-      class_fraction: *fraction
-      targets: *count
-      fractions: {type: array, minItems: 1, items: *fraction}
-      strengths: {type: array, minItems: 1, uniqueItems: true, items: {type: number, minimum: 0, maximum: 10}}
-  model:
-    type: object
-    additionalProperties: false
-    properties:
-      kernel: {enum: [rbf, laplacian, linear]}
-      Cs: *grid
-      gamma_factors: *grid
-      folds: {type: integer, minimum: 2}
-      max_classes: {type: [integer, "null"], minimum: 2}
-      n_components: {<<: *count, type: [integer, "null"]}
-      tol: *positive
-      max_iter: *count
-      truncation: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, description: "Give a small number, below 1 / classes."}
-  comparison:
-    type: object
-    additionalProperties: false
-    properties:
-      datasets: *datasets
-      repeats: *count
-      models: *methods
-      estimators: *estimators
-      calibration: *calibration
-      strengths: {type: array, uniqueItems: true, items: {type: number, minimum: 0, exclusiveMaximum: 1}}
-  diagnostics:
-    type: object
-    additionalProperties: false
-    properties:
-      datasets: *datasets
-      repeats: *count
-      novel_share: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
-      novel_repeats: {type: integer, minimum: 0}
+  studies: {type: object, propertyNames: *name, additionalProperties: *study}
+  comparison: *study
+  diagnostics: *study
+  protocol: *protocol
+  model: *model
   theory:
     type: object
     additionalProperties: false
@@ -144,6 +151,7 @@ properties:
         minItems: 1
         uniqueItems: true
         items:
+          type: string
           enum: [exact_satimage, exact_letter, exact_aloi, search_satimage, search_letter, dionis_shape, cpm, landmarks,
                  recipe_small, recipe_adult, recipe_letter, recipe_growth]
   data:
@@ -152,6 +160,18 @@ properties:
     additionalProperties:
       type: object
       additionalProperties: false
+      dependentSchemas:
+        url: {required: [sha256], description: "Add the file's `sha256`, as `sha256sum` prints it."}
+        probabilities: &outputs
+          propertyNames:
+            not: {enum: [file, url, sha256, openml, generated, bundled, local_name, ignore, text, numbers, min_class_rows,
+                         versus_rest, expect, sizes]}
+            description: That key is for a table of features, and this is a model's outputs. Remove it.
+          properties:
+            classes: {type: array, description: "Name the columns in order, or remove it."}
+          not: {required: [probabilities, logits]}
+          description: Give `probabilities` or `logits`. Keep one.
+        logits: *outputs
       properties:
         title: {type: string}
         openml: *count
@@ -175,7 +195,7 @@ properties:
         header: {type: boolean}
         encoding: {type: string}
         sheet: {type: string}
-        spellings: {enum: [merge, keep]}
+        spellings: {type: string, enum: [merge, keep]}
         min_class_rows: *count
         group: {type: [integer, string], minimum: 1, description: "Give a column's name, or a number of rows."}
         versus_rest: {type: string}
@@ -195,4 +215,4 @@ properties:
         sizes:
           type: object
           additionalProperties: false
-          properties: {n_p: *count, n_q: *count, n_s: *count, test_balanced: *count, test_shifted: *count}
+          properties: {n_p: *counts, n_q: *counts, n_s: *counts, test_balanced: *counts, test_shifted: *counts}

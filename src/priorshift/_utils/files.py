@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -89,7 +89,6 @@ def write_arrays(path: str | Path, arrays: Mapping[str, Any]) -> None:
         np.savez(stream, allow_pickle=False, **arrays)
 
 
-def read_arrays(path: str | Path, *names: str) -> dict[str, Any]:
-    """The named arrays, or all of them."""
+def read_arrays(path: str | Path, without: Collection[str] = ()) -> dict[str, Any]:
     with reading(path, DAMAGED), Path(path).open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
-        return {name: archive[name] for name in names or archive.files}
+        return {name: archive[name] for name in archive.files if name not in without}

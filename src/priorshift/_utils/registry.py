@@ -77,6 +77,7 @@ def outside(what: str, given: str, needs: tuple[str, ...] = ()) -> Entry:
     data = [Path(file or "").parent / own for own in ([declared] if isinstance(declared, str | Path) else declared)]
     for missing in (own for own in data if not own.is_file()):
         raise MethodError(f"{described} lists {missing} in DATA_FILES, which is no file. Correct the path.")
+    needs = (*needs, *getattr(module, "NEEDS", ()))  # as in a copy of a built-in file
     return Entry(name, name, described, lambda: function, needs, file, data_files=tuple(data), given=given)
 
 

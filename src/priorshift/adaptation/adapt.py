@@ -12,7 +12,7 @@ from priorshift._utils.registry import Entry
 from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import MAX_TESTED, MIN_TESTED, Features
 from priorshift.adaptation.estimators import HELD_OUT
-from priorshift.adaptation.evidence import Evidence, Result, mismatch, run_estimator
+from priorshift.adaptation.evidence import Evidence, Result, run_estimator
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import MAX_REFERENCE, Source
 from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled
@@ -116,8 +116,8 @@ def known_prior(prior: str | Mapping[Any, float], source: Source) -> Adaptation:
 
 def assess(result: Result, shift: Shift, rows: int) -> Adaptation:
     """Add intervals, tests and warnings to a result from unlabelled rows."""
-    found, held_out = mismatch(shift), shift.source.held_out
-    if warning := result.warning(shift, found):
+    found, held_out = shift.mismatch, shift.source.held_out
+    if warning := result.warning(shift):
         warn(warning, PriorShiftWarning)
     return Adaptation(
         result.estimate.target_prior,
@@ -149,11 +149,11 @@ def shift_of(proba: Array, rows: Array, source: Source, features: Features, seed
     return Shift(source, proba[rows[kept]].astype(np.float64), *seen, seed=seed)
 
 
-def _estimate(shift: Shift, n: int, method: Entry) -> Adaptation:
+def _estimate(shift: Shift, n: int, method: Entry, cache: dict[Any, Any]) -> Adaptation:
     source = shift.source
     if not source.held_out and n >= MIN_TESTED:
         warn_if_unidentified(shift.proba)
-    if result := run_estimator(method, Evidence.of(source, shift)):
+    if result := run_estimator(method, Evidence.of(source, shift, cache=cache)):
         if result.correction:
             raise InputError(f"{method.described} returned a function, which only a study can score. Return weights.")
         return assess(result, shift, n)
@@ -166,12 +166,12 @@ def estimate_mixes(
     proba: Array, features: Features, source: Source, method: Entry, groups: "Groups | None" = None, seed: int = 0
 ) -> list[Adaptation]:
     """From the posteriors as the model gave them, for each group alone. A warning comes once, and names its groups."""
-    found, concerned = [], dict[tuple[str, type[Warning]], list[str]]()
+    found, concerned, cache = [], dict[tuple[str, type[Warning]], list[str]](), dict[Any, Any]()
     with naming(source.classes):
         _check_source(source, method)
         for name, rows in zip(groups.names, groups.rows, strict=True) if groups else [("", np.arange(len(proba)))]:
             with warnings.catch_warnings(record=True, action="always") as caught:
-                found.append(_estimate(shift_of(proba, rows, source, features, seed), len(rows), method))
+                found.append(_estimate(shift_of(proba, rows, source, features, seed), len(rows), method, cache))
             for warning in caught:
                 concerned.setdefault((str(warning.message), warning.category), []).append(name)
     for (message, category), names in concerned.items():

@@ -2,16 +2,28 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from priorshift.adaptation.constants import AMPLIFICATION, CALIBRATION_LEVEL
+from priorshift.adaptation.drift import MIN_TESTED, tail_excess
 from priorshift.adaptation.move import Move
 from priorshift.adaptation.source import Source
+from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled
 from priorshift.core.arrays import Array
 from priorshift.weights.correction import Estimate
 from priorshift.weights.matching import maximise_posterior
+
+_EXPLAINED = 0.9
+
+
+class Mismatch(NamedTuple):
+    """``pvalue`` is small when no class mix explains the target. ``novel`` is the excess of strange rows."""
+
+    pvalue: float
+    novel: float
 
 
 @dataclass
@@ -108,3 +120,20 @@ class Shift:
         """The same factor for drift beyond any training group's, which may fake as much as it shows elsewhere."""
         usual = self.source.validation.drift if self.source.validation else 0
         return max(0.0, 2 - 1 / max(self.move.explained(usual), 1e-9)) if self.move else 1.0
+
+    @cached_property
+    def mismatch(self) -> Mismatch | None:
+        """Three tests share the level: for rows far from the source's, rows that the model is unsure of, and a move."""
+        source, features, reference = self.source, self.features, self.source.comparable
+        if features is None or len(features) < MIN_TESTED or not reference or not source.held_out:
+            return None
+        expected = self.fully_corrected.mean(axis=0)
+        own, found = (-np.round(proba.max(axis=1), 12) for proba in (source.held_out.values, self.proba))
+        unsure = tail_excess(Labelled(own, source.held_out.labels), found, expected)
+        remote = reference.neighbour_distance(features, expected)
+        kernel_pvalue, distance = reference.mean_discrepancy(features, expected)
+        # A miscalibrated model's confidence changes with the size of its training set, so its folds are no guide.
+        pvalue = min(1.0, 3 * min(remote.pvalue, 1 if source.calibration else unsure.pvalue, kernel_pvalue))
+        # Drift moves the mean, which the step allows for. Where the mix explains the mean, what is left is a new shape.
+        reshaped = kernel_pvalue < SIGNIFICANCE and (move := self.moved(spread=False)) and move.explained() > _EXPLAINED
+        return Mismatch(pvalue, max(remote.size, unsure.size, distance if reshaped else 0))

@@ -94,11 +94,6 @@ class Source:
         return float(np.clip((mix - self.prior) @ (way := full - self.prior) / (way @ way + 1e-300), 0, 1))
 
     @cached_property
-    def bcts(self) -> Calibration:
-        assert self.held_out
-        return Calibration.temperature(self.held_out.values, self.held_out.labels, self.prior, truncated=True)
-
-    @cached_property
     def effective_rows(self) -> float:
         """The size of a sample that would be as noisy as the prior and any fitted calibration together."""
         if not self.held_out or (self.counted and not self.calibration):

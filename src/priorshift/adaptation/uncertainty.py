@@ -36,11 +36,6 @@ class Labelled:
         return class_means(self.values, self.labels)
 
     @cached_property
-    def confusion(self) -> Array:
-        """As ``means``, of the hard predictions."""
-        return class_means(np.eye(self.values.shape[1])[self.values.argmax(axis=1)], self.labels)
-
-    @cached_property
     def deviations(self) -> Array:
         return (self.values - self.means.T[self.labels]).astype(self.values.dtype)
 

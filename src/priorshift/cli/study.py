@@ -37,7 +37,7 @@ def _setting(word: str) -> str:
     if not re.fullmatch(r"[a-zA-Z_][\w-]*\w", first):
         remedy = "Did you mean 'model.Cs'?" if key.upper() == "C" else "config.yaml lists the keys."
         raise InputError(f"The config has no key {key!r}. {remedy}")
-    if inner and not value.startswith(("[", "{")):
+    if not value.startswith(("[", "{", "'", '"')):  # as text, or a name such as 2024_01 would be read as a number
         value = json.dumps(value, ensure_ascii=False)
     for name in reversed(inner):
         value = f"{{{json.dumps(name, ensure_ascii=False)}: {value}}}"

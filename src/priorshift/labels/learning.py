@@ -14,7 +14,6 @@ from priorshift.adaptation.belief import MOST_GROUPS, VARIANCE, Bias, class_sums
 from priorshift.adaptation.constants import SLOPE_SPREAD
 from priorshift.adaptation.drift import MAX_TESTED
 from priorshift.adaptation.estimators.auto import Cautious
-from priorshift.adaptation.evidence import mismatch
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
 from priorshift.core.arrays import Array, softmax, some_rows
@@ -33,8 +32,8 @@ class Unlabelled(NamedTuple):
 
     @classmethod
     def of(cls, shift: Shift) -> Self:
-        test, explained = mismatch(shift), shift.move and shift.move.explained()
-        warned = bool(Cautious(shift.full).warning(shift, test))
+        test, explained = shift.mismatch, shift.move and shift.move.explained()
+        warned = bool(Cautious(shift.full).warning(shift))
         found = Adaptation(shift.full.target_prior, None, None, test and test.pvalue, None, explained, warned=warned)
         return cls(Bias.of(shift), found)
 

@@ -10,8 +10,9 @@ import json
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from inspect import ismodule
@@ -23,17 +24,17 @@ from priorshift._utils.registry import Entry
 
 LIBRARY = Path(__file__).parents[1]
 _LEDGERS = Path(".snakemake/priorshift")  # beside Snakemake's record of the parameters
-_BY_COMPUTED_NAME = {
-    b"globals",
-    b"locals",
-    b"vars",
-    b"getattr",
-    b"eval",
-    b"exec",
-    b"modules",
-    b"import_module",
-    b"__dict__",
-}
+_BY_COMPUTED_NAME = set("globals locals vars getattr eval exec modules import_module __dict__".split())  # noqa: SIM905
+
+
+@cache
+def _parsed(file: Path) -> ast.Module:
+    """Without its docstrings, as the parser leaves out comments and layout."""
+    tree = ast.parse(file.read_bytes())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return tree
 
 
 def executed_imports(node: ast.AST) -> Iterator[tuple[str, str]]:
@@ -52,7 +53,7 @@ def executed_imports(node: ast.AST) -> Iterator[tuple[str, str]]:
 def _imported(file: Path) -> list[Path]:
     """The files of the library that this one imports, and any of its own name, such as a style sheet."""
     found = [other for other in file.parent.glob(f"{file.stem}.*") if other.suffix != ".py"]
-    for module, name in executed_imports(ast.parse(file.read_bytes())):
+    for module, name in executed_imports(_parsed(file)):
         homes = [LIBRARY.parent.joinpath(*parts) for parts in ([*module.split("."), name], module.split("."))]
         files = [own for home in homes for own in (home.with_suffix(".py"), home / "__init__.py")]
         found += [own for own in files if own.is_relative_to(LIBRARY) and own.is_file()][:1]
@@ -69,11 +70,17 @@ def covered(*files: Path) -> set[Path]:
     return seen
 
 
-content_digest = cache(file_digest)
-
-
 def _joined(digests: Iterable[str]) -> str:
     return hashlib.sha256(" ".join(digests).encode()).hexdigest()[:16]
+
+
+@cache
+def content_digest(file: str | Path) -> str:
+    """Of Python's source, only what it does counts."""
+    with suppress(OSError, SyntaxError):
+        if str(file).endswith(".py"):
+            return _joined([ast.dump(_parsed(Path(file)))])
+    return file_digest(file)
 
 
 def code_digest(*files: Path) -> str:
@@ -85,29 +92,21 @@ def is_installed(file: str | Path) -> bool:
     return standard or not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
 
 
-def _without_other_functions(source: bytes, name: str) -> bytes:
-    """The source, less the plain functions that neither ``name`` nor the module's own statements can reach."""
-    lines, body = source.splitlines(), ast.parse(source).body
-    spans = {node: range(node.lineno - 1, node.end_lineno or node.lineno) for node in body}
-    others = [node for node in body if isinstance(node, ast.FunctionDef) and not node.decorator_list]
-    inside = {i for span in spans.values() for i in span}
-    while True:
-        dropped = {i for node in others for i in spans[node]}
-        kept = b"\n".join(line for i, line in enumerate(lines) if i not in dropped and (line or i in inside))
-        words = {name.encode(), *re.findall(rb"[\w\x80-\xff]+", kept)}
-        if words & _BY_COMPUTED_NAME:
-            return source
-        if not (reached := [node for node in others if node.name.encode() in words or node.name.startswith("__")]):
-            return kept
-        others = [node for node in others if node not in reached]
-
-
 @cache
 def _function_digest(file: Path, name: str) -> str:
-    """So that an edit to one of a file's functions does not rerun the others."""
+    """Of the file, less the plain functions that neither ``name`` nor the module's own statements can reach."""
     if file.suffix != ".py":
         return content_digest(file)
-    return hashlib.sha256(_without_other_functions(file.read_bytes(), name)).hexdigest()
+    body = _parsed(file).body
+    others = [node for node in body if isinstance(node, ast.FunctionDef) and not node.decorator_list]
+    while True:
+        kept = " ".join(ast.dump(node) for node in body if node not in others)
+        words = {name, *re.findall(r"\w+", kept)}
+        if words & _BY_COMPUTED_NAME:
+            return content_digest(file)
+        if not (reached := [node for node in others if node.name in words or node.name.startswith("__")]):
+            return _joined([kept])
+        others = [node for node in others if node not in reached]
 
 
 @dataclass(frozen=True)
@@ -134,6 +133,15 @@ class Plugin:
         lines = self._ledger.read_text().splitlines() if self._ledger.is_file() else []
         return dict(json.loads(line) for line in reversed(lines) if line.endswith('"]'))
 
+    def note_failure(self) -> None:
+        """So that the next run tries again, since the cause may lie outside its files."""
+        _LEDGERS.mkdir(parents=True, exist_ok=True)
+        self._ledger.with_suffix(".failed").write_text(str(time.time()))
+
+    @property
+    def last_failure(self) -> str:
+        return content_digest(self._ledger.with_suffix(".failed"))
+
     def note_imports(self) -> None:
         """Of installed files, only those of its own package count. Its own file does only if they may import it."""
         modules = {name: own for name, own in sys.modules.copy().items() if ismodule(own) and "main__" not in name}
@@ -144,7 +152,7 @@ class Plugin:
         importing = re.compile(rb"(import|from).*\b%s\b" % re.escape(self.file.stem.encode()))
         whole = self.file.stem == "__init__" or any(importing.search(file.read_bytes()) for file in others)
         loaded = set(map(os.path.relpath, [*others, *[self.file] * whole]))
-        lines = [json.dumps([file, file_digest(file)]) + "\n" for file in loaded - set(self.imports())]
+        lines = [json.dumps([file, content_digest(file)]) + "\n" for file in loaded - set(self.imports())]
         _LEDGERS.mkdir(parents=True, exist_ok=True)
         with self._ledger.open("a") as stream:
             stream.write("".join(lines))
@@ -166,4 +174,4 @@ def entry_digest(entry: Entry) -> str:
     if not (plugin := Plugin.of(entry)):
         return code_digest(*filter(None, [entry.file]))
     changed = sorted(file for file, first in plugin.imports().items() if content_digest(file) != first)
-    return _joined([plugin.digest, *map(content_digest, [*entry.data_files, *changed]), *changed])
+    return _joined([plugin.digest, plugin.last_failure, *map(content_digest, [*entry.data_files, *changed]), *changed])

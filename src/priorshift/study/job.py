@@ -1,64 +1,76 @@
-"""What every rule's script does around its work."""
+"""What every rule's script does around its work, and the messages that it leaves for the end of the run."""
 
 import errno
+import hashlib
 import os
 import sys
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from priorshift._utils.errors import InputError, MethodError
+from priorshift._utils.files import write_json
+from priorshift._utils.registry import Entry
+from priorshift.study.digests import Plugin
 
-# A log's lines that start so are for the user. Many jobs say the same, so the workflow tells each once, at its end.
-STARTED, WARNING, FAILED, FINISHED = "Started.", "Warning: ", "Error: ", "Finished."
-
-
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(WARNING + " ".join(str(message).split()))
+MESSAGES = Path(".snakemake/priorshift/messages")
 
 
-def explained(error: Exception) -> str:
+class Message(NamedTuple):
+    """``kind`` is "table", "figure", "warning" or "error"."""
+
+    kind: str
+    text: str
+    dataset: str = ""
+    log: str = ""
+
+    def post(self) -> None:
+        """Many jobs say the same, so the workflow tells each message once, at its end."""
+        file = MESSAGES / f"{hashlib.sha256(ascii(self[:3]).encode()).hexdigest()[:16]}.json"
+        with suppress(OSError):  # on a full disk
+            MESSAGES.mkdir(parents=True, exist_ok=True)
+            if not file.exists():
+                write_json(file, self)
+
+
+def _explained(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         remedy = "Free some disk space or raise the limit, and run the same command again."
         return f"{error.filename or 'A result'} cannot be written: {error.strerror}. {remedy}"
-    return str(error) or "The job ran out of memory. Give fewer --cores, or use fewer rows."
-
-
-def _clear_imports() -> None:
-    """Our scripts must not hide a user's table.py, nor a user's random.py hide Python's from a worker process."""
-    sys.path[:] = [folder for folder in sys.path if not Path(folder, "fit_model.py").is_file()]
-    os.environ["PYTHONSAFEPATH"] = "1"
+    if isinstance(error, InputError | MemoryError | OSError):
+        return str(error) or "The job ran out of memory. Give fewer --cores, or use fewer rows."
+    return f"A fault in priorshift ({type(error).__name__}: {error}). Please report it with the log."
 
 
 @contextmanager
-def logged(log: str) -> Iterator[None]:
-    """Send all output to the log, and end it with the job's outcome."""
+def logged(snakemake: Any) -> Iterator[None]:
+    """Send all output to the job's log. Post its warnings, and the error that ends it."""
+    log, dataset = snakemake.log[0], snakemake.wildcards.get("dataset", "")
+
+    def tell(kind: str, text: str) -> None:
+        Message(kind, text, dataset, log).post()
+        print(f"{kind.title()}: {text}")
+
+    # Our scripts must not hide a user's table.py, nor a user's random.py hide Python's from a worker process.
+    sys.path[:] = [folder for folder in sys.path if not Path(folder, "weigh.py").is_file()]
+    os.environ["PYTHONSAFEPATH"] = "1"
     with Path(log).open("w", buffering=1, encoding="utf-8") as stream, redirect_stdout(stream), redirect_stderr(stream):
-        warnings.showwarning = _show_warning
-        _clear_imports()
-        print(STARTED)
+        warnings.showwarning = lambda message, *_: tell("warning", " ".join(str(message).split()))  # type: ignore[assignment]
         try:
             yield
-        except (InputError, MemoryError, OSError) as error:
-            if isinstance(error, MethodError):
-                traceback.print_exception(error.__cause__ or error)
-            print(f"{FAILED}{explained(error)}")
-            raise SystemExit(1) from error
         except Exception as error:
-            traceback.print_exc()
-            print(f"{FAILED}A fault in priorshift ({type(error).__name__}: {error}). Please report it with the log.")
+            if isinstance(error, MethodError) or not isinstance(error, InputError):
+                traceback.print_exception(error.__cause__ or error)
+            tell("error", _explained(error))
             raise SystemExit(1) from error
-        print(FINISHED)
 
 
-@contextmanager
-def recording(method: str, failures: dict[str, str]) -> Iterator[None]:
-    """Note a fault in a user's method and go on, so that the others reach the summaries. Rule `check` reports it."""
-    try:
-        yield
-    except MethodError as error:
-        traceback.print_exception(error.__cause__ or error)
-        failures[method] = f"{error} The traceback is in {getattr(sys.stderr, 'name', 'the log')}."
+def failure(entry: Entry, error: MethodError) -> str:
+    """Log a fault in a user's method or metric, so that the job can go on. Rule `check` reports this message."""
+    traceback.print_exception(error.__cause__ or error)
+    if plugin := Plugin.of(entry):
+        plugin.note_failure()
+    return f"{error} The traceback is in {getattr(sys.stderr, 'name', 'the log')}."

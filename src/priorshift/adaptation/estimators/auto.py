@@ -52,4 +52,6 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
     trust = np.array([1 - taken, chances @ belief.REAL]).clip(0, 1)
     mix = shift.mix(trust[1] * (shift.pvalue < SIGNIFICANCE))
     found, shares = replace(shift.full, target_prior=mix), shift.corrected(mix).mean(axis=0)
-    return Cautious(found, step=source.step(mix, shift.full.target_prior), reported=shares, trust=trust)
+    # A prior that only labelled rows imply goes with the calibration that they give.
+    calibration = None if source.counted else source.calibration
+    return Cautious(found, calibration, source.step(mix, shift.full.target_prior), reported=shares, trust=trust)

@@ -1,5 +1,6 @@
 """EM after bias-corrected temperature scaling (Alexandari, Kundaje and Shrikumar, 2020)."""
 
+from priorshift.adaptation.calibration import Calibration
 from priorshift.adaptation.evidence import Evidence, Result
 from priorshift.weights.matching import maximise_likelihood
 
@@ -8,7 +9,9 @@ NEEDS = ("held_out",)
 
 
 def estimate(evidence: Evidence) -> Result | None:
-    source = evidence.source
-    if evidence.target_proba is None or source is None or source.held_out is None:
+    prior, proba = evidence.source_prior, evidence.target_proba
+    labelled, labels = evidence.labelled_proba, evidence.labels
+    if prior is None or proba is None or labelled is None or labels is None:
         return None
-    return Result(maximise_likelihood(source.bcts(evidence.target_proba) / source.prior, source.prior), source.bcts)
+    scale = evidence.cached("scale", lambda: Calibration.temperature(labelled, labels, prior, truncated=True))
+    return Result(maximise_likelihood(scale(proba) / prior, prior), scale)

@@ -4,7 +4,6 @@ import numpy as np
 
 from priorshift._utils.parallel import blocks
 from priorshift.adaptation.evidence import Evidence
-from priorshift.adaptation.uncertainty import Labelled
 from priorshift.core.arrays import Array, softmax
 from priorshift.klr.kernels import Kernel
 from priorshift.weights.correction import Estimate
@@ -12,12 +11,13 @@ from priorshift.weights.matching import maximise_likelihood
 
 TITLE = "KDEy-ML"
 NEEDS = ("held_out",)
+_MOST_CACHED = 10**6  # densities, for memory alone
 
 
-def _log_densities(proba: Array, held_out: Labelled, bandwidth: float) -> Array:
+def _log_densities(proba: Array, labelled: Array, labels: Array, bandwidth: float) -> Array:
     found = np.empty_like(proba)
     for k in range(proba.shape[1]):
-        kernel = Kernel("rbf", 1 / (2 * bandwidth**2), 0, held_out.values[held_out.labels == k])
+        kernel = Kernel("rbf", 1 / (2 * bandwidth**2), 0, labelled[labels == k])
         for rows in blocks(len(proba), kernel.block_rows):
             exponents = -kernel.gamma * kernel.distances(proba[rows])
             largest = exponents.max(axis=1, keepdims=True)
@@ -28,11 +28,16 @@ def _log_densities(proba: Array, held_out: Labelled, bandwidth: float) -> Array:
 
 def estimate(evidence: Evidence, bandwidth: float = 0.1) -> Estimate | None:
     """``bandwidth`` is the standard deviation of the Gaussian kernel on the simplex."""
-    source, proba = evidence.source, evidence.target_proba
-    if proba is None or source is None or source.held_out is None:
+    prior, proba = evidence.source_prior, evidence.target_proba
+    labelled, labels = evidence.labelled_proba, evidence.labels
+    if prior is None or proba is None or labelled is None or labels is None:
         return None
-    known = {} if evidence.memo is None else evidence.memo.setdefault(bandwidth, {})
+    # Targets that are drawn from one pool share many rows.
+    earlier: dict[bytes, Array] = evidence.cached(("densities", bandwidth), dict)
     keys = [row.tobytes() for row in proba]
-    new = [i for i, key in enumerate(keys) if key not in known]
-    known.update(zip([keys[i] for i in new], _log_densities(proba[new], source.held_out, bandwidth), strict=True))
-    return maximise_likelihood(softmax(np.array([known[key] for key in keys])), source.prior)
+    new = [i for i, key in enumerate(keys) if key not in earlier]
+    found = dict(zip([keys[i] for i in new], _log_densities(proba[new], labelled, labels, bandwidth), strict=True))
+    densities = np.array([found[key] if key in found else earlier[key] for key in keys])
+    if len(earlier) * len(prior) < _MOST_CACHED:
+        earlier.update(found)
+    return maximise_likelihood(softmax(densities), prior)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from priorshift.adaptation.evidence import Evidence
+from priorshift.core.arrays import class_means
 from priorshift.weights.correction import Estimate
 
 TITLE = "PACC"
@@ -14,10 +15,12 @@ NEEDS = ("held_out",)
 
 
 def estimate(evidence: Evidence) -> Estimate | None:
-    source, proba = evidence.source, evidence.target_proba
-    if proba is None or source is None or source.held_out is None:
+    prior, proba = evidence.source_prior, evidence.target_proba
+    labelled, labels = evidence.labelled_proba, evidence.labels
+    if prior is None or proba is None or labelled is None or labels is None:
         return None
+    means, n_classes = evidence.cached("means", lambda: class_means(labelled, labels)), len(prior)
     # On the simplex the residual is linear in q, so a loose pull of the sum towards 1 changes only q's scale.
-    gaps, n_classes = source.held_out.means - proba.mean(axis=0)[:, None], len(source.prior)
+    gaps = means - proba.mean(axis=0)[:, None]
     scaled = nnls(np.vstack([gaps, np.ones(n_classes)]), np.r_[np.zeros(n_classes), 1], maxiter=30 * n_classes)[0]
-    return Estimate(source.prior, scaled / scaled.sum())
+    return Estimate(prior, scaled / scaled.sum())

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq, nnls
 
 from priorshift.adaptation.evidence import Evidence
-from priorshift.core.arrays import Array
+from priorshift.core.arrays import Array, class_means
 from priorshift.weights.correction import Estimate
 
 TITLE = "RLLS"
@@ -17,11 +17,13 @@ _LOG_RIDGES = (-30.0, 15.0)
 
 
 def estimate(evidence: Evidence, alpha: float = 0.01) -> Estimate | None:
-    source, proba = evidence.source, evidence.target_proba
-    if proba is None or source is None or source.held_out is None:
+    prior, proba = evidence.source_prior, evidence.target_proba
+    labelled, labels = evidence.labelled_proba, evidence.labels
+    if prior is None or proba is None or labelled is None or labels is None:
         return None
-    joint, mean, n_classes = source.held_out.means * source.prior, proba.mean(axis=0), len(source.prior)
-    spread = 2 * np.log(2 * n_classes / 0.05) / len(source.held_out.labels)
+    joint = evidence.cached("joint", lambda: class_means(labelled, labels) * prior)
+    mean, n_classes = proba.mean(axis=0), len(prior)
+    spread = 2 * np.log(2 * n_classes / 0.05) / len(labels)
     rho = alpha * (spread + 3 * spread**0.5)
 
     def ridge(log_ridge: float) -> Array:
@@ -36,5 +38,5 @@ def estimate(evidence: Evidence, alpha: float = 0.01) -> Estimate | None:
 
     low, high = _LOG_RIDGES
     found = low if excess(low) >= 0 else high if excess(high) <= 0 else brentq(excess, low, high, xtol=1e-6)
-    shares = ridge(found) * source.prior
-    return Estimate(source.prior, shares / shares.sum())
+    shares = ridge(found) * prior
+    return Estimate(prior, shares / shares.sum())

@@ -1,9 +1,11 @@
 """The timed cases. Each runs in a process of its own, so that its peak memory is its own."""
 
+import json
+import platform
 import resource
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from typing import Any
@@ -15,22 +17,19 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info
 
 from priorshift import weights
-from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.classifier import PriorShiftClassifier
 from priorshift.core.arrays import Array, Arrays, cross_entropy, stream
 from priorshift.core.measures import measures
 from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRegressionCV
 from priorshift.klr.fit import fit
 from priorshift.klr.spaces import KernelBasis
+from priorshift.study import running
 from priorshift.study.benchmark.peer import Peer, Trace, peer_search, race, scipys_blas
-from priorshift.study.data import splits
-from priorshift.study.models import klr
-from priorshift.study.stages import scoring
-from priorshift.study.stages.fitting import fit_split, with_posteriors
-from priorshift.study.stages.weighing import Weighing
-from priorshift.study.tidy import Record
+from priorshift.study.planning.study import Study
+from priorshift.study.samples import Dataset, Record
 from priorshift.tables.encoding import encoded
 
 QUALITY = 1e-3  # the relative distance from the best objective at which a route has arrived
@@ -76,12 +75,16 @@ def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
             arrivals[solver], traces[solver] = trace[-1][0], trace
         traces.setdefault(solver, trace)
     route = min(arrivals, key=arrivals.__getitem__)
+    routes = {"priorshift": [(at, state.objective) for at, state in states]} | {
+        f"Cholesky + {name}": own for name, own in traces.items()
+    }
     return {
         "size": f"{n:,} rows, {len(model.classes_)} classes",
         **{"seconds": seconds, "peak_gb": peak, "peer": route, "peer_seconds": arrivals[route]},
         "note": f"we end {max(model.objective_ / best.objective - 1, 0):.0e} above the best, the peer {QUALITY:.0e}",
-        "best_objective": best.objective,
-        "traces": {"priorshift": [(at, state.objective) for at, state in states], **traces},
+        "traces": json.dumps(
+            {name: [(at, float(value / best.objective - 1)) for at, value in own] for name, own in routes.items()}
+        ),
     }
 
 
@@ -134,37 +137,27 @@ def recipe_growth(data: Arrays, n: int = 200_000) -> Record:
     return {"size": f"{n:,} rows, {y.max() + 1} classes", "seconds": large, "peak_gb": _peak_gb(), "note": note}
 
 
-def dionis_shape(data: Arrays, config: Mapping[str, Any], n_p: int = 14_200, features: int = 60) -> Record:
-    """One repeat without sweeps. The components see every row, so this is a timing and nothing else."""
-    reduced = {**data, "numbers": PCA(features, random_state=0).fit_transform(data["numbers"].astype(float))}
-
-    def repeat() -> bool:
-        runs: list[Record] = []
-        for draw in splits.SPLITS.values():
-            split = draw(data["labels"], config["sizes"] | {"n_p": n_p}, config["protocol"], stream("benchmark"))
-            fitted = with_posteriors(fit_split(klr.train, reduced, split, {}, config["model"], 0), reduced, split)
-            records = Weighing(
-                split, fitted, reduced, [*map(ESTIMATORS.entry, ("ccp", "em"))], partial(dict, fitted)
-            ).records({})
-            runs += scoring.runs(data, split, fitted, records, 1e-8)
-        return all(run["converged"] for run in runs)
-
-    [(seconds, converged)] = _timed(repeat)
-    size = f"{n_p:,} × {features}, {data['labels'].max() + 1} classes"
-    note = "converged" if converged else "not converged"
+def dionis_shape(data: Arrays, study: Study, features: int = 60) -> Record:
+    """The components see every row, so this is a timing and nothing else."""
+    reduced = Dataset(**data)._replace(
+        numbers=PCA(features, random_state=0).fit_transform(data["numbers"].astype(float))
+    )
+    [(seconds, tables)] = _timed(lambda: running.run(study, dict.fromkeys(study.datasets, reduced)))
+    size = f"{tables.runs[0]['n_p']:,} × {features}, {len(reduced.classes)} classes"
+    note = "converged" if all(run["converged"] for run in tables.runs) else "not converged"
     return {"size": size, "seconds": seconds, "peak_gb": _peak_gb(), "note": note}
 
 
-def cpm(data: Arrays, config: Mapping[str, Any], n: int = 7100) -> Record:
-    """On a real model's posteriors, for a target with absent classes."""
-    sizes = config["sizes"] | {"n_q": n, "test_shifted": 1}
-    split = splits.balanced(data["labels"], sizes, config["protocol"] | {"targets": 1}, stream("benchmark"))
-    X, target = encoded(data, split["source"], split["unlabelled"][0])
-    proba = KernelLogisticRegression(333, tol=0.03).fit(X, split["source_labels"]).predict_proba(target)
-    prior = np.bincount(split["source_labels"])
+def cpm(data: Arrays, n: int = 7100) -> Record:
+    """On a real model's posteriors, for a target that lacks every second class."""
+    order = stream("benchmark").permutation(len(data["labels"]))
+    source, others = order[:n], order[n:]
+    X, target = encoded(data, source, others[data["labels"][others] % 2 == 0][:n])
+    proba = KernelLogisticRegression(333, tol=0.03).fit(X, data["labels"][source]).predict_proba(target)
+    prior = np.bincount(data["labels"][source])
     [(seconds, estimate)] = _timed(lambda: weights.class_probability_matching(proba, prior), times=3)
     note = "converged" if estimate.converged else "not converged"
-    return {"size": f"{n:,} rows, {len(prior)} classes", "seconds": seconds, "note": note}
+    return {"size": f"{len(target):,} rows, {len(prior)} classes", "seconds": seconds, "note": note}
 
 
 def landmarks(data: Arrays, n: int = 100_000, m: int = 1000) -> Record:
@@ -180,19 +173,25 @@ def landmarks(data: Arrays, n: int = 100_000, m: int = 1000) -> Record:
     return {"size": size} | _beside("Nystroem, lbfgs", mine, theirs, X_test, y_test)
 
 
-def run(case: str, data: Arrays, config: Mapping[str, Any], threads: int) -> Record:
+def run(case: str, data: Arrays, study: Study, threads: int) -> Record:
     cases: dict[str, Callable[[], Record]] = {
         "exact_satimage": lambda: exact(data, 3000, 2 / 36, 33, times=5),
         "exact_letter": lambda: exact(data, 4000, 1.5 / 16, 333, times=3),
         "exact_aloi": lambda: exact(data, 7100, 0.25 / 128, 333, times=1),
         "search_satimage": lambda: search(data, 1500, Peer(solver="newton-cg", tol=1e-4), threads),
         "search_letter": lambda: search(data, 2000, Peer(solver="lbfgs", tol=1e-5), threads),
-        "dionis_shape": lambda: dionis_shape(data, config),
-        "cpm": lambda: cpm(data, config),
+        "dionis_shape": lambda: dionis_shape(data, study),
+        "cpm": lambda: cpm(data),
         "landmarks": lambda: landmarks(data),
         "recipe_small": lambda: recipe(data, 1000, times=2),
         "recipe_adult": lambda: recipe(data, 16_000),
         "recipe_letter": lambda: recipe(data, 16_000),
         "recipe_growth": lambda: recipe_growth(data),
     }
-    return {"case": case, "threads": threads} | cases[case]()
+    blas = {
+        f"{pool['internal_api']} with {pool.get('architecture')} kernels"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    machine = f"{threads} threads; {', '.join([platform.machine(), *sorted(blas)])}."
+    return {"case": case, "threads": threads, "machine": machine} | cases[case]()

@@ -13,11 +13,12 @@ from priorshift.core.arrays import Array, Arrays, stream
 from priorshift.study.data import stored
 from priorshift.study.data.download import DownloadError, download
 from priorshift.study.data.from_openml import Served, served
+from priorshift.study.data.grouping import groups_of
 from priorshift.study.data.local import STORED, is_stored
 from priorshift.tables import columns
 from priorshift.tables.frames import numbers_and_text, text_columns
 from priorshift.tables.identifiers import identifiers
-from priorshift.tables.order import Groups, natural_order
+from priorshift.tables.order import natural_order
 from priorshift.tables.origin import Reading
 from priorshift.tables.reader import read_table
 from priorshift.tables.spelling import match_names, with_unified_categories
@@ -61,17 +62,6 @@ def _labels(name: str, entry: Entry, table: pd.DataFrame, column: str) -> pd.Ser
     return labels.where(labels == one, f"not {one}")
 
 
-def _groups(table: pd.DataFrame, group: str | int) -> tuple[Array, list[str]]:
-    """Each row's group, and their names: a column's cells, or the numbers of blocks of consecutive rows."""
-    if isinstance(group, int):
-        groups = Groups.of(pd.DataFrame({"block": np.arange(len(table)) // group + 1}))
-    else:
-        groups = columns.groups_of(table, [column := columns.find_columns(table, [group])[0]])
-        if (empty := columns.text_of(table, column) == "").any():
-            raise columns.cell_error(table, column, empty, "is no group. Fill it in, or remove the row.")
-    return groups.codes, groups.names
-
-
 def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) -> dict[str, Array]:
     """``numbers`` (NaN where missing), ``text``, integer ``labels`` and the ``classes`` that they index.
 
@@ -98,11 +88,7 @@ def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) 
     kept = labels.isin(classes).to_numpy()
     numbers, categories = numbers_and_text(features[kept], text_columns(features))
     data = {"numbers": numbers, "text": with_unified_categories(categories).astype(str), "classes": np.array(classes)}
-    if group is not None:
-        codes, names = _groups(table, group)
-        present, codes = np.unique(codes[kept], return_inverse=True)
-        data |= {"groups": codes, "group_names": np.array(names)[present]}
-    return data | {"labels": pd.Index(classes).get_indexer(labels[kept])}
+    return data | groups_of(table, group, kept) | {"labels": pd.Index(classes).get_indexer(labels[kept])}
 
 
 def load_from_openml(name: str, entry: Entry, server: str, timeout: float, cache: Path) -> dict[str, Array]:
@@ -116,7 +102,7 @@ def load_from_openml(name: str, entry: Entry, server: str, timeout: float, cache
 
 
 def obtain(
-    name: str, entry: Entry, files: Mapping[str, str], server: str, timeout: float, cache: Path
+    name: str, entry: Entry, files: Mapping[str, str], server: str = "", timeout: float = 0, cache: Path = Path()
 ) -> tuple[dict[str, Array], str]:
     """The arrays, and where they came from. ``files`` has those that are at hand, by the entry's key."""
 

@@ -39,3 +39,9 @@ def local_files(name: str, entry: Mapping[str, Any], folder: str | None) -> dict
         is_path = isinstance(given, str)
         files[key] = str(Path(given).expanduser()) if is_path else _first_found([name_in_url(given["url"])], folder)
     return {key: file for key, file in files.items() if file}
+
+
+def local_names(name: str, entry: Mapping[str, Any]) -> list[str]:
+    """What the files that are to be downloaded would be called under ``local_data``."""
+    addresses = [own["url"] for own in (entry, *map(entry.get, STORED)) if isinstance(own, Mapping) and "url" in own]
+    return list(map(name_in_url, addresses)) or [f"{entry.get('local_name', name)}.csv.gz"]

@@ -9,6 +9,8 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed, reading
 from priorshift.core.arrays import Array
+from priorshift.study.data.grouping import groups_of
+from priorshift.study.data.matching import check_related, matched_rows
 from priorshift.tables import columns
 from priorshift.tables.order import natural_order
 from priorshift.tables.origin import Reading
@@ -62,44 +64,75 @@ def _by_position(name: str, entry: Entry, values: Array, key: str) -> tuple[Arra
     return values, classes
 
 
-def _source_prior(name: str, given: Any, classes: list[str]) -> Array:
+def _indices(name: str, labels: Array, classes: list[str]) -> Array:
+    spelt = match_labels(spellings := natural_order(set(labels)), classes, f"data.{name}")
+    if unknown := [label for label in spellings if label not in spelt]:
+        problem = f"data.{name} has the label {listed(unknown)}, but its columns stand for {listed(classes)}."
+        raise InputError(f"{problem} Count the labels from 0, or name the columns in order under `classes`.")
+    return pd.Index(classes).get_indexer(pd.Series(labels).map(spelt))
+
+
+def _source_prior(name: str, given: Any, classes: list[str], in_order: bool) -> Array:
+    """A list says which share is whose only if the classes are ``in_order``: that of the file, or of `classes`."""
     shares = [1] * len(classes) if given == "uniform" else given
     if isinstance(given, Mapping):
-        shares = [given[label] for label in classes] if set(given) == set(classes) else []
+        spelt = {
+            own: given[key] for key, own in match_labels(list(given), classes, f"data.{name}.source_prior").items()
+        }
+        shares = [spelt[own] for own in classes] if len(spelt) == len(given) == len(classes) else []
+    elif len(set(shares)) > 1 and not in_order:
+        problem = f"data.{name}.source_prior is a list, and the order of the classes {listed(classes)} is in doubt."
+        raise InputError(f"{problem} Give a mapping from each class to its share, as in {{{classes[0]}: 0.2, ...}}.")
     if len(shares) != len(classes):
         raise InputError(f"data.{name}.source_prior must give a share or count for each of {listed(classes)}.")
     return np.array(shares, float)
 
 
 def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, Array]:
-    """``proba``, integer ``labels``, the ``classes`` that both index, and any ``source_prior``."""
-    key, how = "logits" if "logits" in files else "probabilities", Reading.of(entry)
+    """``proba``, integer ``labels``, the ``classes`` that both index, and any ``source_prior`` and groups."""
+    key, how, group = "logits" if "logits" in files else "probabilities", Reading.of(entry), entry.get("group")
     held, where = _read(files[key], how), f"data.{name}.{key}"
     if "labels" not in files and not isinstance(held, pd.DataFrame):
         raise InputError(f"{where} is an array, which holds no labels. Give their file under `labels`.")
-    labelled = _read(files["labels"], how) if "labels" in files else held
+    labelled, order = _read(files["labels"], how) if "labels" in files else held, None
     column = _label_column(name, entry, labelled) if isinstance(labelled, pd.DataFrame) else ""
+    is_named = isinstance(held, pd.DataFrame) and how.header
+    if (
+        is_named
+        and column
+        and labelled is not held
+        and (order := matched_rows(name, held, labelled, column)) is not None
+    ):
+        labelled = labelled.iloc[order]
     labels = columns.labels_of(labelled, column) if column else _labels(name, np.asarray(labelled))
     if len(labels) != len(held):
         problem = f"data.{name} has {len(held):,} rows of {key} and {len(labels):,} labels."
         raise InputError(
             f"{problem} Give one label for each row, in order, and `header: false` for a file without one."
         )
-    unused, lister = [column] * (labelled is held), f"data.{name}'s {'`classes`' if 'classes' in entry else 'labels'}"
-    if isinstance(held, pd.DataFrame) and how.header:
+    tables = [table for table in (labelled, held) if isinstance(table, pd.DataFrame)]
+    if isinstance(group, str) and not tables:
+        raise InputError(f"data.{name}.group names a column, and its files are arrays. Give the labels as a table.")
+    # The groups are in the table that has their column. Blocks of rows need none.
+    grouped = next(
+        (own for own in tables if match_names([str(group)], own.columns)), [pd.DataFrame(labels), *tables][-1]
+    )
+    unused = [column] * (labelled is held) + ([group] if grouped is held and isinstance(group, str) else [])
+    lister, in_order = f"data.{name}'s {'`classes`' if 'classes' in entry else 'labels'}", True
+    if is_named:
         classes = entry.get("classes") or natural_order(labelled_classes(held, labelled, column) if column else labels)
         found = class_columns(held, classes, unused, lister)
         proba = probabilities_of(held, classes, found, key == "logits", lister, "`logits`")
+        in_order = "classes" in entry or list(map(found.get, classes)) == [own for own in held if own in found.values()]
     else:
         rows = held.index if isinstance(held, pd.DataFrame) else [f"{row} (from 0)" for row in range(len(held))]
         values = scores_of(held, held.columns.drop(unused)) if isinstance(held, pd.DataFrame) else held
         values, classes = _by_position(name, entry, values, key)
         proba = as_probabilities(values, key == "logits", where, rows, "`logits`")
-    spelt = match_labels(spellings := natural_order(set(labels)), classes, f"data.{name}")
-    if unknown := [label for label in spellings if label not in spelt]:
-        problem = f"data.{name} has the label {listed(unknown)}, but its columns stand for {listed(classes)}."
-        raise InputError(f"{problem} Count the labels from 0, or name the columns in order under `classes`.")
-    data = {"proba": proba, "labels": pd.Index(classes).get_indexer(pd.Series(labels).map(spelt))}
+    data = {"proba": proba, "labels": _indices(name, labels, classes), "classes": np.array(classes)}
+    if tables and labelled is not held and order is None:
+        check_related(name, proba, data["labels"])
+    if "source_prior" in entry:
+        data["source_prior"] = _source_prior(name, entry["source_prior"], classes, in_order)
     data |= {"numbers": np.empty((len(labels), 0)), "text": np.empty((len(labels), 0), str)}
-    given = {"source_prior": _source_prior(name, entry["source_prior"], classes)} if "source_prior" in entry else {}
-    return data | given | {"classes": np.array(classes)}
+    return data | groups_of(grouped, group)

@@ -1,22 +1,20 @@
 """Posteriors from the coefficients that the paper's model is stored as, which take a tenth of their room."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from priorshift._utils.parallel import for_blocks, threads
 from priorshift.core.arrays import Array, from_scores
 from priorshift.klr.kernels import Kernel
+from priorshift.study.models._task import Fit
 
 
 @threads()
-def kernel_posteriors(model: Mapping[str, Any], source: Array, X: Array) -> Array:
-    kernel = Kernel(str(model["kernel"]), float(model["gamma"]), 1.0, model.get("landmarks", source))
-    scores, proba = kernel.times(X, model["coef"]), np.empty((len(X), max(2, model["coef"].shape[1])), np.float32)
+def kernel_posteriors(fit: Fit, source: Array, X: Array) -> Array:
+    kernel = Kernel(fit.kernel, fit.gamma or 0.0, 1.0, fit.landmarks if len(fit.landmarks) else source)
+    scores, proba = kernel.times(X, fit.coef), np.empty((len(X), max(2, fit.coef.shape[1])), np.float32)
 
     def fill(rows: slice) -> None:
-        proba[rows] = from_scores(scores[rows].astype(np.float64), float(model["truncation"]))
+        proba[rows] = from_scores(scores[rows].astype(np.float64), fit.truncation)
 
     for_blocks(fill, len(X), 1024)
     return proba

@@ -1,34 +1,55 @@
 """What a model is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from priorshift.core.arrays import Array
 from priorshift.core.folds import covering_folds
+from priorshift.study.samples import EMPTY
 from priorshift.tables.encoding import Encoder
 
 Refit = Callable[[Array, Array], Array]
 
 
+class Fit(NamedTuple):
+    """What is stored of a model on one split. An array that it lacks is empty.
+
+    ``proba`` has the pool's posteriors, unless it is a kernel model with ``coef``. ``held_out`` has out-of-fold ones, of
+    the source or of its ``held_out_rows``, and ``calibrated`` says that the model was calibrated on them.
+    ``out_of_group`` and ``group_mixes`` are as in ``OutOfGroup``. ``seconds`` covers tuning and training.
+    """
+
+    proba: Array = EMPTY
+    held_out: Array = EMPTY
+    held_out_rows: Array = EMPTY
+    calibrated: bool = False
+    out_of_group: Array = EMPTY
+    group_mixes: Array = EMPTY
+    seconds: float = 0.0
+    converged: bool = True
+    # Of a kernel model.
+    coef: Array = EMPTY
+    landmarks: Array = EMPTY
+    kernel: str = ""
+    truncation: float = 0.0
+    C: float | None = None
+    gamma: float | None = None
+    duality_gap: float | None = None
+
+
 @dataclass(frozen=True)
 class Task:
-    """The source rows, with labels 0 to K - 1.
-
-    ``settings`` is the config's ``model``. ``earlier`` has the details of an earlier fit to these rows.
-    ``for_shares`` says that the model will be judged by its class shares, not by its predictions.
-    """
+    """The source rows, with labels 0 to K - 1, and any ``earlier`` fit of this model to them."""
 
     numbers: Array
     text: Array
     labels: Array
     seed: int
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    earlier: Mapping[str, Any] = field(default_factory=dict)
-    for_shares: bool = False
+    earlier: Fit | None = None
 
     @cached_property
     def encode(self) -> Encoder:
@@ -48,19 +69,14 @@ class Task:
         return outputs[np.argsort(np.concatenate([others for _, others in self.folds]))]
 
 
-@dataclass(frozen=True)
-class Trained:
+class Trained(NamedTuple):
     """``predict(numbers, text)`` gives posteriors.
 
     ``refit(rows, others)`` trains on some source rows with the same settings, and gives the others' posteriors.
-    ``held_out`` has out-of-fold posteriors, of all rows or of ``held_out_rows``, if tuning has already made them.
-    ``details`` are stored with the fit. With ``coef`` among them, they are stored in place of the posteriors.
-    ``vote`` gives labels aimed at a uniform target, where a model has a way of its own to do that.
+    ``held_out`` has out-of-fold posteriors, if tuning has already made them, and ``fit`` anything else to store.
     """
 
     predict: Callable[[Array, Array], Array]
     refit: Refit
     held_out: Array | None = None
-    details: Mapping[str, Any] = field(default_factory=dict)
-    vote: Callable[[Array, Array], Array] | None = None
-    held_out_rows: Array | None = None
+    fit: Fit = Fit()

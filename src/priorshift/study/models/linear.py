@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from priorshift.core.arrays import class_shares, cross_entropy, truncate
-from priorshift.study.data.natural import draw_bags, stratified_part
+from priorshift.study.designs._rows import draw_bags, stratified_part
 from priorshift.study.models._sklearn import fitted, refitter
 from priorshift.study.models._task import Task, Trained
 from priorshift.weights.matching import maximise_likelihood
@@ -14,8 +14,9 @@ from priorshift.weights.matching import maximise_likelihood
 TITLE = "Linear"
 
 
-def train(task: Task) -> Trained:
-    if task.for_shares:
+def train(task: Task, for_shares: bool = False) -> Trained:
+    """``for_shares`` says that the model will be judged by its class shares, not by its predictions."""
+    if for_shares:
         return fitted(task, tuned_for_shares(task))
     models = [LogisticRegression(C=C, solver="newton-cg", max_iter=200) for C in np.logspace(-2, 3, 6)]
     held_out = [task.out_of_fold(refitter(task, model)) for model in models]

@@ -3,19 +3,18 @@
 scikit-learn has deprecated its own route to those, ``SVC(probability=True)``.
 """
 
-from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 
 from priorshift._utils.parallel import blocks
 from priorshift.core.arrays import Array
 from priorshift.klr.kernels import default_gamma
+from priorshift.study.models._sigmoid import platt
 from priorshift.study.models._sklearn import fitted, refitter
 from priorshift.study.models._task import Task, Trained
 
@@ -26,15 +25,6 @@ def _margins(model: Any, X: Array) -> Array:
     """A column for each pair of classes a < b, positive in favour of a."""
     margins = model.decision_function(X)
     return -margins[:, None] if margins.ndim == 1 else margins
-
-
-def _platt(margin: Array, is_first: Array) -> tuple[float, float]:
-    """The slope and offset of a sigmoid, fitted to Platt's softened labels."""
-    firsts, seconds = is_first.sum(), (~is_first).sum()
-    soft = np.where(is_first, (firsts + 1) / (firsts + 2), 1 / (seconds + 2))
-    both = np.r_[margin, margin][:, None], np.repeat([1, 0], len(margin)), np.r_[soft, 1 - soft]
-    sigmoid = LogisticRegression(C=1e4, solver="newton-cholesky").fit(*both)
-    return sigmoid.coef_[0, 0], sigmoid.intercept_[0]
 
 
 def _coupled(wins: Array, n_classes: int) -> Array:
@@ -59,12 +49,11 @@ def train(task: Task) -> Trained:
     held_out, sigmoids = task.out_of_fold(refitter(task, model, _margins)), []
     for margin, pair in zip(held_out.T, combinations(range(n_classes), 2), strict=True):
         rows = np.isin(labels, pair)
-        sigmoids.append(_platt(margin[rows], labels[rows] == pair[0]))
+        sigmoids.append(platt(margin[rows], labels[rows] == pair[0]))
     slopes, offsets = np.transpose(sigmoids)
 
     def posteriors(margins: Array) -> Array:
         wins = expit(slopes * margins + offsets).clip(1e-7, 1 - 1e-7)
         return np.vstack([_coupled(wins[rows], n_classes) for rows in blocks(len(wins), 1 + 2**22 // n_classes**2)])
 
-    trained = fitted(task, model, lambda final, X: posteriors(_margins(final, X)), posteriors(held_out))
-    return replace(trained, vote=fitted(task, model, SVC.predict).predict)
+    return fitted(task, model, lambda final, X: posteriors(_margins(final, X)), posteriors(held_out))

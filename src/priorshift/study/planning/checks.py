@@ -1,99 +1,115 @@
-"""Stop now, not hours into a run, for a missing file or method, or for what the data cannot give."""
+"""Stop now, not hours into a run, for a setting that cannot apply, or for what the data cannot give."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from priorshift._utils.errors import InputError
-from priorshift.core.arrays import Array
+from priorshift._utils.errors import InputError, listed, suggestion
 from priorshift.study.data.local import STORED, is_stored
-from priorshift.study.data.natural import check_for_pool
-from priorshift.study.data.sizes import ENOUGH, settle, too_small
-from priorshift.study.planning.plan import Plan
-from priorshift.study.planning.studies import Kind
+from priorshift.study.metrics import METRICS
+from priorshift.study.planning.choosing import check_distinct
+from priorshift.study.planning.study import Study
+from priorshift.study.samples import Dataset
+from priorshift.study.tidy import DETAILS, KEYS
 
-_OF_STORED = {"probabilities", "logits", "labels", "source_prior"}
-_OF_ANY = {"title", "label", "header", "encoding", "sheet", "spellings", "classes", "tuned", "repeats_rows"}
-
-
-def _check_entry(name: str, entry: Mapping[str, Any], has_folder: bool) -> None:
-    if is_stored(entry):
-        for key in sorted(set(entry) - _OF_STORED - _OF_ANY):
-            raise InputError(f"data.{name}.{key} is for a table of features, and this is a model's outputs. Remove it.")
-        if "probabilities" in entry and "logits" in entry:
-            raise InputError(f"data.{name} has both `probabilities` and `logits`. Keep one.")
-        if isinstance(entry.get("classes"), int):
-            raise InputError(f"data.{name}.classes must name the columns, in order. Give a list, or remove it.")
-        return
-    for key in sorted(set(entry) & _OF_STORED):
-        raise InputError(f"data.{name}.{key} goes with `probabilities` or `logits`. Add one of them, or remove it.")
-    if not {"openml", "url", "file", "bundled", "generated"} & set(entry) and not has_folder:
-        raise InputError(f"data.{name} has no source. Give it a `file`, a `url`, an `openml` id or `probabilities`.")
-    if "url" in entry and "sha256" not in entry:
-        raise InputError(f"data.{name} has a `url` and no `sha256`. Add the file's, as `sha256sum` prints it.")
+_OF_THE_ENGINE = (
+    "kind",
+    "datasets",
+    "repeats",
+    "scenarios",
+    "models",
+    "estimators",
+    "calibration",
+    "metrics",
+    "against",
+)
 
 
-def _known_classes(name: str, entry: Mapping[str, Any], files: Mapping[str, str]) -> tuple[Array, Array] | None:
-    """Their counts and names, as far as they can be known before anything is downloaded."""
-    expect, kept = {} if "min_class_rows" in entry else entry.get("expect", {}), entry.get("classes")
-    if "sizes" in entry and "class_counts" in expect and kept is None:
-        return np.array(expect["class_counts"]), np.arange(len(expect["class_counts"]))
-    if "sizes" in entry and {"rows", "classes"} <= set(expect):
-        n_classes = len(kept) if isinstance(kept, list) else min(kept or expect["classes"], expect["classes"])
-        return np.full(n_classes, -(-expect["rows"] // expect["classes"])), np.arange(n_classes)
-    if not files or any(key in entry and key not in files for key in STORED):
+def check_entry(name: str, entry: Mapping[str, Any], files: Mapping[str, str]) -> None:
+    if not is_stored(entry):
+        for key in entry.keys() & {"labels", "source_prior"}:
+            raise InputError(f"data.{name}.{key} goes with `probabilities` or `logits`. Add one of them, or remove it.")
+        if not (files or entry.keys() & {"openml", "url", "generated"}):
+            raise InputError(
+                f"data.{name} has no source. Give it a `file`, a `url`, an `openml` id or `probabilities`."
+            )
+    for key, file in files.items():
+        if not Path(file).is_file():
+            remedy = f"Put it there, correct `local_data` or data.{name}.{key}, or name the other data sets with `datasets=`."
+            raise InputError(f"The data set {name} needs the file {file}, which does not exist. {remedy}")
+
+
+def _why_unused(study: Study, key: str) -> str | None:
+    if key in ("models", "source_rows") and not study.models:
+        return "its data sets are a model's outputs already"
+    if key in (*_OF_THE_ENGINE, *study.used):
         return None
-    from priorshift.study.data import datasets, stored
+    if not (scenarios := [name for name, (_, keys) in study.design.SCENARIOS.items() if key in keys]):
+        return f"the kind `{study.kind.name}` has no such setting"
+    return study.design.idle(study.settings).get(key, f"it is for the scenario {' or '.join(scenarios)}")
+
+
+def check_study(study: Study, given: Collection[str]) -> None:
+    """``given`` has the keys that the user set for this study."""
+    start, kind, data = f"does not apply to the study {study.folder}", study.kind.name, study.config["data"]
+    for scenario in set(study.settings["scenarios"]) - set(study.scenarios):
+        problem = f"`scenarios` has {scenario}, which {start}"
+        raise InputError(f"{problem}: the kind `{kind}` has only {listed(study.design.SCENARIOS)}. Remove it.")
+    for name in study.datasets:
+        if name not in data:
+            raise InputError(
+                f"`datasets` names the unknown data set {name!r}. {suggestion(name, data)} Or add it under `data`."
+            )
+        if study.is_stored(name) and "features" in study.design.NEEDS:
+            problem = f"data.{name} is a model's outputs, and the kind `{kind}` needs features, to train on other mixes"
+            raise InputError(f"{problem}. Use it in a study with `kind: leaderboard` or `kind: field`.")
+        if "group" in study.design.NEEDS and "group" not in data[name]:
+            raise InputError(f"data.{name} has no `group`. Name its column of groups, or give a number of rows.")
+    for key in given:
+        if reason := _why_unused(study, key):
+            raise InputError(
+                f"`{key.replace('weaker_shifts', 'strengths')}` {start}: {reason}. Remove it, or change that."
+            )
+    for name in study.metrics:
+        if ":" not in name and name not in METRICS:
+            raise InputError(f"There is no metric {name!r}. {suggestion(name, METRICS)} Your own is file.py:name.")
+    check_distinct("shift", (law.name for law in study.shifts))
+    check_distinct("metric", (metric.name for metric in study.own_metrics), [*METRICS, *KEYS, *DETAILS, *study.used])
+    study.against  # noqa: B018  (it checks itself)
+
+
+def unused_defaults(study: Study, protocol: Mapping[str, Any], defaults: Mapping[str, Any]) -> Iterator[str]:
+    """Notes on what the user set for all studies, and this one has no use for."""
+    for key, value in protocol.items():
+        if value != defaults["protocol"][key] and (reason := _why_unused(study, key)):
+            yield f"protocol.{key} does not apply to the study {study.folder}: {reason}."
+    if study.config["model"] != defaults["model"] and all(own.use != "klr" for own in study.models.values()):
+        yield f"`model` has the settings of klr, which the study {study.folder} does not train."
+
+
+def _known_data(name: str, entry: Mapping[str, Any], files: Mapping[str, str]) -> Dataset | None:
+    """As far as it can be known before anything is downloaded: labels in the expected counts, or a local file."""
+    expect = {} if entry.keys() & {"min_class_rows", "classes", "versus_rest"} else entry.get("expect", {})
+    if expect.keys() >= {"rows", "classes"}:
+        counts = expect.get("class_counts") or [-(-expect["rows"] // expect["classes"])] * expect["classes"]
+        return Dataset(np.arange(len(counts)), np.repeat(np.arange(len(counts)), counts))
+    if not files or (entry.keys() & STORED) - files.keys():
+        return None
+    from priorshift.study.data import datasets
 
     with warnings.catch_warnings(action="ignore"):  # `fetch` gives them
-        data = stored.load(name, entry, files) if is_stored(entry) else datasets.load(name, entry, files["file"])
-    return np.bincount(data["labels"], minlength=len(data["classes"])), data["classes"]
+        return Dataset(**datasets.obtain(name, entry, files)[0])
 
 
-def _doubt(plan: Plan, name: str, kinds: Sequence[Kind]) -> str | None:
-    entry, files = plan.config["data"][name], plan.data_files(name)
-    for kind in (kind for kind in kinds if is_stored(entry) and not kind.has_pool):
-        problem = f"data.{name} is a model's outputs, and a study of the kind {kind.name} needs features."
-        raise InputError(f"{problem} Use it in a study with `kind: leaderboard`.")
-    if plan.kinds["field"] in kinds and "group" not in entry:
-        raise InputError(f"data.{name} has no `group`. Name its column of groups, or give a number of rows.")
-    for key, file in ((key, file) for key, file in files.items() if not Path(file).is_file()):
-        raise InputError(
-            f"The data set {name} needs the file {file}, which does not exist. Put it there, correct "
-            f"`local_data` or data.{name}.{key}, or name the other data sets with `datasets=`."
-        )
-    given, least = (
-        {} if all(kind.has_pool for kind in kinds) else entry.get("sizes", {}),
-        entry.get("min_class_rows", 0),
-    )
-    doubtful = any("skewed" in kind.splits for kind in kinds) and least < ENOUGH
-    pooled = any(kind.has_pool for kind in kinds) and least < 2
-    if not (given or doubtful or pooled) or not (known := _known_classes(name, entry, files)):
-        return None
-    if pooled:
-        check_for_pool(name, *known)
-    if given or doubtful:
-        settled = settle(given, known[0], plan.config["protocol"]["class_fraction"], name)
-        return too_small(name, given, settled, *known) if doubtful else None
-    return None
-
-
-def check(plan: Plan, arguments: Sequence[str]) -> dict[str, str]:
-    """The result has a warning for each data set that is too small to say anything."""
-    for name, entry in plan.config["data"].items():
-        _check_entry(name, entry, bool(plan.config["local_data"]))
-    studies = plan.requested(arguments)
-    for study in studies:
-        if len(study.calibration) > 1 and not study.kind.has_pool:
-            raise InputError(
-                f"The study {study.folder} has several values of `calibration`. Give one, or use a leaderboard."
-            )
-        study.titles()
-        study.plugins()
-        if study.against:
-            study.reference()
-    kinds = {name: [study.kind for study in studies if name in study.datasets] for name in plan.datasets(arguments)}
-    return {name: doubt for name in kinds if (doubt := _doubt(plan, name, kinds[name]))}
+def rehearse(study: Study, name: str, files: Mapping[str, str]) -> set[str]:
+    """Draw the data set's first splits, for their errors. The result has their warnings."""
+    data = _known_data(name, study.config["data"][name], files)
+    if data is None or ("group" in study.design.NEEDS and not len(data.groups)):
+        return set()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for setup in (setup for job in study.jobs() if job[:2] == (name, 0) for setup in study.setups(job)):
+            next(study.design.draw(data, setup), None)
+    return {str(warning.message) for warning in caught}

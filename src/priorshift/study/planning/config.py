@@ -1,8 +1,7 @@
 """Merge the user's settings into the defaults, and hold them to the closed schema."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+import re
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,25 +10,23 @@ import jsonschema
 import yaml
 
 from priorshift._utils.errors import InputError, suggestion
-from priorshift.study.planning.names import Names
+from priorshift.study import designs
 
 _WORDS = {"null": None, "none": None, "~": None, "true": True, "false": False}
+_TYPES = {type(None): {"null"}, bool: {"boolean"}, int: {"integer", "number"}, float: {"number"}}
 
 
 def merged(base: Any, override: Any) -> Any:
     if isinstance(base, Mapping) and isinstance(override, Mapping):
-        return {**base, **{str(key): merged(base.get(str(key)), value) for key, value in override.items()}}
-    return merged({}, override) if isinstance(override, Mapping) else override
+        return {**base, **{key: merged(base.get(key), value) for key, value in override.items()}}
+    return override
 
 
-def _number(value: Any) -> Any:
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        return value
-    if isinstance(value, bool) or not math.isfinite(number):
-        return str(value)
-    return int(number) if number.is_integer() else number
+def _meant(text: str) -> Any:
+    """The number, truth value or null that the text spells, or else the text."""
+    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
+    return _WORDS.get(text.lower(), text)
 
 
 def _as_typed(value: Any, schema: Mapping[str, Any], path: str) -> Any:
@@ -37,68 +34,47 @@ def _as_typed(value: Any, schema: Mapping[str, Any], path: str) -> Any:
 
     Snakemake's ``--config`` leaves nested values as text, YAML reads 1e-3 as text, and people write lists as a,b.
     """
-    kinds = schema.get("type", [])
-    kinds = [kinds] if isinstance(kinds, str) else kinds
+    kinds = set(re.findall(r"\w+", str(schema.get("type", ""))))
     if isinstance(value, Mapping) and "object" in kinds:
         known, others = schema.get("properties", {}), schema.get("additionalProperties")
-        for key in value:
+        for key in map(str, value):
             if key not in known and not others:
-                homes = [f"{s}.{key}" for s, part in known.items() if key in part.get("properties", {})]
-                remedy = f"Did you mean {path + homes[0]!r}?" if homes else suggestion(key, known)
-                raise InputError(f"The config has no key {path + key!r}. {remedy}")
-        return {key: _as_typed(item, known.get(key, others), f"{path}{key}.") for key, item in value.items()}
-    if isinstance(value, str) and value.lower() in _WORDS:
-        word = _WORDS[value.lower()]
-        value = word if ("null" if word is None else "boolean") in kinds else value
-    if isinstance(value, str | int | float) and {"integer", "number"} & set(kinds):
-        value = _number(value)
-        if not isinstance(value, str):
-            return value
-    if isinstance(value, str | int | float) and "array" in kinds and "string" not in kinds:
-        value = [part.strip() for part in str(value).split(",") if part.strip()]
-    if isinstance(value, list | tuple) and "array" in kinds:
-        return [_as_typed(item, schema["items"], path) for item in value]
-    return str(value) if isinstance(value, int | float) and "string" in kinds else value
+                homes = [f"{path}{name}.{key}" for name, part in known.items() if key in part.get("properties", {})]
+                raise InputError(
+                    f"The config has no key {path + key!r}. {suggestion(*(homes[0], homes) if homes else (key, known))}"
+                )
+        return {str(key): _as_typed(item, known.get(key, others), f"{path}{key}.") for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_typed(item, schema.get("items", schema), path) for item in value]
+    meant = _meant(value) if isinstance(value, str) else value
+    if not kinds:  # a parameter, which may be of any type
+        return value if meant is None and value != "null" else meant
+    if kinds & _TYPES.get(type(meant), set()) or (isinstance(meant, float) and "integer" in kinds):
+        return int(meant) if isinstance(meant, float) and meant.is_integer() else meant
+    if "string" in kinds:
+        return str(value) if isinstance(value, int) else value
+    if "array" in kinds and isinstance(value, str | int | float):
+        return _as_typed([part.strip() for part in str(value).split(",") if part.strip()], schema, path)
+    return value
 
 
 @cache
 def shipped(root: Path, file: str) -> dict[str, Any]:
-    return yaml.safe_load((root / file).read_bytes())
+    return yaml.load((root / file).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
-def load_config(root: Path, overrides: Mapping[str, Any], names: Names) -> dict[str, Any]:
-    """The workflow's ``config.yaml`` under ``overrides``, typed and valid."""
-    schema, config = shipped(root, "workflow/schemas/config.schema.yaml"), merged(names.defaults, overrides)
-    for section in (section for section in names.own if isinstance(config[section], dict)):
-        config[section] = config[section] | merged({}, names.own[section])
-    config = _as_typed(config, schema, "")
-    error = jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(config))
-    if error:
+def validated(root: Path, config: Mapping[str, Any], *part: str) -> dict[str, Any]:
+    """Typed, and valid by the schema or by one ``part`` of its definitions. A design's own settings may be anything."""
+    schema = shipped(root, "workflow/schemas/config.schema.yaml")
+    for name in designs.names():
+        schema["$defs"]["study"]["properties"] |= {
+            key: {"description": "Any value."} for key in designs.Design.named(name).DEFAULTS
+        }
+    for name in part:
+        schema = schema["$defs"][name]
+    typed = _as_typed(config, schema, "")
+    if error := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(typed)):
         key = ".".join(map(str, error.absolute_path))
-        remedy = error.schema.get("description", "config.yaml shows a valid value and explains it.")
+        remedy = error.schema.get("description", "config.yaml shows a valid value and explains it. Put text in quotes.")
         raise InputError(f"The config key {key!r} is wrong: {error.message}. {remedy}")
-    return config
-
-
-def _read_as(files: Iterable[str | Path], settings: Iterable[str]) -> Iterator[tuple[Any, str]]:
-    """What each bare word of the overlays and of ``--config`` became, and the word."""
-    for file in files:
-        for token in yaml.scan(Path(file).read_bytes(), yaml.SafeLoader):
-            if isinstance(token, yaml.ScalarToken) and token.plain and token.value[0].isdigit():
-                yield yaml.safe_load(token.value), token.value
-    for word in (setting.partition("=")[2] for setting in settings):
-        for number in (int, float):
-            with suppress(ValueError):
-                yield number(word), word
-
-
-def as_spelt(config: Any, files: Iterable[str | Path], settings: Iterable[str]) -> Any:
-    """Give back as typed what Snakemake and YAML took for numbers, such as 007. The schema says which are numbers."""
-    words = {repr(value): word for value, word in _read_as(files, settings) if repr(value) != word}
-
-    def spelt(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {spelt(key): spelt(item) for key, item in value.items()}
-        return [spelt(item) for item in value] if isinstance(value, list) else words.get(repr(value), value)
-
-    return spelt(config)
+    return typed

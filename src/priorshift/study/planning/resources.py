@@ -1,57 +1,57 @@
-"""The threads, memory and time that a job needs, from its data set's sizes."""
+"""The threads, memory, time and disk that jobs need, from their data sets' sizes."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from priorshift._utils.errors import InputError
 from priorshift._utils.memory import available_bytes
 from priorshift.klr.memory import fit_bytes
 from priorshift.recipe.landmarks import EXACT_ROWS, landmark_count
+from priorshift.study.choices import Choice
+from priorshift.study.planning.study import Study
 
-Config = Mapping[str, Any]
-
-
-def job_shape(config: Config, dataset: str, source_rows: int | None = None) -> tuple[int, int, int]:
-    """Source rows, classes and predicted rows; a generous guess where the config does not say."""
-    entry = config["data"][dataset]
-    given, kept = entry.get("sizes", {}), entry.get("classes", entry.get("expect", {}).get("classes", 50))
-    per_target = given.get("n_q", 1000) + given.get("test_shifted", 1000)
-    n_classes = len(kept) if isinstance(kept, list) else kept
-    return source_rows or given.get("n_p", 2000), n_classes, per_target * config["protocol"]["targets"]
+# Multiplications a second on one core, over all of a job's iterations. The terminal corrects them as jobs finish.
+_FIT_RATE, _SEARCH_RATE = 1.4e9, 3e7
+_SEARCHED_CLASSES = 100
 
 
-def fit_threads(config: Config, dataset: str) -> int:
-    """Separate jobs use cores better than threads do, until one product with the kernel takes long."""
-    n_p, n_classes, _ = job_shape(config, dataset)
-    return int(np.clip(round(n_p**2 * n_classes / 2e10), 1, 8))
+class Needs:
+    """Of one data set's jobs. Where the config does not give a size, the guess is generous."""
+
+    def __init__(self, study: Study, dataset: str) -> None:
+        def most(key: str, usual: int) -> int:
+            return int(np.max(settings.get(key) or usual))
+
+        entry, settings = study.config["data"][dataset], study.settings_of(dataset)
+        kept = entry.get("classes", entry.get("expect", {}).get("classes", 50))
+        K = self.n_classes = len(kept) if isinstance(kept, list) else kept
+        n_p = self.n_p = most("source_rows", most("n_p", 2000))
+        self.predicted = (most("n_q", 1000) + most("test_shifted", 1000)) * most("targets", 1)
+        sizes = n_p * np.unique([1, *settings["fractions"] * ("n_p" in study.used.get("sweeps", []))])
+        # Of a search and a fit at every size of a sweep, on one core.
+        self.seconds = 2 + float(sizes @ sizes) * (K / _FIT_RATE + min(K, _SEARCHED_CLASSES) ** 3 / K**2 / _SEARCH_RATE)
+        self.disk_bytes = 4 * K * sizes.sum() * ("sizes" in entry)
+        # Separate jobs use cores better than threads do, until one product with the kernel takes long.
+        self.threads = int(np.clip(round(n_p**2 * K / 2e10), 1, 8))
+
+    def memory_mb(self, model: Choice | None = None) -> int:
+        """For a job that trains this model, or without one for a job that reads posteriors."""
+        n_p, columns, copies = self.n_p, 0, 5
+        if model and model.use == "klr":  # it may hold its kernel in float64, or its distances beside it
+            columns, copies = min(2 * n_p, 3 * (model.arguments["n_components"] or n_p)), 0
+        elif model:  # a source may have fewer rows than n_p
+            columns, copies = max(min(n_p, EXACT_ROWS) ** 2 // n_p, landmark_count(n_p) or 0), 13
+        solver = fit_bytes(n_p, columns, self.n_classes, 4) if model else 0
+        return 700 + (4 * copies * self.predicted * self.n_classes + solver) // 10**6
 
 
-def fit_minutes(config: Config, dataset: str) -> int:
-    """A cluster's time limit for a search and fit at every sweep size: several times what one core takes."""
-    n_p, n_classes, _ = job_shape(config, dataset)
-    return 10 + n_p**2 * (n_classes + 30) // 10**9
-
-
-def _kernel_cells(config: Config, model: str, n_p: int) -> int:
-    """In units of float32. KLR may hold its kernel in float64, or its distances beside it."""
-    if model == "klr":
-        return n_p * min(2 * n_p, 3 * (config["model"]["n_components"] or n_p))
-    return max(min(n_p, EXACT_ROWS) ** 2, n_p * (landmark_count(n_p) or 0))  # a source may have fewer rows than n_p
-
-
-def memory_mb(config: Config, dataset: str, model: str | None = None, source_rows: int | None = None) -> int:
-    """For a job that trains this model, or without one for a job that reads posteriors."""
-    n_p, n_classes, predicted = job_shape(config, dataset, source_rows)
-    copies = 0 if model == "klr" else len(config["protocol"]["fractions"]) + 8 * bool(model)
-    solver = fit_bytes(n_p, _kernel_cells(config, model, n_p) // n_p, n_classes, 4) if model else 0
-    return 700 + (4 * copies * predicted * n_classes + solver) // 10**6
-
-
-def data_memory_mb(config: Config, dataset: str) -> int:
-    expect = config["data"][dataset].get("expect", {})
-    return 700 + 100 * expect.get("rows", 100_000) * expect.get("features", 100) // 10**6
+def table_bytes(entry: dict[str, dict[str, int]]) -> int:
+    expect = entry.get("expect", {})
+    return 8 * expect.get("rows", 100_000) * expect.get("features", 100)
 
 
 def local_resources(arguments: Sequence[str]) -> dict[str, int] | None:
@@ -60,3 +60,27 @@ def local_resources(arguments: Sequence[str]) -> dict[str, int] | None:
     if flags & {"--profile", "--executor", "-e"} or "SNAKEMAKE_PROFILE" in os.environ:
         return None
     return {"mem_mb": max(1, available_bytes() * 9 // 10**7)}
+
+
+def costs(studies: Iterable[Study]) -> Iterator[tuple[str, str, float, float]]:
+    """The rule, the output, the core-seconds and the bytes of each heavy job."""
+    for study in studies:
+        for dataset, repeat, split in study.jobs():
+            needs, stem = Needs(study, dataset), f"results/{study.folder}/fit/{dataset}/{repeat}-{split}"
+            for name in study.models_of(dataset):
+                yield (
+                    *(("fit", f"{stem}.npz") if name == "klr" else ("fit_model", f"{stem}/{name}.npz")),
+                    needs.seconds,
+                    needs.disk_bytes,
+                )
+        for name in study.datasets:
+            entry = study.config["data"][name]
+            yield "fetch", f"results/data/{name}.npz", 1, table_bytes(entry) * ("expect" in entry)
+
+
+def check_disk(studies: Iterable[Study]) -> None:
+    """What is there already needs no room."""
+    needed = sum(size for _, output, _, size in costs(studies) if not Path(output).exists())
+    if needed > (free := shutil.disk_usage("results" if Path("results").exists() else ".").free):
+        problem = f"The run needs about {needed / 1e6:,.0f} MB of disk, and {free / 1e6:,.0f} MB are free."
+        raise InputError(f"{problem} Free some space, run in another folder with -d, or ask for fewer `repeats`.")

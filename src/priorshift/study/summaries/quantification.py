@@ -1,78 +1,61 @@
 """Our class shares beside a published table, under its protocol."""
 
 import pandas as pd
-from matplotlib.figure import Figure
+from pandas import DataFrame
 
-from priorshift.study.summaries import style
-from priorshift.study.summaries.pages import Table
-from priorshift.study.summaries.statistics import by_tuning, fixed, ratio_with_interval
-from priorshift.study.tidy import Flagged, Titles
+from priorshift.study.summaries.pages import Page
+from priorshift.study.summaries.plots import Plots, logarithmic
+from priorshift.study.summaries.results import Results
+from priorshift.study.summaries.statistics import fixed, grouped, summarise
+from priorshift.study.summaries.tables import means_page, ratios, table
 
-THEIRS = ("linear", "em")  # the published method, run by us
-OFF = 1.75  # a factor between their figure and our run of it that shows the data or the protocol to differ
-CREDIT = (
-    'Published figures are from "Stabilizing EM-Based Quantification under Label Shift" (pglez82/emq-stabilization '
-    "on GitHub), on another split of the same data; the best is of its eight variants of EM."
+_PAIR = ["model", "method"]
+_OFF = 1.75  # a factor between their figure and our run of it that shows the data or the protocol to differ
+_BEST = {"model": "Published", "method": "best"}
+_ABOUT = (
+    "Mean absolute error of the class shares, in points. The last rows have ours over the best published: the geometric "
+    "mean, its 95% interval, and the sets won and lost. Published figures are from "
+    '"Stabilizing EM-Based Quantification under Label Shift" (pglez82/emq-stabilization on GitHub), on another split of '
+    "the same data; the best is of its eight variants of EM."
 )
 
 
-def mean_errors(runs: pd.DataFrame) -> pd.DataFrame:
-    """Under the first calibration."""
-    runs = runs[runs["calibration"] == runs["calibration"].iloc[0]]
-    return runs.groupby(["dataset", "model", "method"], sort=False)["mae"].mean().reset_index()
+def _ours(results: Results) -> DataFrame:
+    """Under the first calibration, and the first value of whatever else varies."""
+    return grouped(results.first(results.scores(["mae"]), "calibration", *results.conditions), "dataset", *_PAIR).mean()
 
 
-def _columns(runs: pd.DataFrame, published: pd.DataFrame, titles: Titles) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Ours and the published errors, a row a data set."""
-    names = list(titles["dataset"])
-    ours = mean_errors(runs).pivot(index="dataset", columns=["model", "method"], values="mae").loc[names]
-    return ours.drop(columns="baseline", level="method"), published.set_index("dataset").reindex(names)
+def _errors(results: Results) -> DataFrame:
+    ours, published = _ours(results).query("method != 'baseline'"), results.read("published")
+    published = published.rename(columns={"best_of_8": "best"}).melt("dataset", ["em", "best"], "method")
+    published = published[published["dataset"].isin(ours["dataset"])]
+    results.titles["method"] |= {"em": "EM", "best": "best"}
+    return pd.concat([ours, published.assign(model="Published", value=100 * published["value"])])
 
 
-def _title(column: tuple[str, str], titles: Titles) -> str:
-    return f"{titles['model'][column[0]]} + {titles['method'][column[1]]}"
+def mae_page(results: Results) -> Page:
+    return means_page(results)._replace(numbers=_ours(results).eval("mae = value / 100").drop(columns="value"))
 
 
-def tables(runs: pd.DataFrame, published: pd.DataFrame, titles: Titles, flagged: Flagged) -> list[Table]:
-    ours, published = _columns(runs, published, titles)
-    shown = pd.concat([published[["em", "best_of_8"]], *(ours[column] for column in ours)], axis=1)
-    rows = [[title, *(fixed(100 * error) for error in shown.loc[name])] for name, title in titles["dataset"].items()]
-    known = published.dropna().index.tolist()
-    subsets, repetitive, check = by_tuning(known, flagged["tuned"]), flagged["repeats_rows"], ""
-    if set(known) & set(repetitive):
-        subsets["Without sets that repeat rows"] = [name for name in known if name not in repetitive]
-    if known and THEIRS in ours:
-        rerun = (ours[THEIRS] / published["em"])[known]
-        off = [name for name in known if not 1 / OFF < rerun[name] < OFF]
-        check = f" Our run of their linear model with EM has {ratio_with_interval(rerun)} times their error."
-        check += (
-            f" It is off by a factor of {OFF} or more on {', '.join(map(titles['dataset'].__getitem__, off))}."
-            * bool(off)
-        )
-        if agreeing := [name for name in known if name not in off]:
-            subsets[f"Where our run of theirs agrees ({len(agreeing)})"] = agreeing
-    ratios = ours.div(published["best_of_8"], axis=0)
-    for title, names in subsets.items():
-        cells = [f"{ratio_with_interval(values)} {(values < 1).sum()}" for _, values in ratios.loc[names].items()]
-        rows.append([title, "", "", *cells])
-    caption = (
-        "Mean absolute error of the class shares, in points. The last rows give the geometric mean of ours over the "
-        f"best published, its 95% interval, and the sets where we are ahead. {CREDIT}{check}"
+def quantification_page(results: Results) -> Page:
+    """Their method is a linear model with EM, which we run too."""
+    errors = _errors(results)
+    em = (
+        errors.query("method == 'em'").pivot_table("value", "dataset", "model").reindex(columns=["linear", "Published"])
     )
-    header = ["Data set", "Published EM", "Published best", *(_title(column, titles) for column in ours)]
-    return [Table("quantification", caption, header, rows)]
+    agreeing = {
+        f"Where our run of theirs is within a factor of {_OFF}": em.index[
+            em.eval("linear / Published").between(1 / _OFF, _OFF)
+        ]
+    }
+    overall = ratios(results, errors, _BEST, *_PAIR, **agreeing).rename(columns={"subset": "dataset"})
+    both = pd.concat([errors.assign(cell=errors["value"].map(fixed), figure="Error"), overall.assign(figure="Ratio")])
+    return Page([table(results, both, _ABOUT, ["figure"], _PAIR, ["dataset"])], [*results.notes()])
 
 
-def figure(runs: pd.DataFrame, published: pd.DataFrame, titles: Titles) -> Figure:
-    ours, published = _columns(runs, published, titles)
-    drawing, grid = style.panels(1, 2, height=0.8 + 0.17 * len(ours))
-    (left, right), names = grid[0], list(titles["dataset"].values())
-    errors = {_title(column, titles): ours[column] for column in ours}
-    style.ratio_rows(left, {title: 100 * values for title, values in errors.items()}, names, reference=False)
-    best = published["best_of_8"]
-    style.ratio_rows(right, {title: values / best for title, values in errors.items()}, [""] * len(names))
-    left.plot(100 * best, range(len(names)), "k|", markersize=8, label="Best published, on another split")
-    left.set_xlabel("Mean absolute error of the shares (points)")
-    right.set_xlabel("Error over the best published")
-    style.legend_below(drawing)
-    return drawing
+def quantification_figure(results: Results) -> Plots:
+    plots = Plots(results)
+    axes = plots.panel("", results.title("metric", "mae"))
+    plots.dots(axes, summarise(_errors(results), "dataset", "dataset", *_PAIR), "dataset", *_PAIR)
+    logarithmic(axes, "x")
+    return plots

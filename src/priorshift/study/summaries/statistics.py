@@ -1,20 +1,35 @@
-"""Means over repeats, their intervals, and how both are printed."""
+"""Means and paired differences with their 95% intervals, and how they are printed."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from pandas import DataFrame, Series
+from scipy.special import stdtrit
 
-from priorshift.core.measures import student
+
+def grouped(scores: DataFrame, *by: str) -> Any:
+    return scores.groupby(list(dict.fromkeys(by)), sort=False, dropna=False, as_index=False)["value"]
 
 
-def interval(values: ArrayLike) -> tuple[float, float, float]:
-    """The mean and its 95% Student interval. One value gives no interval."""
-    sample = np.asarray(values, dtype=float)
-    mean, n = float(sample.mean()) if len(sample) else np.nan, len(sample)
-    half = student(n - 1) * float(sample.std(ddof=1)) / n**0.5 if n > 1 else np.nan
-    return mean, mean - half, mean + half
+def summarise(scores: DataFrame, unit: str, *by: str) -> DataFrame:
+    """The ``mean`` and ``sd`` over units, and Student's interval from ``low`` to ``high``. One unit gives no interval.
+
+    A unit's targets are not independent, so they count only through their mean.
+    """
+    found = grouped(grouped(scores, *by, unit).mean(), *by).agg(mean="mean", sd="std", units="count")
+    half = stdtrit(found["units"] - 1, 0.975) * found["sd"] / found["units"] ** 0.5
+    return found.assign(low=found["mean"] - half, high=found["mean"] + half)
+
+
+def paired(scores: DataFrame, reference: Mapping[str, Any]) -> DataFrame:
+    """Each other row's value, minus that of the row which differs from it only in having the ``reference`` values."""
+    is_reference = scores[list(reference)].eq(Series(reference)).all(axis=1)
+    theirs = scores[is_reference].drop(columns=list(reference)).rename(columns={"value": "theirs"})
+    both = scores[~is_reference].merge(theirs)
+    both["value"] -= both.pop("theirs")
+    return both
 
 
 def fixed(value: float, digits: int = 2, sign: str = "") -> str:
@@ -24,22 +39,10 @@ def fixed(value: float, digits: int = 2, sign: str = "") -> str:
     return format(Decimal(f"{value:.9f}").quantize(Decimal(10) ** -digits, ROUND_HALF_UP, Context(400)), f"{sign}zf")
 
 
-def with_interval(mean: float, low: float, high: float, sign: str = "+") -> str:
-    return fixed(mean, 2, sign) + ("" if np.isnan(low) else f" [{fixed(low, 2, sign)}, {fixed(high, 2, sign)}]")
+def with_interval(row: Any, digits: int = 2, sign: str = "") -> str:
+    mean, low, high = (fixed(row[name], digits, sign) for name in ("mean", "low", "high"))
+    return f"{mean} [{low}, {high}]" if low else mean
 
 
-def with_spread(mean: float, sd: float, digits: int = 2) -> str:
-    return fixed(mean, digits) + (f" ± {fixed(sd, digits)}" if np.isfinite(sd) else "")
-
-
-def ratio_with_interval(ratios: ArrayLike) -> str:
-    """The geometric mean, and its 95% interval."""
-    mean, low, high = np.exp(interval(np.log(ratios)))
-    return with_interval(mean, low, high, sign="")
-
-
-def by_tuning(datasets: list[str], tuned: Collection[str]) -> dict[str, list[str]]:
-    """All data sets, then those that the defaults were tuned on and those that they were not."""
-    seen, others = [name for name in datasets if name in tuned], [name for name in datasets if name not in tuned]
-    parts = {"Tuned on": seen, "Not tuned on": others} if seen and others else {}
-    return {f"{title} ({len(names)})": names for title, names in ({"All": datasets} | parts).items() if names}
+def with_spread(row: Any, digits: int = 2) -> str:
+    return " ± ".join(filter(None, [fixed(row["mean"], digits), fixed(row["sd"], digits)]))

@@ -1,112 +1,71 @@
-"""The survey: does correcting help in general, and which model should it correct?"""
+"""Rivals on the poster's splits: each difference on a few data sets, or ratios of errors over many."""
 
-from collections.abc import Iterator
-
+import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from pandas import DataFrame
 
-from priorshift.study.summaries import style
-from priorshift.study.summaries.pages import Table
-from priorshift.study.summaries.statistics import by_tuning, fixed, interval, ratio_with_interval
-from priorshift.study.tidy import SCENARIOS, Flagged, Titles, usual_method
+from priorshift.study.summaries.pages import Page
+from priorshift.study.summaries.plots import Plots, logarithmic
+from priorshift.study.summaries.results import BASELINE, Results
+from priorshift.study.summaries.statistics import grouped, paired, summarise
+from priorshift.study.summaries.tables import differences, ratios, table
 
-PAPER = ("klr", "ccp")
-TREES = ("extra_trees", "boosting")
-FLOOR = 0.001  # a mean error below this counts as this, so that a ratio stays finite
-
-
-class Errors:
-    """Error rates by scenario, data set and repeat, with a column for each model and method."""
-
-    def __init__(self, runs: pd.DataFrame, titles: Titles) -> None:
-        table = runs.pivot(index=["scenario", "dataset", "repeat"], columns=["model", "method"], values="accuracy")
-        self.by_repeat, self.titles = 1 - table, titles
-        self.means = self.by_repeat.groupby(["scenario", "dataset"]).mean().clip(lower=FLOOR)
-        self.usual = usual_method(titles)
-
-    def ratios(self, scenario: str, ours: tuple[str, str], theirs: tuple[str, str]) -> pd.Series:
-        return (self.means.loc[scenario, ours] / self.means.loc[scenario, theirs]).dropna()
-
-    def over_trees(self, scenario: str) -> pd.DataFrame:
-        """The recipe against each data set's better tree model, and whether it is behind by a paired t test."""
-        trees = [(model, self.usual) for model in TREES if model in self.titles["model"]]
-        rows, ours = {}, ("recipe", self.usual)
-        for dataset, means in self.means.loc[scenario].iterrows():
-            better, repeats = means[trees].idxmin(), self.by_repeat.loc[scenario, dataset]
-            rows[dataset] = means[ours] / means[better], interval(repeats[ours] - repeats[better])[1] > 0
-        return pd.DataFrame(rows.values(), list(rows), ["ratio", "behind"])
+_PAPER = {"model": "klr", "method": "ccp"}
+_FLOOR = 0.1  # a mean error below this percentage counts as this, so that a ratio stays finite
+_ABOUT = "A cell has the geometric mean over data sets, its 95% interval, and the sets won and lost. Below 1 is better."
 
 
-def _summary(ratios: pd.Series) -> str:
-    return f"{ratio_with_interval(ratios)} {(ratios < 1).sum()}–{(ratios > 1).sum()}" if len(ratios) else ""
-
-
-def _recipe_rows(errors: Errors, flagged: Flagged) -> Iterator[list[str]]:
-    datasets = list(errors.titles["dataset"])
-    subsets, repetitive = by_tuning(datasets, flagged["tuned"]), flagged["repeats_rows"]
-    if repeating := [errors.titles["dataset"][name] for name in datasets if name in repetitive]:
-        subsets[f"Without {' and '.join(repeating)}, which repeat rows"] = [n for n in datasets if n not in repetitive]
-    over_paper = errors.ratios("long_tailed", ("recipe", errors.usual), PAPER)
-    over_trees = errors.over_trees("long_tailed")
-    for title, names in subsets.items():
-        trees = over_trees.loc[names]
-        yield [title, _summary(over_paper[names]), _summary(trees["ratio"]), str(trees["behind"].sum())]
-
-
-def tables(runs: pd.DataFrame, titles: Titles, flagged: Flagged) -> Iterator[Table]:
-    errors, models, scenarios = Errors(runs, titles), titles["model"], list(SCENARIOS.values())
-    rows = [
-        [models[model], title, *(_summary(errors.ratios(s, (model, method), (model, "baseline"))) for s in SCENARIOS)]
-        for method, title in titles["method"].items()
-        for model in models
-        if method != "baseline" and (model, method) in errors.means
-    ]
-    caption = (
-        f"Does correcting help? Errors with the correction over errors without: the geometric mean over "
-        f"{len(titles['dataset'])} data sets, its 95% interval, and the sets won and lost. Below 1 is better. "
-        f"Each set's error is the mean of {runs['repeat'].nunique()} repeats."
+def comparison_figure(results: Results) -> Plots:
+    """The first metric's difference from `against` under the full shift, and the first model's gain by strength."""
+    plots, scores = (
+        Plots(results),
+        results.first(results.scores(results.shown[:1], "shift"), "calibration", *results.swept),
     )
-    yield Table("survey-correction", caption, ["Model", "Method", *scenarios], rows, names=2)
-    if PAPER not in errors.means:
-        return
-    rows = [
-        [title, *(_summary(errors.ratios(s, (model, errors.usual), PAPER)) for s in SCENARIOS)]
-        for model, title in models.items()
-    ]
-    caption = f"Which model? Its errors with {titles['method'][errors.usual]} over those of the paper's KLR with CCP."
-    yield Table("survey-models", caption, ["Model", *scenarios], rows)
-    if "recipe" in models and set(TREES) & set(models):
-        header = ["Data sets", "Over KLR with CCP", "Over the better tree model", "Significantly behind it"]
-        rows = list(_recipe_rows(errors, flagged))
-        yield Table("survey-recipe", "The recipe on long-tailed sources.", header, rows)
+    for rows in plots.by(scores, "dataset"):
+        weaker = pd.to_numeric(rows["shift"], "coerce") < 1
+        for title, own in results.parts(differences(results, rows[~weaker], results.against or _PAPER), ["scenario"]):
+            axes = plots.panel(title, results.label(own.iloc[0], ["metric", "against"]))
+            plots.dots(axes, summarise(own, "repeat", "method", "model"), "method", "model")
+        shifted = results.first(rows[rows["scenario"].isin(rows["scenario"][weaker])], "model")
+        plots.along(differences(results, shifted, BASELINE), "shift", "Strength of shift", "model", "method")
+    return plots
 
 
-def set_tables(runs: pd.DataFrame, titles: Titles) -> Iterator[Table]:
-    """Each data set's own row."""
-    errors = Errors(runs, titles)
-    for scenario, heading in SCENARIOS.items():
-        accuracy = 100 * (1 - errors.by_repeat.loc[scenario].groupby("dataset").mean())
-        methods = [method for method in titles["method"] if method in accuracy.dropna(axis=1).columns.levels[1]]
-        cells = accuracy.map(lambda value: fixed(value, 1))
-        rows = [
-            [title, *(" / ".join(cells.loc[name, model][methods]) for model in titles["model"])]
-            for name, title in titles["dataset"].items()
-        ]
-        caption = f"{heading}: accuracy in percent, as {' / '.join(titles['method'][m] for m in methods)}."
-        yield Table(f"survey-{scenario}", caption, ["Data set", *titles["model"].values()], rows)
+def _errors(results: Results) -> DataFrame:
+    accuracy = grouped(results.scores(["accuracy"]), *results.blocks, "model", "method", *results.conditions).mean()
+    return accuracy.assign(value=(100 - accuracy["value"]).clip(lower=_FLOOR))
 
 
-def figure(runs: pd.DataFrame, titles: Titles) -> Figure:
-    errors, names = Errors(runs, titles), list(titles["dataset"])
-    views: dict[str, tuple[str, tuple[str, str] | None]] = {"with CCP\nover uncorrected": ("ccp", None)}
-    if PAPER in errors.means:
-        views[f"with {titles['method'][errors.usual]}\nover KLR with CCP"] = errors.usual, PAPER
-    drawing, grid = style.panels(len(views), len(SCENARIOS), height=0.8 + 0.155 * len(names))
-    for row, (label, (method, against)) in zip(grid, views.items(), strict=True):
-        for axes, (scenario, heading) in zip(row, SCENARIOS.items(), strict=True):
-            ratios = [errors.ratios(scenario, (m, method), against or (m, "baseline")) for m in titles["model"]]
-            series = {title: own.reindex(names) for title, own in zip(titles["model"].values(), ratios, strict=True)}
-            style.ratio_rows(axes, series, list(titles["dataset"].values()) if axes is row[0] else [""] * len(names))
-            axes.set(title=heading, xlabel=f"Errors {label}")
-    style.legend_below(drawing, columns=6)
-    return drawing
+def survey_page(results: Results) -> Page:
+    errors, columns, paper = _errors(results), results.conditions, results.against or _PAPER
+    rows = ["model", *results.varying("calibration"), "method"]
+    trees = errors.query("model in ('extra_trees', 'boosting')").assign(model="trees")
+    with_trees = pd.concat([errors.query("model == 'recipe'"), grouped(trees, *errors.columns.drop("value")).min()])
+    questions = {
+        "Does correcting help? Errors over those of the same model uncorrected.": (errors, BASELINE),
+        f"Which model? Errors over those of {results.label(paper, paper)}.": (errors, paper),
+        "The recipe's errors over those of each data set's better tree model.": (with_trees, {"model": "trees"}),
+    }
+    found = {
+        caption: ratios(results, *pair, *rows, *columns).assign(table=caption) for caption, pair in questions.items()
+    }
+    return Page(
+        [table(results, own, caption, ["subset"], columns, rows) for caption, own in found.items()],
+        [_ABOUT, *results.notes()],
+    )
+
+
+def survey_figure(results: Results) -> Plots:
+    """The first method's errors over Baseline's, and the last one's over the paper's."""
+    plots, errors = Plots(results), results.first(_errors(results), "calibration", *results.conditions[1:])
+    for method, reference in ((results.first_method["method"], BASELINE), (errors["method"].iloc[-1], _PAPER)):
+        plots.row()
+        logs = paired(errors.assign(value=np.log(errors["value"])), reference)
+        for title, own in results.parts(logs[logs["method"] == method], ["scenario"]):
+            axes = plots.panel(
+                title, f"Errors with {results.title('method', method)} over {results.label(reference, reference)}"
+            )
+            plots.dots(axes, own.assign(mean=np.exp(own["value"]), low=np.nan, high=np.nan), "dataset", "model")
+            axes.axvline(1, color="grey", linewidth=0.7)
+            logarithmic(axes, "x")
+    return plots

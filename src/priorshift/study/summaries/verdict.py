@@ -1,120 +1,120 @@
-"""The poster's claims, each judged on the paper's method in runs.csv."""
+"""The poster's claims, each judged on the paper's method, and where the study departs from it although they may hold."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas import DataFrame
 
-from priorshift.study.summaries.pages import Table
-from priorshift.study.summaries.statistics import fixed, interval, with_interval
-from priorshift.study.tidy import SCENARIOS, SIZE_SWEEPS, Titles
+from priorshift.study.summaries.pages import Page
+from priorshift.study.summaries.results import BASELINE, SAMPLES, Results
+from priorshift.study.summaries.statistics import fixed, grouped, paired, summarise, with_interval
+from priorshift.study.summaries.tables import table
 
-HELD, NOT_HELD, UNCLEAR, NOT_MEASURED = "held", "not held", "unclear", "not measured"
-CLAIMS = "beats", "gain", "rises"
-COLUMNS = ["claim", "dataset", "scenario", "sweep", "verdict", "mean", "low", "high", "poster"]
-ABOUT = 2  # the factor within which a gain is about the poster's
-_ABOUT = (
-    f"The gain is about the poster's if it is also within a factor of {ABOUT} of it, and is not if the whole interval "
-    "is outside that range. The poster's splits are not ours."
+FACTOR = 2  # within which a gain is about the poster's, and a weight near the true one
+_FEW = 10  # unlabelled rows, below which a class's true weight is mostly noise
+_CELL = ["dataset", "scenario"]
+_CLAIMS = {
+    "beats": "CCP beats Baseline",
+    "gain": "Its gain is about the poster's",
+    "rises": "Its accuracy rises with the sample size",
+}
+_RULES = (
+    "All is for KLR, in points of accuracy, paired by repeat. A gain or a rise holds if its 95% interval is above 0, "
+    f"and does not if it is at or below 0. The gain is about the poster's if it is also within a factor of {FACTOR} of it, "
+    "and is not if the whole interval is outside that range. All else is unclear, as is one repeat. No interval is "
+    "adjusted for the number of cells. The poster's splits are not ours."
 )
-_NAMES = ("Data set", "Scenario")
-_SAMPLES = {"n_p": "Source rows", "n_q": "Unlabelled rows", "n_s": "Auxiliary rows"}
 
 
-def _positive(mean: float, low: float, high: float) -> str:
-    return NOT_MEASURED if np.isnan(mean) else HELD if low > 0 else NOT_HELD if high <= 0 else UNCLEAR
-
-
-def _about(reported: float, mean: float, low: float, high: float) -> str:
-    least, most = reported / ABOUT, reported * ABOUT
-    if np.isnan(mean):
-        return NOT_MEASURED
-    return HELD if low > 0 and least <= mean <= most else NOT_HELD if high < least or low > most else UNCLEAR
-
-
-def _paired(rows: pd.DataFrame, column: str, first: Any, second: Any) -> tuple[float, float, float]:
-    """The accuracy in points where the column has its second value, less where it has its first."""
-    accuracy = rows.pivot(index="repeat", columns=column, values="accuracy").reindex(columns=[first, second])
-    return interval([] if first == second else 100 * (accuracy[second] - accuracy[first]).dropna())
-
-
-def _judged(runs: pd.DataFrame, dataset: str, gains: pd.Series) -> Iterator[list[Any]]:
-    for scenario in SCENARIOS:
-        rows = runs[(runs["scenario"] == scenario) & (runs["sweep"] == "table")]
-        found, reported = _paired(rows, "method", "baseline", "ccp"), gains.get((dataset, scenario), np.nan)
-        yield ["beats", dataset, scenario, "table", _positive(*found), *found, reported]
-        if not np.isnan(reported):
-            yield ["gain", dataset, scenario, "table", _about(reported, *found), *found, reported]
-    for scenario, sweep in SIZE_SWEEPS:
-        rows = runs[(runs["scenario"] == scenario) & (runs["sweep"] == sweep) & (runs["method"] == "ccp")]
-        found = _paired(rows, sweep, rows[sweep].min(), rows[sweep].max()) if len(rows) else interval([])
-        yield ["rises", dataset, scenario, sweep, _positive(*found), *found, np.nan]
-
-
-def judge(runs: pd.DataFrame, poster: pd.DataFrame) -> pd.DataFrame:
-    """A row for each claim and cell: on the poster's data sets, then on the study's others."""
-    reported = poster.pivot(index=["dataset", "scenario"], columns="method", values="mean")
-    gains, runs = (reported["ccp"] - reported["baseline"]).round(2), runs[runs["model"] == "klr"]
-    datasets = dict.fromkeys([*poster["dataset"], *runs["dataset"]])
-    rows = [row for name in datasets for row in _judged(runs[runs["dataset"] == name], name, gains)]
-    return pd.DataFrame(rows, columns=COLUMNS)
-
-
-def _tally(rows: pd.DataFrame, unit: str) -> str:
-    counts = rows["verdict"].value_counts()
-    others = ", ".join(f"{counts[name]} {name}" for name in (NOT_HELD, UNCLEAR) if name in counts)
-    return f"in {counts.get(HELD, 'none')} of {len(rows)} {unit}" + f" ({others})" * bool(others)
-
-
-def headlines(verdicts: pd.DataFrame, titles: Titles) -> Iterator[str]:
-    """What this run found for each claim, and which of the poster's data sets it lacks."""
-    measured = verdicts[verdicts["verdict"] != NOT_MEASURED]
-    beats, gain, rises = (measured[measured["claim"] == claim] for claim in CLAIMS)
-    if len(beats):
-        ends = [
-            f"{row['mean']:+z.2f} on {titles['dataset'][row['dataset']]}, {SCENARIOS[row['scenario']].lower()}"
-            for _, row in beats.sort_values("mean").iterrows()
-        ]
-        gains = f"runs from {ends[0]}, to {ends[-1]}" if len(ends) > 1 else f"is {ends[0]}"
-        yield f"In points of accuracy, CCP's gain over Baseline {gains}."
-        yield f"CCP clearly wins {_tally(beats, 'cells')}."
-    if len(gain):
-        yield f"Its gain is about the poster's {_tally(gain, 'cells')}."
-    if len(rises):
-        yield f"Accuracy clearly rises with the sample size {_tally(rises, 'sweeps')}."
-    posters = verdicts.loc[verdicts["claim"] == "gain", "dataset"].unique()
-    lacking = [titles["dataset"][name] for name in posters if name not in set(measured["dataset"])]
-    if lacking and len(gain):
-        yield f"Of the poster's data sets, this run lacks {', '.join(lacking)}."
-
-
-def tables(verdicts: pd.DataFrame, titles: Titles) -> list[Table]:
-    def start(row: Any) -> list[str]:
-        return [titles["dataset"][row.dataset], SCENARIOS[row.scenario]]
-
-    def found(row: Any) -> str:
-        return with_interval(row.mean, row.low, row.high)
-
-    measured = verdicts[verdicts["verdict"] != NOT_MEASURED]
-    beats, gain, rises = (list(measured[measured["claim"] == claim].itertuples()) for claim in CLAIMS)
-    about = {(row.dataset, row.scenario): row.verdict for row in gain}
-    gains = [
-        [*start(row), found(row), row.verdict, fixed(row.poster, 2, "+"), about.get((row.dataset, row.scenario), "")]
-        for row in beats
-    ]
-    sizes = [[*start(row), _SAMPLES[row.sweep], found(row), row.verdict] for row in rises]
-    first = (
-        "CCP minus Baseline for KLR, in points, paired by repeat. CCP beats Baseline if the 95% interval is above 0, "
-        "and does not if it is at or below 0. All else is unclear, as is one repeat."
+def _of_klr(results: Results, rows: DataFrame) -> DataFrame:
+    """Under the first calibration, and the first value of whatever else varies."""
+    return results.first(
+        rows.query("model == 'klr' and method in ('baseline', 'ccp')"), "calibration", *results.conditions[1:]
     )
-    second = (
-        "CCP's accuracy at the largest size of a sweep minus that at the smallest, in points, paired by repeat and "
-        "judged against 0 likewise. No interval is adjusted for the number of cells."
+
+
+def _rises(results: Results, size: str) -> DataFrame:
+    """CCP's accuracy at the largest size of a sweep, minus that at the smallest."""
+    scores = _of_klr(results, results.scores(["accuracy"], size, sweep=size)).query("method == 'ccp'")
+    sizes = scores.groupby(_CELL)[size]
+    scores[size] = (scores[size] - sizes.transform("min")) / sizes.transform(np.ptp)  # from 0 to 1
+    return summarise(paired(scores, {size: 0}).query(f"{size} == 1"), "repeat", *_CELL).assign(
+        claim="rises", sweep=size
     )
-    header = [*_NAMES, "Our gain [95%]", "CCP wins", *["Poster's", "By about that"] * bool(gain)]
-    both = [
-        Table("verdict-gains", first + " " + _ABOUT * bool(gain), header, [row[: len(header)] for row in gains], 2),
-        Table("verdict-sizes", second, [*_NAMES, "Sample", "Rise [95%]", "Accuracy rises"], sizes, 3),
+
+
+def _judged(results: Results, scores: DataFrame, poster: DataFrame) -> DataFrame:
+    """A row for each claim and cell. The poster's cells that the study lacks are not measured."""
+    theirs = paired(poster, BASELINE).rename(columns={"value": "poster"})[[*_CELL, "poster"]].round(2)
+    gains = summarise(paired(scores, BASELINE), "repeat", *_CELL).merge(theirs, "outer").assign(sweep="table")
+    claims = [gains.assign(claim="beats"), gains.dropna(subset="poster").assign(claim="gain")]
+    rows = pd.concat([*claims, *(_rises(results, size) for size in SAMPLES)], ignore_index=True)
+    about = rows["poster"].where(rows["claim"] == "gain")
+    least, most = about.fillna(0) / FACTOR, about.fillna(np.inf) * FACTOR
+    verdicts = {
+        "not measured": rows["mean"].isna(),
+        "held": (rows["low"] > 0) & rows["mean"].between(least, most),
+        "not held": (rows["high"] <= least) | (rows["low"] > most),
+    }
+    rows["verdict"] = np.select(list(verdicts.values()), list(verdicts), "unclear")
+    return rows[["claim", *_CELL, "sweep", "verdict", "mean", "low", "high", "poster"]]
+
+
+def _weight_errors(results: Results) -> DataFrame:
+    """The factor between estimated and true weights, whichever is larger. Eq. 3 estimates nothing."""
+    rows = _of_klr(results, results.read("classes")).query(f"scenario == 'transfer' or unlabelled >= {_FEW}")
+    ratios = rows["estimated_weight"] / rows["true_weight"]
+    figures = {"Median": "median", f"Over {FACTOR} (%)": lambda own: 100 * (own > FACTOR).mean(), "Largest": "max"}
+    found = grouped(rows.assign(value=np.maximum(ratios, 1 / ratios)), *_CELL).agg(**figures).melt(_CELL)
+    return found.assign(cell=[fixed(value, 1) or "estimated as 0" for value in found["value"]])
+
+
+def _headlines(results: Results, verdicts: DataFrame, levels: DataFrame, errors: DataFrame) -> Iterator[str]:
+    gains = verdicts.query("claim == 'beats'").dropna(subset="mean").sort_values("mean")
+    if ends := [f"{row['mean']:+z.2f} ({results.label(row, _CELL)})" for _, row in gains.iterrows()]:
+        yield f"In points of accuracy, CCP's gain over Baseline runs from {ends[0]} to {ends[-1]}."
+    for claim, own in verdicts.dropna(subset="mean").groupby("claim")["verdict"]:
+        yield f"{_CLAIMS[claim]}: {', '.join(f'{verdict} in {n}' for verdict, n in own.value_counts().items())} of {len(own)} cells."
+    if len(levels):
+        yield f"Our accuracy differs from the poster's in {(levels['side'] != 'near').sum()} of {len(levels)} cells."
+        lacking = verdicts[~verdicts["dataset"].isin(gains["dataset"])]
+        yield from (
+            f"Of the poster's data sets, this run lacks {title}." for title, _ in results.parts(lacking, ["dataset"])
+        )
+    if far := [title for title, _ in results.parts(errors.query(f"variable == 'Largest' and value > {FACTOR}"), _CELL)]:
+        yield f"Some estimated weights are off by a factor of over {FACTOR}: {'; '.join(far)}."
+
+
+def verdict_page(results: Results) -> Page:
+    scores = _of_klr(results, results.scores(["accuracy"]))
+    poster = results.read("poster").drop(columns="sd").rename(columns={"mean": "value"})
+    verdicts, errors = _judged(results, scores, poster), _weight_errors(results)
+    claims = verdicts.dropna(subset="mean")
+    claims["cell"] = [
+        f"{fixed(row.poster, 2, '+') if row.claim == 'gain' else with_interval(row, 2, '+')}: {row.verdict}"
+        for _, row in claims.iterrows()
     ]
-    return [table for table in both if table.rows] or both[:1]
+    levels = summarise(scores, "repeat", *_CELL, "method").merge(poster)
+    levels["side"] = np.select(
+        [levels["low"] > levels["value"], levels["high"] < levels["value"]], ["above", "below"], "near"
+    )
+    levels["cell"] = [f"{with_interval(row)}, {row.side} {fixed(row.value)}" for _, row in levels.iterrows()]
+    results.titles["claim"] = _CLAIMS
+    contents = {
+        "CCP's gain over Baseline, and the poster's.": (claims.query("claim != 'rises'"), "claim"),
+        "The rise in CCP's accuracy from the smallest to the largest size of a sweep.": (
+            claims.query("claim == 'rises'"),
+            "sweep",
+        ),
+        "Our accuracy in percent with its 95% interval, and the poster's.": (levels, "method"),
+        f"The factor between CCP's weights and the true ones, over classes, targets and repeats. Domain adaptation counts the classes with {_FEW} unlabelled rows or more.": (
+            errors,
+            "variable",
+        ),
+    }
+    tables = [
+        table(results, rows, caption, ["dataset"], [column], ["scenario"])
+        for caption, (rows, column) in contents.items()
+    ]
+    return Page(tables, [_RULES], verdicts, [*_headlines(results, verdicts, levels, errors)])

@@ -8,8 +8,8 @@ import numpy as np
 from priorshift import weights
 from priorshift.core.arrays import Array, class_shares, stream, truncate
 from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRegressionCV
+from priorshift.study.samples import Record
 from priorshift.study.theory.families import FAMILIES, Family
-from priorshift.study.tidy import Record
 
 Posterior = Callable[[Array], Array]
 

@@ -1,0 +1,61 @@
+"""Which label belongs to which row, where a model's outputs and their labels are in two files."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from priorshift._utils.errors import InputError, listed
+from priorshift.core.arrays import Array, class_shares
+from priorshift.tables.columns import text_of
+from priorshift.tables.spelling import match_names
+
+_REMEDY = "Give both files the same column of identifiers, or put the labels in the table of the model's outputs."
+_FEWEST, _CLEARLY = 100, 3  # rows, and standard errors, with which labels can be seen to follow the probabilities
+
+
+def _cells(table: pd.DataFrame, without: Collection[str]) -> dict[str, pd.Index]:
+    """Of the unnamed columns only a first one, which holds row names."""
+    kept = [(j, name) for j, name in enumerate(table.columns) if name not in without and (name or not j)]
+    return {name: pd.Index(text_of(table.iloc[:, [j]], name)) for j, name in kept}
+
+
+def _order(ours: pd.Index, theirs: pd.Index) -> Array | None:
+    """Each of our rows' place among theirs, if the cells identify it."""
+    found = theirs.get_indexer(ours) if ours.is_unique and theirs.is_unique else None
+    return found if found is not None and found.min() >= 0 else None
+
+
+def matched_rows(name: str, outputs: pd.DataFrame, labelled: pd.DataFrame, label: str) -> Array | None:
+    """The row of ``labelled`` for each row of ``outputs``, by their shared columns. None leaves only the position."""
+    ours, theirs = _cells(outputs, [label]), _cells(labelled, [label])
+    shared = match_names(list(ours), list(theirs))
+    shared = {
+        own: other for own, other in shared.items() if own
+    } or shared  # row names count only where nothing else does
+    pairs = [(ours[own], theirs[other]) for own, other in shared.items()]
+    orders = [order for pair in pairs if (order := _order(*pair)) is not None]
+    if (
+        not orders
+        and len(pairs) > 1
+        and (order := _order(*map(pd.MultiIndex.from_arrays, zip(*pairs, strict=True)))) is not None
+    ):
+        orders = [order]
+    if orders and all((order == orders[0]).all() for order in orders):
+        return orders[0]
+    if not all(own.equals(other) for own, other in pairs):
+        problem = f"its two files differ in the column {listed(shared)}, which does not pair their rows one to one"
+        raise InputError(f"data.{name}: {problem}. {_REMEDY}")
+    for own, other in ((own, other) for own in ours for other in theirs if not ours[own].equals(theirs[other])):
+        if _order(ours[own], theirs[other]) is not None:
+            problem = f"the columns {listed([own, other])} of its two files hold the same values in another order"
+            raise InputError(f"data.{name}: {problem}. {_REMEDY}")
+    return None
+
+
+def check_related(name: str, proba: Array, labels: Array) -> None:
+    """For tables that only position pairs. Labels that say nothing of the probabilities were sorted or shuffled."""
+    given = proba[np.arange(len(labels)), labels] - proba @ class_shares(labels, proba.shape[1])
+    if len(labels) >= _FEWEST and given.mean() < _CLEARLY * given.std() / len(labels) ** 0.5:
+        problem = "its labels, paired with its rows by position, agree with the model no better than chance"
+        raise InputError(f"data.{name}: {problem}, so one file may be in another order. {_REMEDY}")

@@ -1,0 +1,206 @@
+"""The poster's design: a skewed source for a uniform target, and a balanced source for shifted targets.
+
+A sweep's smaller sample is ``rows[:n]``. Labelled samples are ordered so that every prefix keeps their class shares.
+Unlabelled rows are in random order, since nobody could stratify them.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from priorshift._utils.errors import InputError, quoted, warn
+from priorshift.core.arrays import Array, class_shares, stratified_order
+from priorshift.study.designs import Settings
+from priorshift.study.designs._rows import distinct_rows, outside, random_rows, repeating_rows, room
+from priorshift.study.designs._shifts import auxiliary_shares, laws_of, poster_shares
+from priorshift.study.designs._sizes import apportion, classes_kept, equal_counts, is_thin, possible_size
+from priorshift.study.samples import EMPTY, Batch, Dataset, Setup, Split, Target
+
+_COMMON = ("n_p", "source_rows", "concentration", "sweeps", "sweep_repeats", "fractions", "strengths")
+_SKEWED = (*_COMMON, "source_profile", "imbalance_ratio", "test_balanced")
+_SHIFTED = ("shifts", "weaker_shifts", "class_fraction", "targets", "n_q", "test_shifted", "redraw_stream")
+SCENARIOS = {
+    "long_tailed": (["skewed"], _SKEWED),
+    "transfer": (["skewed"], (*_SKEWED, "n_s", "auxiliary_size", "auxiliary_mix")),
+    "domain_adaptation": (["balanced"], (*_COMMON, *_SHIFTED)),
+}
+NEEDS = ("features",)
+
+# Rows that a class always keeps in the source and among the auxiliary rows, at every size of a sweep.
+MIN_SOURCE, MIN_AUXILIARY = 2, 1
+_ENOUGH = 100  # rows a class that never give a thin test set
+
+
+def idle(settings: Settings) -> dict[str, str]:
+    sweeps, scenarios, found = set(settings["sweeps"]), settings["scenarios"], {}
+    skewed = settings["source_profile"] == "dirichlet" and scenarios != ["domain_adaptation"]
+    shifted = "domain_adaptation" in scenarios and not settings["shifts"]
+    for sweep, scenario in {"n_q": "domain_adaptation", "n_s": "transfer"}.items():
+        if sweep in sweeps and scenario not in scenarios:
+            found["sweeps"] = f"only the scenario {scenario} has an {sweep}"
+    if settings["shifts"]:
+        found |= dict.fromkeys(["weaker_shifts", "class_fraction"], "`shifts` takes the place of the poster's shift")
+    if settings["source_profile"] != "exponential":
+        found["imbalance_ratio"] = "it needs `source_profile: exponential`"
+    if not (skewed or shifted or settings["auxiliary_mix"] == "dirichlet"):
+        found["concentration"] = "no shares are drawn by it"
+    lacking = {"sweep_repeats": not sweeps, "fractions": sweeps <= {"shift"}, "strengths": "shift" not in sweeps}
+    return found | {key: "`sweeps` has nothing for it" for key in lacking if lacking[key]}
+
+
+def of_splits(settings: Settings) -> Settings:
+    return {**settings, "sweeps": [sweep for sweep in settings["sweeps"] if sweep in ("n_p", "shift")]}
+
+
+class Sizes(NamedTuple):
+    n_p: int
+    n_s: int
+    test_balanced: int
+
+    @classmethod
+    def of(cls, data: Dataset, setup: Setup) -> Self:
+        """Check the given sizes against the class counts, and derive those that are not given."""
+        counts, given, where = np.bincount(data.labels), setup.settings, f"data.{setup.dataset}"
+        K, smallest = len(counts), int(counts.min())
+        if smallest < 1 + MIN_AUXILIARY + MIN_SOURCE:
+            remedy = f"Leave small classes out with {where}.classes or min_class_rows."
+            raise InputError(
+                f"{where}: its smallest class has {smallest} rows, and the study needs 4 of each. {remedy}"
+            )
+        spare = K * (smallest - MIN_SOURCE)
+        test = _size(setup, "test_balanced", K * min(200, smallest * 3 // 10), K, spare - K * MIN_AUXILIARY)
+        n_s = _size(setup, "n_s", K * min(20, smallest // 10), K, spare - test)
+        usual = min((len(data.labels) - test - n_s) // 2, max(1000, 20 * K))
+        n_s = possible_size("auxiliary_size", given.get("auxiliary_size"), n_s, K, spare - test)
+        n_p = _size(setup, "n_p", usual, K * MIN_SOURCE, min(len(data.labels) - test - n_s, _caps(counts).sum()))
+        if setup.split == "skewed" and "test_balanced" not in given and is_thin(test, K):
+            remedy = f"Leave small classes out, as with {where}.min_class_rows={_ENOUGH}, or add rows."
+            warn(
+                f"The balanced test set has only {test} rows, too few for its accuracies to mean anything: class "
+                f"{quoted(data.classes[counts.argmin()])} has {smallest} rows in all. "
+                + (remedy if (counts >= _ENOUGH).sum() > 1 else "Add rows, or merge classes.")
+            )
+        return cls(max(min(n_p, given["source_rows"] or n_p), K * MIN_SOURCE), n_s, test)
+
+
+def _size(setup: Setup, key: str, usual: int, least: int, most: int) -> int:
+    return possible_size(f"data.{setup.dataset}.sizes.{key}", setup.settings.get(key), usual, least, most)
+
+
+def _caps(counts: Array) -> Array:
+    """A balanced source leaves a quarter of each class to the targets, and takes more of the others instead."""
+    return counts * 3 // 4
+
+
+def _nested(labels: Array, free: Array, counts: Array, least: int, rng: np.random.Generator) -> Array:
+    rows = distinct_rows(labels, free, counts, rng)
+    return rows[stratified_order(labels[rows], least)]
+
+
+def _batch(source: Array, targets: list[Target], shift: float | str = 1.0) -> Batch:
+    pool = np.concatenate([np.r_[target.unlabelled, target.test, target.auxiliary] for target in targets])
+    return Batch(Split(source, pool), {"shift": shift}, targets)
+
+
+def _skewed(labels: Array, sizes: Sizes, setup: Setup) -> Batch:
+    """A skewed source, auxiliary rows and a balanced test set."""
+    counts, free, settings, rng = np.bincount(labels), np.ones(len(labels), bool), setup.settings, setup.rng("split")
+    if settings["source_profile"] == "exponential":
+        shares = rng.permutation(np.geomspace(1, 1 / settings["imbalance_ratio"], len(counts)))
+    else:
+        shares = rng.dirichlet(np.full(len(counts), settings["concentration"]))
+    mix = auxiliary_shares(shares, settings, rng)
+    test_counts = equal_counts(sizes.test_balanced, counts - MIN_AUXILIARY - MIN_SOURCE)
+    auxiliary_counts = apportion(sizes.n_s, mix, counts - test_counts - MIN_SOURCE, MIN_AUXILIARY)
+    source_counts = apportion(sizes.n_p, shares, counts - test_counts - auxiliary_counts, MIN_SOURCE)
+    test = distinct_rows(labels, free, test_counts, rng)
+    auxiliary = _nested(labels, free, auxiliary_counts, MIN_AUXILIARY, rng)
+    source = _nested(labels, free, source_counts, MIN_SOURCE, rng)
+    return _batch(source, [Target(test=test, auxiliary=auxiliary, requested=shares / shares.sum())])
+
+
+def _balanced(labels: Array, sizes: Sizes, setup: Setup) -> Iterator[Batch]:
+    """A balanced source, and targets under the poster's shift or under each of the study's own."""
+    counts, free, settings, rng = np.bincount(labels), np.ones(len(labels), bool), setup.settings, setup.rng("split")
+    K, source = len(counts), _nested(labels, free, equal_counts(sizes.n_p, _caps(counts), MIN_SOURCE), MIN_SOURCE, rng)
+    left = room(labels, free)
+    fewest = np.sort(left)[: classes_kept(K, settings["class_fraction"])].sum()  # if a target keeps the smallest
+    usual = min(fewest * 2 // 5, max(500, 10 * K))
+    n_q = _size(setup, "n_q", usual, 1, fewest - 1)
+    n = n_q + _size(setup, "test_shifted", usual, 1, fewest - n_q)
+
+    def in_full(shares: Array, rng: np.random.Generator) -> Target:
+        rows = repeating_rows(labels, free, apportion(n, shares, np.where(shares > 0, n, 0)), n_q, rng)
+        return Target(rows[:n_q], rows[n_q:], requested=shares)
+
+    for law in laws_of(settings["shifts"]):
+        own = law.rng(setup)
+        mixes = law.shares(class_shares(labels[source], K), settings["targets"], own)
+        yield _batch(source, [in_full(shares, own) for shares in mixes], law.name)
+    if settings["shifts"]:
+        return
+    targets, short = [], []
+    for i in range(settings["targets"]):
+        shares, counts = poster_shares(K, settings, rng), np.zeros(K, int)
+        counts[shares > 0] = apportion(n, shares[shares > 0], left[shares > 0])
+        rows = distinct_rows(labels, free.copy(), counts, rng)
+        targets.append(Target(rows[:n_q], rows[n_q:], requested=shares))
+        short += [i] * bool((counts < shares * n - 1).any())
+    if stream := settings.get("redraw_stream"):
+        rng = rng if stream == "split" else setup.rng(stream)
+        for i in short:
+            targets[i] = in_full(targets[i].requested, rng)
+    yield _batch(source, targets)
+
+
+def _at_strength(labels: Array, batch: Batch, setup: Setup, strength: float) -> Batch:
+    """A strength of 0 is no shift, 1 is the batch's, and 2 squares its ratios between shares."""
+    if strength == 1:
+        return batch
+    source, targets, rng = batch.split.source, list(batch.targets), setup.rng("shift")
+    prior = class_shares(labels[source], labels.max() + 1)
+    if setup.split == "skewed":  # the target stays uniform, so the source moves
+        free = outside(batch.split.pool, len(labels))
+        counts = apportion(len(source), prior**strength, room(labels, free), MIN_SOURCE)
+        return _batch(distinct_rows(labels, free, counts, rng), targets, float(strength))
+    for i, target in enumerate(targets):
+        n_q, rows = len(target.unlabelled), np.r_[target.unlabelled, target.test]
+        full = class_shares(labels[rows], len(prior))
+        shares = (1 - strength) * prior + strength * full if strength < 1 else full**strength
+        apart = n_q if setup.settings.get("redraw_stream") else None
+        rows = random_rows(labels, outside(source, len(labels)), shares / shares.sum(), len(rows), rng, apart)
+        targets[i] = Target(rows[:n_q], rows[n_q:], requested=shares / shares.sum())
+    return _batch(source, targets, float(strength))
+
+
+def _swept(labels: Array, batch: Batch, setup: Setup, sweep: str) -> Iterator[Batch]:
+    def sizes(rows: Array, least: int) -> list[int]:
+        return sorted({max(least, round(len(rows) * part)) for part in setup.settings["fractions"] if len(rows)})
+
+    source, targets, n_classes = batch.split.source, list(batch.targets), labels.max() + 1
+    if sweep == "n_p":
+        for n in sizes(source, MIN_SOURCE * n_classes):
+            yield batch._replace(split=batch.split._replace(source=source[:n]))
+    elif sweep == "n_q":
+        for n in sizes(targets[0].unlabelled, 1):
+            yield batch._replace(targets=[own._replace(unlabelled=own.unlabelled[:n]) for own in targets])
+    elif sweep == "n_s" and setup.scenario == "transfer":
+        for n in sizes(targets[0].auxiliary, n_classes):
+            yield batch._replace(targets=[own._replace(auxiliary=own.auxiliary[:n]) for own in targets])
+    elif sweep == "shift" and batch.key["shift"] == 1:
+        yield from map(partial(_at_strength, labels, batch, setup), setup.settings["strengths"])
+
+
+def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
+    labels, settings, sizes = data.labels, setup.settings, Sizes.of(data, setup)
+    is_swept = setup.repeat < (settings["sweep_repeats"] or np.inf)
+    for table in [_skewed(labels, sizes, setup)] if setup.split == "skewed" else _balanced(labels, sizes, setup):
+        weaker = settings.get("weaker_shifts", []) if table.key["shift"] == 1 and setup.split == "balanced" else []
+        batches = [*(_at_strength(labels, table, setup, strength) for strength in weaker), table]
+        for sweep in settings["sweeps"] * is_swept:
+            batches += [batch._replace(sweep=sweep) for batch in _swept(labels, table, setup, sweep)]
+        for batch in batches:
+            hidden = [target._replace(auxiliary=EMPTY) for target in batch.targets]
+            yield batch if setup.scenario == "transfer" else batch._replace(targets=hidden)

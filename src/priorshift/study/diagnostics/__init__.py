@@ -1,1 +1,0 @@
-"""How often the default correction's intervals cover and its tests fire."""

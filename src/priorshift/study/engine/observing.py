@@ -1,0 +1,98 @@
+"""What each target lets a method see."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from priorshift.adaptation.belief import validate_on_groups
+from priorshift.adaptation.drift import MAX_TESTED
+from priorshift.adaptation.estimators import CALIBRATION, FEATURES
+from priorshift.adaptation.evidence import Evidence
+from priorshift.adaptation.shift import Shift
+from priorshift.adaptation.source import MAX_REFERENCE, Source
+from priorshift.adaptation.uncertainty import Labelled
+from priorshift.core.arrays import Array, some_rows
+from priorshift.core.folds import OutOfGroup
+from priorshift.model.feature_space import FeatureSpace
+from priorshift.study.engine.predicting import Predictor
+from priorshift.study.samples import Target
+from priorshift.weights.correction import as_proba
+
+Features = Callable[[Array, Array], Array | None]  # of some of the data set's rows, given these and their posteriors
+
+
+@dataclass
+class Observer:
+    """Of one predictor, whose data holds no label. It works out only what some method ``needs``."""
+
+    predictor: Predictor
+    needs: Collection[str]
+    shifts: dict[bytes, Shift] = field(default_factory=dict)
+
+    def _source(
+        self, rows: Array, labels: Array, counts: Array | None, held_out: Labelled | None
+    ) -> tuple[Source, Features]:
+        """From the labelled ``rows``. A stored model's posteriors stand in for the features."""
+        data, classes = self.predictor.data, np.arange(len(self.predictor.split.classes))
+        features: Features = lambda rows, proba: None  # noqa: E731
+        reference = None
+        if FEATURES in self.needs and len(data.proba):
+            reference, features = held_out and held_out.sample(MAX_REFERENCE), lambda rows, proba: proba
+        elif FEATURES in self.needs:
+            space, reference = FeatureSpace.fit(data.numbers[rows], data.text[rows], labels)
+            features = lambda rows, proba: space(data.numbers, data.text, rows).astype(np.float32)  # noqa: E731
+        calibrated = CALIBRATION not in self.needs or (self.predictor.fit.calibrated and counts is not None)
+        stated = bool(len(data.source_prior))
+        return Source.of(classes, counts, held_out, reference, stated=stated, calibrated=calibrated), features
+
+    @cached_property
+    def _trained(self) -> tuple[Source, Features]:
+        own, held_out = self.predictor, None
+        if len(own.fit.held_out):
+            held_out = Labelled(
+                as_proba(own.calibrate(own.fit.held_out.astype(float)), "held_out"), own.held_out_labels
+            )
+        return self._source(own.split.source, own.split.source_labels, own.counts, held_out)
+
+    @cached_property
+    def _with_groups(self) -> Evidence:
+        (source, features), split, fit = self._trained, self.predictor.split, self.predictor.fit
+        if not len(fit.out_of_group):  # the source has one group
+            return Evidence.of(source)
+        groups, proba = (
+            np.unique(split.source_groups, return_inverse=True)[1],
+            self.predictor.calibrate(fit.out_of_group),
+        )
+        out_of_group = OutOfGroup(groups, split.source_labels, proba, fit.group_mixes if len(fit.group_mixes) else None)
+        source = validate_on_groups(source, out_of_group, lambda rows: features(split.source[rows], proba[rows]))
+        return Evidence.of(source, groups=groups, group_proba=proba, group_labels=split.source_labels)
+
+    def _evidence(self, target: Target) -> Evidence:
+        posteriors = self.predictor.for_target(target)
+        if len(target.auxiliary):
+            labelled = Labelled(as_proba(posteriors(target.auxiliary), "auxiliary_proba"), target.auxiliary_labels)
+            if not len(target.unlabelled):
+                return Evidence(None, None, labelled.values, labelled.labels)
+            source, features = self._source(target.auxiliary, labelled.labels, None, labelled)
+            evidence = Evidence.of(source)
+        else:
+            source, features = self._trained
+            evidence = self._with_groups if target.with_groups else Evidence.of(source)
+        if not len(rows := target.unlabelled):
+            return evidence
+        if not (len(target.known) and (shift := self.shifts.get(rows.tobytes()))):
+            proba, tested = as_proba(posteriors(rows), "target_proba"), some_rows(len(rows), MAX_TESTED)
+            shift = Shift(evidence.source or source, proba, features(rows[tested], proba[tested]), tested)
+        if not len(target.known):
+            return replace(evidence, target_proba=shift.proba, shift=shift)
+        self.shifts[rows.tobytes()] = shift  # the same group comes again, with other labels
+        known = np.full(len(rows), -1)
+        known[target.known] = target.known_labels
+        return replace(evidence, target_proba=shift.proba, shift=shift, known=known)
+
+    def observed(self, batch: Sequence[Target]) -> list[Evidence]:
+        """For each target. Those with known labels also see each other's evidence."""
+        found = [self._evidence(target) for target in batch]
+        return [own if own.known is None else replace(own, batch=found, position=i) for i, own in enumerate(found)]

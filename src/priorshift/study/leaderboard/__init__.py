@@ -1,1 +1,0 @@
-"""Predict once, draw many targets, and run every estimator on each."""

@@ -1,0 +1,86 @@
+"""What the summaries and the provenance are told of a study."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from priorshift._utils.registry import Entry
+from priorshift.study import designs
+from priorshift.study.digests import Plugin, code_digest, entry_digest
+from priorshift.study.metrics import METRICS, Metric
+from priorshift.study.planning.plan import Plan
+from priorshift.study.planning.study import Study
+from priorshift.study.samples import Record
+
+_OF_CURVES = ("sweeps", "sweep_repeats", "fractions", "strengths", "redraw_stream")  # which no caption needs
+
+
+def digests(entries: Iterable[Entry]) -> dict[str, str]:
+    return {entry.given: entry_digest(entry) for entry in entries}
+
+
+def stage_digest(root: Path, stage: str, study: Study | None = None) -> str:
+    """Of a rule's script, and of the study's design where the script loads it by name."""
+    design = [designs.FOLDER / f"{study.kind.design}.py"] if study and stage in ("split", "draw") else []
+    return code_digest(root / "scripts" / f"{stage}.py", *design)
+
+
+def _settings(study: Study) -> Record:
+    """Those that have an effect, without paths."""
+    found = {key: study.settings.get(key) for key in ("repeats", "calibration")} | {"models": list(study.models)}
+    found |= study.used | {"shifts": [law.name for law in study.shifts]}
+    found |= {
+        f"sizes of {name}": study.config["data"][name].get("sizes") for name in study.datasets if "n_p" in study.used
+    }
+    return {key: value for key, value in found.items() if value not in (None, [])}
+
+
+def for_summaries(plan: Plan, study: Study) -> Record:
+    """The fields of ``Results``."""
+    metrics = METRICS | {
+        own.name: Metric(own.name, own.load(), 1, getattr(own.load(), "higher_is_better", False))
+        for own in study.own_metrics
+    }
+    shown, data = [given.rpartition(":")[2] for given in study.metrics], plan.config["data"]
+    parameters = defaultdict[str, Record](dict)
+    for name, method in study.methods.items():
+        for key in method.swept:
+            parameters[f"{key} of {method.family}"][name] = str(method.arguments[key])
+    settings = "; ".join(f"{key} {value}" for key, value in _settings(study).items() if key not in _OF_CURVES)
+    return {
+        "titles": {
+            "dataset": {
+                name: plan.title(name) for name in (*study.datasets, *plan.defaults["studies"]["paper"]["datasets"])
+            },
+            "model": {name: own.title for name, own in study.models.items()} | {"stored": ""},
+            "method": {name: own.title for name, own in study.methods.items() if name not in study.unlisted},
+            "metric": {name: metrics[name].title for name in (*shown, *metrics)},
+        },
+        "scales": {name: own.scale for name, own in metrics.items()},
+        "signs": {name: -1 if own.higher_is_better else 1 for name, own in metrics.items()},
+        "shown": shown,
+        "against": study.against,
+        "swept": [key for name in study.datasets for key in study.swept(name)],
+        "parameters": dict(parameters),
+        "settings": settings.translate(str.maketrans("", "", "[]{}':")),
+        "flagged": {
+            flag: [name for name in study.datasets if data[name].get(flag)] for flag in ("tuned", "repeats_rows")
+        },
+    }
+
+
+def for_provenance(plan: Plan, study: Study) -> Record:
+    """The arguments of ``provenance``. Each of the user's own functions has its name, its file and its data files."""
+    entries = [*(choice.entry for choice in study.choices), *study.own_metrics, *study.own_shifts]
+    own = [(plugin, entry.data_files) for entry in entries if (plugin := Plugin.of(entry))]
+    stages = ("split", "fit", "draw", "weigh", "score") if study.kind.design else [f"{study.kind.name}_run"]
+    config = {"study": study.folder, "kind": study.kind.name, "scenarios": list(study.scenarios)}
+    config |= _settings(study) if study.kind.design else study.settings
+    config |= {"parameters": {choice.name: choice.arguments for choice in study.choices}}
+    return {
+        "config": config | {"data": {name: plan.entry(name) for name in study.datasets}},
+        "code": {stage: stage_digest(plan.root, stage, study) for stage in ("fetch", *stages)}
+        | {entry.name: entry_digest(entry) for entry in entries},
+        "plugins": [[plugin.name, *map(os.path.relpath, (plugin.file, *files))] for plugin, files in own],
+    }

@@ -1,0 +1,28 @@
+"""A whole study in this process, through the functions that the rules call. It writes no file, and resumes nothing."""
+
+from collections.abc import Mapping
+
+from priorshift.study.engine.aggregating import Tables, aggregate
+from priorshift.study.engine.drawing import draw_splits, draw_targets
+from priorshift.study.engine.fitting import fit
+from priorshift.study.engine.predicting import stored_fits
+from priorshift.study.engine.scoring import score
+from priorshift.study.engine.weighing import weigh
+from priorshift.study.planning.study import Study
+from priorshift.study.samples import EMPTY, Dataset
+
+
+def run(study: Study, datasets: Mapping[str, Dataset]) -> Tables:
+    jobs = []
+    for job in study.jobs():
+        data, setups = datasets[job.dataset], list(study.setups(job))
+        features = data._replace(labels=EMPTY)
+        splits, targets = draw_splits(study.kind.design, data, setups), draw_targets(study.kind.design, data, setups)
+        models = study.models_of(job.dataset).values()
+        trained = [(model.name, list(fit(model, features, splits, study.holds_out(model)))) for model in models]
+        fits = trained or stored_fits(data, splits)
+        for methods in study.method_jobs:
+            answers = weigh(features, splits, fits, targets, **study.weighing(methods))
+            found = score(data, splits, fits, targets, answers, **study.scoring(methods))
+            jobs.append(found | {"key": {"dataset": job.dataset, "repeat": job.repeat}})
+    return aggregate(jobs, study.methods)

@@ -1,1 +1,0 @@
-"""Fit, weigh and score: the stages that every study shares."""

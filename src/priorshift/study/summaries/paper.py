@@ -1,0 +1,110 @@
+"""The poster's study: its accuracy table and its three figures."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from pandas import DataFrame
+
+from priorshift.study.designs._sizes import is_thin
+from priorshift.study.summaries.pages import Page
+from priorshift.study.summaries.plots import Plots, against_truth, shortened
+from priorshift.study.summaries.results import SAMPLES, SCENARIOS, Results
+from priorshift.study.summaries.statistics import with_spread
+from priorshift.study.summaries.tables import cells, differences, metric_tables
+
+_REPORTED = "reported, on other splits"
+_SHORT = 0.02  # of a share, by which a sample may miss it unremarked
+
+
+def _classes(results: Results) -> DataFrame:
+    return results.first(results.read("classes"), "model", "calibration", *results.conditions[1:])
+
+
+def _caveats(results: Results) -> Iterator[str]:
+    """Whether a balanced test set is too small, and how often a class ran out of rows."""
+    for title, own in results.parts(_classes(results), ["dataset", "scenario"]):
+        test = own.drop_duplicates("class")["test"]
+        if not own["unlabelled"].any() and is_thin(test.sum(), len(test)):
+            yield f"{title}: there are only {test.sum()} balanced test rows, too few to mean anything."
+        short = (own["requested_share"] - own["reached_share"] > _SHORT).groupby([own["repeat"], own["target"]]).any()
+        if short.any():
+            yield f"{title}: in {short.sum()} of {len(short)} shifted samples a class ran out of rows, and fell over {100 * _SHORT:g} points short of its share."
+
+
+def _by_scenario(summary: DataFrame, others: list[str]) -> DataFrame:
+    """A row for each data set, origin and method or difference, with each scenario's figures side by side."""
+    names = summary["method"] + summary["against"].str.lower().str.replace("over ", "_over_")
+    rows, keys = summary.assign(method=names.replace("ccp_over_baseline", "gain")), ["dataset", "origin", "method"]
+    wide = rows.set_index([*keys, *others, "scenario"])[["mean", "sd", "low", "high"]].round(4).unstack(sort=False)
+    figures = {
+        f"{scenario}_{name}": wide.get((name, scenario))
+        for scenario in SCENARIOS
+        for name in ("mean", "sd", "low", "high")
+    }
+    return DataFrame(figures).reset_index()[[*keys, *figures, *others]]
+
+
+def accuracy_page(results: Results) -> Page:
+    """Under each method stand its paired differences. The poster's figures follow where they fit the columns."""
+    scores, blocks, columns = results.scores(results.shown), ["origin", *results.blocks], results.conditions
+    others = list(dict.fromkeys(["model", "metric", *blocks[2:], *columns[1:]]))
+    summary = cells(
+        results,
+        pd.concat([scores, differences(results, scores)]).assign(origin="measured"),
+        [*blocks, "model", *columns],
+    )
+    poster = (
+        results.read("poster")
+        .assign(metric="accuracy")
+        .merge(summary[["dataset", "scenario", "metric"]].drop_duplicates())
+    )
+    if columns == ["scenario"] and len(poster):
+        poster = poster.assign(cell=poster.apply(with_spread, axis=1), origin=_REPORTED, model="klr", against="")
+        summary = pd.concat([summary, poster])
+    results.titles["origin"] = {"measured": "", _REPORTED: f"Poster ({_REPORTED})"}
+    tables = metric_tables(results, summary, blocks, columns)
+    return Page(tables, [*results.notes(), *_caveats(results)], _by_scenario(summary, others))
+
+
+def sample_size_figure(results: Results) -> Plots:
+    """The first metric along each sweep that was run, or else at the table's size."""
+    plots, lines, titles = Plots(results), [*results.blocks[1:], "method"], SAMPLES | {"shift": "Strength of shift"}
+    sweeps = {x: x for x in titles if x in results.runs["sweep"].unique()} or {"n_p": "table"}
+    for table in plots.by(results.scores(results.shown[:1]), "dataset"):
+        for x, sweep in sweeps.items():
+            scores = results.scores(results.shown[:1], x, sweep=sweep).merge(table["dataset"][:1]).infer_objects()
+            plots.along(scores, x, titles[x], *lines, *(name for name in results.conditions[1:] if name != x))
+        plots.along_swept(table, *lines)
+    return plots
+
+
+def class_mixes_figure(results: Results) -> Plots:
+    """The class shares of each part, for the first repeat and its first target."""
+    plots, parts = Plots(results), ["source", "test", "unlabelled", "auxiliary"]
+    for rows in plots.by(results.first(_classes(results), "repeat", "target"), "dataset"):
+        for title, own in results.parts(rows.sort_values(parts, ascending=False), ["scenario"]):
+            shares = (
+                (100 * own[parts] / own[parts].sum()).dropna(axis=1).rename(columns=lambda part: f"{part.title()} rows")
+            )
+            axes, colours = plots.panel(title, "Class", "Share (%)"), [plots.look(part)["color"] for part in shares]
+            if len(own) > 26:
+                shares.reset_index(drop=True).plot(ax=axes, color=colours, legend=False, xlabel="Class, by rank")
+            else:
+                shares.set_axis(list(map(shortened, own["class"]))).plot.bar(
+                    ax=axes, color=colours, legend=False, width=0.8, fontsize=5.5
+                )
+    return plots
+
+
+def weights_figure(results: Results) -> Plots:
+    """Estimated against true weights: a point for each class, target and repeat. Eq. 3 estimates nothing."""
+    plots, classes = Plots(results), _classes(results)
+    estimated = classes.query("scenario != 'long_tailed'")
+    for rows in plots.by(estimated if len(estimated) else classes, "dataset"):
+        for title, own in results.parts(rows, ["scenario"]):
+            axes = plots.panel(title, "True weight", "Estimated weight")
+            against_truth(axes, own["true_weight"], own["estimated_weight"])
+            for axis, set_scale in ((axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)):
+                set_scale("symlog", linthresh=0.1, linscale=0.5)  # absent classes have weight 0
+                axis.set_major_formatter("{x:g}")
+    return plots

@@ -1,0 +1,113 @@
+"""A study's tidy tables, and the names and the order in which its summaries show them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from pandas import DataFrame
+
+from priorshift.study.tidy import DETAILS, KEYS, read_records
+
+SCENARIOS = {"long_tailed": "Long-tailed", "domain_adaptation": "Domain adaptation", "transfer": "Transfer"}
+SAMPLES = {"n_p": "Source rows", "n_q": "Unlabelled rows", "n_s": "Auxiliary rows"}
+CEILINGS = {"true": "True shares", "best": "Best bias, from all labels"}
+BASELINE = {"method": "baseline"}
+_TITLES: dict[str, dict[Any, str]] = {
+    "scenario": SCENARIOS,
+    "sweep": SAMPLES,
+    "calibration": {"none": "no calibration", "ts": "temperature scaling", "bcts": "BCTS calibration"},
+    "training_groups": {False: "", True: "trained with groups"},
+}
+
+
+@dataclass
+class Results:
+    """``titles`` names the values of a column, in their order. ``parameters`` has each swept one's value by method.
+
+    ``flagged`` has the data sets that have each flag in the config.
+    """
+
+    files: Mapping[str, str]
+    titles: dict[str, dict[Any, str]]
+    scales: Mapping[str, float]
+    signs: Mapping[str, int]  # of each metric: 1 where lower is better, else -1
+    shown: Sequence[str]
+    against: Mapping[str, str]
+    swept: Sequence[str]
+    parameters: Mapping[str, Mapping[str, str]]
+    settings: str
+    flagged: Mapping[str, Sequence[str]]
+
+    def __post_init__(self) -> None:
+        self.runs = self.read("runs")
+        self.titles = _TITLES | self.titles | {"method": self.titles["method"] | CEILINGS}
+        self.first_method = {"method": list(self.titles["method"])[1]}  # after Baseline
+        self.unit = "group" if "group" in self.runs else "repeat"  # what intervals are over
+
+    def read(self, table: str) -> DataFrame:
+        return read_records(self.files[table])
+
+    def rows(self, sweep: str = "table") -> DataFrame:
+        return self.runs[(self.runs["sweep"] == sweep) & self.runs["method"].isin(self.titles["method"])]
+
+    def varying(self, *columns: str) -> list[str]:
+        counts = self.rows().filter(columns).nunique()
+        return list(counts.index[counts > 1].unique())
+
+    @property
+    def conditions(self) -> list[str]:
+        """The columns that tell one kind of target from another: the scenario first, the shift, and what is swept."""
+        known = (*KEYS, *DETAILS, *self.scales, "scenario")
+        others = [name for name in self.runs if name.removesuffix("_undefined") not in known]
+        return ["scenario", *self.varying(*others, *self.swept)]
+
+    @property
+    def blocks(self) -> list[str]:
+        """The columns within which all methods have the same posteriors."""
+        return ["dataset", *self.varying("model", "calibration")]
+
+    def scores(self, metrics: Iterable[str], *columns: str, sweep: str = "table") -> DataFrame:
+        """A row for each run and ``metric`` that has a ``value``, which is scaled as tables show it."""
+        keys = list(dict.fromkeys([*self.runs.filter(KEYS), *self.conditions, *columns]))
+        scores = self.rows(sweep).reindex(columns=[*keys, *dict.fromkeys(metrics)]).melt(keys, var_name="metric")
+        return scores.assign(value=scores["value"] * scores["metric"].map(self.scales), against="").dropna(
+            subset="value"
+        )
+
+    def title(self, column: str, value: Any) -> str:
+        plain = value if isinstance(value, str) else "" if pd.isna(value) else f"{column} {value:g}"
+        return self.titles.get(column, {}).get(value, plain)
+
+    def label(self, row: Any, columns: Iterable[str]) -> str:
+        return ", ".join(filter(None, (self.title(column, row[column]) for column in columns)))
+
+    def parts(self, frame: DataFrame, columns: Sequence[str]) -> Iterator[tuple[str, DataFrame]]:
+        """The label and the rows of each combination of values: as ``titles`` has them, and else as they appear."""
+        places = [
+            pd.Index([*self.titles.get(name, ()), *frame[name].unique()], object).unique().get_indexer(frame[name])
+            for name in columns
+        ]
+        for _, rows in frame.groupby(places):
+            yield self.label(rows.iloc[0], columns), rows
+
+    def first(self, frame: DataFrame, *columns: str) -> DataFrame:
+        """The rows that have the first value of each column, or none."""
+        for column in frame.filter(columns):
+            _, rows = next(self.parts(frame.dropna(subset=column), [column]), ("", frame))
+            frame = frame[frame[column].isna() | frame[column].isin(rows[column])]
+        return frame
+
+    def notes(self) -> Iterator[str]:
+        """For under a table: the settings, and what the means leave out."""
+        yield f"Settings: {self.settings}."
+        runs = self.rows()
+        for method, own in self.parts(runs, ["method"]):
+            for metric in self.shown:
+                if count := own.filter([f"{metric}_undefined"]).sum().sum():
+                    yield f"{metric} is undefined on {count:.0f} of {own['targets'].sum()} targets for {method}, which its means leave out."
+        for method, title in self.titles["method"].items():
+            if method not in {*runs["method"], *CEILINGS}:
+                yield f"{title} has no result."
+        if failed := (~runs["converged"]).sum():
+            yield f"{failed:,} of {len(runs):,} runs did not converge; runs.csv marks them."

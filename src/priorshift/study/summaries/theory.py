@@ -1,0 +1,100 @@
+"""Slopes of log risk on log size, and their figure."""
+
+import numpy as np
+import pandas as pd
+from pandas import DataFrame, Series
+
+from priorshift.study.summaries.pages import Page
+from priorshift.study.summaries.plots import Plots, logarithmic
+from priorshift.study.summaries.results import SAMPLES, Results
+from priorshift.study.summaries.statistics import fixed, with_interval
+from priorshift.study.summaries.tables import table
+from priorshift.study.theory.families import FAMILIES
+
+_TITLES = {
+    "sweep": SAMPLES | {"t": "Truncation t"},
+    "case": {"fitted": "", "true": "true posterior", "absent": "a class absent", "floor": "fitted posterior"},
+    "family": {name: f"d = {own.d}, α = {own.alpha:g}, β = {own.beta:g}" for name, own in FAMILIES.items()},
+}
+
+
+def _resampled(runs: DataFrame) -> DataFrame:
+    """The mean risk at each size, and below it that of resampled repeats. Risks are too skewed for Student's interval."""
+    risks = runs.pivot(index="repeat", columns="size", values="risk")
+    draws = np.random.default_rng(0).integers(len(risks), size=(2000, len(risks)))
+    return DataFrame(np.vstack([risks.mean(), risks.to_numpy()[draws].mean(axis=1)]), columns=risks.columns)
+
+
+def _interval(values: Series) -> Series:
+    return Series([values[0], *values[1:].quantile([0.025, 0.975])], ["mean", "low", "high"])
+
+
+def slope(runs: DataFrame) -> Series:
+    """The least-squares slope of the log mean risk."""
+    means = _resampled(runs)
+    return _interval(Series(np.polyfit(np.log(means.columns), np.log(means.T), 1)[0]))
+
+
+def _bound(sweep: str, family: str) -> float:
+    """The slope for ``n_q`` and ``n_s`` is -1, up to a logarithm."""
+    return FAMILIES[family].theory_slope if sweep == "n_p" else -1.0
+
+
+def rates_page(results: Results) -> Page:
+    results.titles |= _TITLES
+    rows = []
+    for (sweep, name, scenario), runs in results.runs.query("case in ('fitted', 'true')").groupby(
+        ["sweep", "family", "scenario"], sort=False
+    ):
+        key = {
+            "scenario": scenario,
+            "sweep": sweep,
+            "family": name,
+            **vars(FAMILIES[name]),
+            "repeats": runs["repeat"].nunique(),
+        }
+        found, bound = slope(runs), _bound(sweep, name)
+        rows.append(key | dict(found) | {"theory_slope": bound, "cell": f"{with_interval(found)}; {fixed(bound)}"})
+    rates = DataFrame(rows).round(3).rename(columns={"mean": "slope", "low": "slope_low", "high": "slope_high"})
+    return Page(
+        [
+            table(
+                results,
+                rates,
+                "The slope of log risk on log size, its 95% interval; and the bound's slope.",
+                ["sweep"],
+                ["scenario"],
+                ["family"],
+            )
+        ],
+        [],
+    )
+
+
+def rates_figure(results: Results) -> Plots:
+    """The theorem gives a slope and no constant, so its line starts at the first measured point."""
+    results.titles |= _TITLES
+    rare = results.runs.dropna(subset="risk_where_rare").eval("risk = risk_where_rare")
+    plots, runs = Plots(results), pd.concat([results.runs, rare.assign(family="Of that, where a class is below 1%")])
+    for i, (_, rows) in enumerate(results.parts(runs, ["sweep", "family"])):
+        if not i % 3:
+            plots.row("Excess risk (nats)")
+        sweep, family = rows[["sweep", "family"]].iloc[0]
+        summary = (
+            rows.groupby(["scenario", "case"], dropna=False)
+            .apply(lambda own: _resampled(own).apply(_interval).T)
+            .reset_index()
+        )
+        axes = plots.panel(results.title("family", family), results.title("sweep", sweep))
+        plots.curves(axes, summary, "size", "scenario", "case")
+        if sweep != "t":
+            sizes = summary["size"].unique()
+            axes.plot(
+                sizes,
+                summary["mean"][0] * (sizes / sizes[0]) ** _bound(sweep, family),
+                "k--",
+                label="The bound's slope",
+            )
+        logarithmic(axes, "x")
+        logarithmic(axes, "y")
+    return plots
