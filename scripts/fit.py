@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from priorshift.study.digests import noting_imports
 from priorshift.study.engine.fitting import fit
 from priorshift.study.engine.storage import load, load_dataset, save
 from priorshift.study.job import logged
@@ -11,7 +10,7 @@ from priorshift.study.samples import Split
 
 snakemake: Any
 
-with logged(snakemake), noting_imports([snakemake.params.model.entry]):
+with logged(snakemake, [snakemake.params.model.entry]):
     files, params = snakemake.input, snakemake.params
     data, splits = load_dataset(files.data, "labels"), load(files.splits, Split)
     earlier = load(files.earlier, Fit) if files.get("earlier") else []

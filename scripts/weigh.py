@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from priorshift.study.digests import noting_imports
-from priorshift.study.engine.predicting import load_samples
+from priorshift.study.engine.predicting import Samples
 from priorshift.study.engine.storage import save
 from priorshift.study.engine.weighing import weigh
 from priorshift.study.job import logged
 
 snakemake: Any
 
-with logged(snakemake), noting_imports(method.entry for method in snakemake.params.settings["methods"]):
-    samples = load_samples(snakemake.input, snakemake.params.models, "labels")
-    save(snakemake.output.answers, weigh(*samples, **snakemake.params.settings))
+params = snakemake.params
+with logged(snakemake, (method.entry for method in params.methods)):
+    samples = Samples.load(snakemake.input, params, "labels")
+    save(snakemake.output.answers, weigh(samples, params.methods, params.assessed))

@@ -31,7 +31,7 @@ paper:
       - Each model and method against the one that `against` names, paired, with 95% intervals.
   figures:
     sample_size:
-      - paper:sample_size_figure
+      - figures:sweeps_figure
       - The first metric against the number of source, unlabelled and auxiliary rows. Bands are 95% intervals of the
         mean over repeats, and a thin line is one repeat. The methods share their splits, so their difference is more
         certain than the bands suggest.
@@ -55,19 +55,19 @@ comparison:
       - &comparison Rival models and estimators on the paper's splits. Shift 0 is none, and 1 is the protocol's.
     differences: *differences
   figures:
-    comparison: ["survey:comparison_figure", *comparison]
+    comparison: ["figures:differences_figure", *comparison]
 survey:
   design: poster
   settings: {redraw_stream: split}
   leading: {estimators: [ccp]}
   pages:
     survey:
-      - survey:survey_page
+      - ratios:survey_page
       - &survey The poster's scenarios on many data sets. Each figure is a ratio of error rates, so below 1 is better.
     datasets: ["tables:means_page", Each data set's own figures.]
     differences: *differences
   figures:
-    survey: ["survey:survey_figure", *survey]
+    survey: ["ratios:survey_figure", *survey]
 field:
   design: groups
   rivals: [auto, counting, ppi, recalibration, pooled_recalibration]
@@ -92,23 +92,29 @@ leaderboard:
   pages:
     leaderboard:
       - leaderboard:leaderboard_page
-      - &board Every method on the same targets and posteriors. Means over repeats, ranks, and tests against one.
+      - Every method on the same targets and posteriors. Means over repeats, ranks, and tests against one.
     differences: *differences
   figures:
-    leaderboard: ["leaderboard:leaderboard_figure", *board]
+    leaderboard:
+      - figures:sweeps_figure
+      - The first metric against the strength of the shift, and against each swept setting and parameter. Bands are 95%
+        intervals over repeats.
+    ranks:
+      - leaderboard:ranks_figure
+      - Average ranks over repeats. A bar is one critical difference long, so bars that do not overlap differ at 5%.
 quantification:
   design: bags
   held_out: true
   parameters: {linear: {for_shares: true}}
   pages:
     quantification:
-      - quantification:quantification_page
+      - ratios:quantification_page
       - &shares The error of the estimated class shares under a published protocol. The published figures are from
         another split of the same data.
-    mae: ["quantification:mae_page", "The means behind that table, and those of any other metric."]
+    mae: ["ratios:mae_page", "The means behind that table, and those of any other metric."]
     differences: *differences
   figures:
-    quantification: ["quantification:quantification_figure", *shares]
+    quantification: ["ratios:quantification_figure", *shares]
 diagnostics:
   design: population
   ceilings: ["true"]

@@ -125,6 +125,9 @@ def close(failed, log):
 
 
 onstart:
+    # Under a rate limit, which no option lifts, each job leaves a timer that wakes the scheduler once a second for ever.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
     closing.taken("table", "figure", "error")  # of a run that was killed
     with stopping():
         for own in plan.studies.values():

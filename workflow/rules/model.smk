@@ -56,8 +56,10 @@ rule weigh:
         mem_mb=lambda w: needs(w).memory_mb(),
     params:
         models=lambda w: [own.name for own in study(w).models_of(w.dataset).values()],
-        settings=lambda w: study(w).weighing(w.methods),
-        methods=lambda w: describing.digests(own.entry for own in study(w).method_jobs[w.methods]),
+        calibrations=lambda w: study(w).settings["calibration"],
+        methods=lambda w: study(w).method_jobs[w.methods],
+        assessed=lambda w: study(w).assessed,
+        methods_code=lambda w: describing.digests(own.entry for own in study(w).method_jobs[w.methods]),
         code=code("weigh"),
     script:
         "../../scripts/weigh.py"
@@ -82,6 +84,7 @@ rule score:
         mem_mb=lambda w: needs(w).memory_mb(),
     params:
         models=lambda w: [own.name for own in study(w).models_of(w.dataset).values()],
+        calibrations=lambda w: study(w).settings["calibration"],
         settings=lambda w: study(w).scoring(w.methods),
         metrics=lambda w: describing.digests(study(w).own_metrics),
         code=code("score"),

@@ -19,7 +19,7 @@ rule aggregate:
     resources:
         mem_mb=1000,
     params:
-        methods=lambda w: [name for name in study(w).methods if study(w).kind.design and name not in study(w).unlisted],
+        methods=lambda w: list(study(w).listed),
         code=code("aggregate"),
     script:
         "../../scripts/aggregate.py"

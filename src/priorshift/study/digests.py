@@ -12,7 +12,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from inspect import ismodule
@@ -156,17 +156,6 @@ class Plugin:
         _LEDGERS.mkdir(parents=True, exist_ok=True)
         with self._ledger.open("a") as stream:
             stream.write("".join(lines))
-
-
-@contextmanager
-def noting_imports(entries: Iterable[Entry]) -> Iterator[None]:
-    """Around a job that runs these entries: before it, as a file may be edited meanwhile, and after it."""
-    plugins = list(filter(None, map(Plugin.of, entries)))
-    for plugin in plugins:
-        plugin.note_imports()
-    yield
-    for plugin in plugins:
-        plugin.note_imports()
 
 
 def entry_digest(entry: Entry) -> str:

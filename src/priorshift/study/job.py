@@ -6,7 +6,7 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -46,8 +46,11 @@ def _explained(error: Exception) -> str:
 
 
 @contextmanager
-def logged(snakemake: Any) -> Iterator[None]:
-    """Send all output to the job's log. Post its warnings, and the error that ends it."""
+def logged(snakemake: Any, entries: Iterable[Entry] = ()) -> Iterator[None]:
+    """Send all output to the job's log. Post its warnings, and the error that ends it.
+
+    The imports of the ``entries`` that the job runs are noted: before it, as a file may be edited meanwhile, and after.
+    """
     log, dataset = snakemake.log[0], snakemake.wildcards.get("dataset", "")
 
     def tell(kind: str, text: str) -> None:
@@ -60,7 +63,12 @@ def logged(snakemake: Any) -> Iterator[None]:
     with Path(log).open("w", buffering=1, encoding="utf-8") as stream, redirect_stdout(stream), redirect_stderr(stream):
         warnings.showwarning = lambda message, *_: tell("warning", " ".join(str(message).split()))  # type: ignore[assignment]
         try:
+            plugins = list(filter(None, map(Plugin.of, entries)))
+            for plugin in plugins:
+                plugin.note_imports()
             yield
+            for plugin in plugins:
+                plugin.note_imports()
         except Exception as error:
             if isinstance(error, MethodError) or not isinstance(error, InputError):
                 traceback.print_exception(error.__cause__ or error)

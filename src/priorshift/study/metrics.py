@@ -17,8 +17,9 @@ _ROUNDING = 1e-9  # by which a value may lie outside its interval
 class Outcome:
     """``proba`` is corrected, and ``labels`` index its columns. The true shares are of the rows that the method saw.
 
-    ``bounds`` has the 95% intervals of the classes that the target can have, and ``bounded_shares`` their true shares.
-    ``accuracy_estimate`` is the method's own, with its interval, of the ``whole_accuracy``, known rows included.
+    The other fields are for the built-in metrics, and are None where they do not apply. ``source_prior`` is that of a
+    uniform target. ``share_errors`` has the low and the high bounds on the shares that the target can have, and
+    ``accuracy_errors`` the method's estimate of its accuracy and two bounds, each minus the truth.
     """
 
     labels: Array
@@ -27,12 +28,9 @@ class Outcome:
     true_shares: Array
     weights: Array
     true_weights: Array
-    source_prior: Array
-    is_uniform: bool
-    bounds: Array | None
-    bounded_shares: Array
-    accuracy_estimate: Array | None
-    whole_accuracy: float
+    source_prior: Array | None
+    share_errors: Array | None
+    accuracy_errors: Array | None
     alarms: Mapping[str, bool]
     seconds: float
     truncation: float
@@ -43,9 +41,9 @@ class Outcome:
 
 
 class Metric(NamedTuple):
-    """Its ``function`` gives None where it does not apply, and NaN where it is undefined. Tables show it times ``scale``.
+    """Its ``function`` gives None where it does not apply, and NaN where it is undefined.
 
-    One that is ``assessed`` reads the intervals and tests, which a study then works out.
+    Tables show it times ``scale``. One that is ``assessed`` reads intervals and tests, which a study then works out.
     """
 
     title: str
@@ -55,61 +53,48 @@ class Metric(NamedTuple):
     assessed: bool = False
 
 
-def _covered(bounds: Array, truth: Array | float) -> float:
-    low, high = bounds.T
-    return float(np.mean((low - _ROUNDING <= truth) & (truth <= high + _ROUNDING)))
+def _measure(name: str) -> Callable[[Outcome], float]:
+    return lambda outcome: outcome.measures[name]
+
+
+def _of(field: str, function: Callable[[Array], float]) -> Callable[[Outcome], float | None]:
+    return lambda outcome: None if (errors := getattr(outcome, field)) is None else function(errors)
+
+
+def _covered(errors: Array) -> float:
+    return np.mean((errors[-2] <= _ROUNDING) & (errors[-1] >= -_ROUNDING))
+
+
+def _width(errors: Array) -> float:
+    return np.mean(errors[-1] - errors[-2])
 
 
 def _source_error(outcome: Outcome) -> float | None:
     """For a uniform target, weights are a claim about the source's mix."""
     claimed = 1 / np.maximum(outcome.weights, 1e-100)
-    return total_variation(claimed / claimed.sum(), outcome.source_prior) if outcome.is_uniform else None
-
-
-def _measure(title: str, name: str, scale: float = 100, higher_is_better: bool = False) -> Metric:
-    return Metric(title, lambda outcome: outcome.measures[name], scale, higher_is_better)
-
-
-def _of_bounds(title: str, function: Callable[[Array, Array], float], higher_is_better: bool = False) -> Metric:
-    def measure(outcome: Outcome) -> float | None:
-        return None if outcome.bounds is None else function(outcome.bounds, outcome.bounded_shares)
-
-    return Metric(title, measure, 100, higher_is_better, assessed=True)
-
-
-def _of_estimate(title: str, function: Callable[[Array, float], float], higher_is_better: bool = False) -> Metric:
-    def measure(outcome: Outcome) -> float | None:
-        return (
-            None if outcome.accuracy_estimate is None else function(outcome.accuracy_estimate, outcome.whole_accuracy)
-        )
-
-    return Metric(title, measure, 100, higher_is_better)
-
-
-def _alarm(title: str, name: str) -> Metric:
-    return Metric(title, lambda outcome: outcome.alarms.get(name), assessed=True)
+    return None if outcome.source_prior is None else total_variation(claimed / claimed.sum(), outcome.source_prior)
 
 
 METRICS = {
-    "accuracy": _measure("Accuracy (%)", "accuracy", higher_is_better=True),
-    "balanced_accuracy": _measure("Balanced accuracy (%)", "balanced_accuracy", higher_is_better=True),
-    "cross_entropy": _measure("Cross-entropy (nats)", "cross_entropy", scale=1),
-    "calibration_error": _measure("Calibration error (points)", "calibration_error"),
+    "accuracy": Metric("Accuracy (%)", _measure("accuracy"), higher_is_better=True),
+    "balanced_accuracy": Metric("Balanced accuracy (%)", _measure("balanced_accuracy"), higher_is_better=True),
+    "cross_entropy": Metric("Cross-entropy (nats)", _measure("cross_entropy"), scale=1),
+    "calibration_error": Metric("Calibration error (points)", _measure("calibration_error")),
     "prior_error": Metric(
         "Total variation of shares (points)", lambda own: total_variation(own.shares, own.true_shares)
     ),
-    "mae": Metric("Mean absolute error of shares (points)", lambda own: np.abs(own.shares - own.true_shares).mean()),
+    "mae": Metric("Mean error of a share (points)", lambda own: abs(own.shares - own.true_shares).mean()),
     "weight_mse": Metric(
         "Mean squared error of weights", lambda own: np.mean((own.weights - own.true_weights) ** 2), 1
     ),
     "source_error": Metric("Total variation of the source's mix (points)", _source_error),
-    "covered": _of_bounds("Shares covered (%)", _covered, higher_is_better=True),
-    "width": _of_bounds("Width of intervals (points)", lambda bounds, _: np.ptp(bounds, axis=1).mean()),
-    "shift_test": _alarm("Shift test fires (%)", "shift_test"),
-    "drift_test": _alarm("Drift test fires (%)", "drift_test"),
-    "warning": _alarm("Warned (%)", "warning"),
-    "accuracy_error": _of_estimate("Error of accuracy (points)", lambda found, truth: abs(found[0] - truth)),
-    "accuracy_covered": _of_estimate("Accuracy covered (%)", lambda found, truth: _covered(found[1:], truth), True),
-    "accuracy_width": _of_estimate("Accuracy's width (points)", lambda found, _: found[2] - found[1]),
-    "seconds": Metric("Seconds to train and estimate", lambda outcome: outcome.seconds, 1),
+    "covered": Metric("Covered (%)", _of("share_errors", _covered), higher_is_better=True, assessed=True),
+    "width": Metric("Width (points)", _of("share_errors", _width), assessed=True),
+    "shift_test": Metric("Shift test fires (%)", lambda own: own.alarms.get("shift_test"), assessed=True),
+    "drift_test": Metric("Drift test fires (%)", lambda own: own.alarms.get("drift_test"), assessed=True),
+    "warning": Metric("Warned (%)", lambda own: own.alarms.get("warning"), assessed=True),
+    "accuracy_error": Metric("Error of accuracy (points)", _of("accuracy_errors", lambda errors: abs(errors[0]))),
+    "accuracy_covered": Metric("Accuracy covered (%)", _of("accuracy_errors", _covered), higher_is_better=True),
+    "accuracy_width": Metric("Accuracy's width (points)", _of("accuracy_errors", _width)),
+    "seconds": Metric("Seconds to train and estimate", lambda own: own.seconds, scale=1),
 }

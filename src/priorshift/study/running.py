@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from priorshift.study.engine.aggregating import Tables, aggregate
 from priorshift.study.engine.drawing import draw_splits, draw_targets
 from priorshift.study.engine.fitting import fit
-from priorshift.study.engine.predicting import stored_fits
+from priorshift.study.engine.predicting import Samples
 from priorshift.study.engine.scoring import score
 from priorshift.study.engine.weighing import weigh
 from priorshift.study.planning.study import Study
@@ -18,11 +18,13 @@ def run(study: Study, datasets: Mapping[str, Dataset]) -> Tables:
         data, setups = datasets[job.dataset], list(study.setups(job))
         features = data._replace(labels=EMPTY)
         splits, targets = draw_splits(study.kind.design, data, setups), draw_targets(study.kind.design, data, setups)
-        models = study.models_of(job.dataset).values()
-        trained = [(model.name, list(fit(model, features, splits, study.holds_out(model)))) for model in models]
-        fits = trained or stored_fits(data, splits)
-        for methods in study.method_jobs:
-            answers = weigh(features, splits, fits, targets, **study.weighing(methods))
-            found = score(data, splits, fits, targets, answers, **study.scoring(methods))
-            jobs.append(found | {"key": {"dataset": job.dataset, "repeat": job.repeat}})
-    return aggregate(jobs, study.methods)
+        fits = {
+            own.name: fit(own, features, splits, study.holds_out(own)) for own in study.models_of(job.dataset).values()
+        }
+        samples = Samples(data, splits, targets, study.settings["calibration"], list(fits), fits.__getitem__)
+        for name, methods in study.method_jobs.items():
+            answers = weigh(samples._replace(data=features), methods, study.assessed)
+            jobs.append(
+                score(samples, answers, **study.scoring(name)) | {"key": {"dataset": job.dataset, "repeat": job.repeat}}
+            )
+    return aggregate(jobs, study.listed)

@@ -15,7 +15,7 @@ Record = dict[str, Any]  # a row of a table, or some of its columns
 
 
 class Dataset(NamedTuple):
-    """Features, or in their place a model's stored ``proba``. ``labels`` index ``classes``, and ``groups`` their names."""
+    """Features, or a model's stored ``proba``. ``labels`` index ``classes``, and ``groups`` their names."""
 
     classes: Array
     labels: Array = EMPTY
@@ -54,6 +54,10 @@ class Split(NamedTuple):
     classes: Array = EMPTY
     source_labels: Array = EMPTY
 
+    def columns(self, labels: Array) -> Array:
+        """The labels as columns of the model's posteriors. The classes that it lacks share one further column."""
+        return np.where(np.isin(labels, self.classes), np.searchsorted(self.classes, labels), len(self.classes))
+
 
 class Target(NamedTuple):
     """The rows that a method sees, and those that score it.
@@ -87,6 +91,11 @@ class Target(NamedTuple):
     def predicted(self) -> Array:
         """The rows whose posteriors are corrected."""
         return self.test if len(self.test) else self.unlabelled
+
+
+def rows_of(targets: Iterable[Target]) -> Array:
+    """All that a model may be asked about."""
+    return np.concatenate([EMPTY, *(np.r_[own.unlabelled, own.test, own.auxiliary] for own in targets)])
 
 
 class Batch(NamedTuple):

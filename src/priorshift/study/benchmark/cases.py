@@ -59,9 +59,15 @@ def _sample(data: Arrays, n: int) -> tuple[Array, Array, Array, Array]:
 def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
     """We run to the default ``tol``. The peer is stopped as soon as it is within that of the best objective."""
     X, y, _, _ = _sample(data, n)
-    states, start = [], time.perf_counter()
+    ours, start = [], time.perf_counter()
     best = fit(
-        KernelBasis(X, bias=0), y, C, gamma, 1e-4, 200, lambda s: states.append((time.perf_counter() - start, s))
+        KernelBasis(X, bias=0),
+        y,
+        C,
+        gamma,
+        1e-4,
+        200,
+        lambda state: ours.append((time.perf_counter() - start, state.objective)),
     )
     goal, peak = best.objective * (1 + QUALITY), _peak_gb()
     model = KernelLogisticRegression(C, gamma=gamma, fit_intercept=False)
@@ -75,16 +81,13 @@ def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
             arrivals[solver], traces[solver] = trace[-1][0], trace
         traces.setdefault(solver, trace)
     route = min(arrivals, key=arrivals.__getitem__)
-    routes = {"priorshift": [(at, state.objective) for at, state in states]} | {
-        f"Cholesky + {name}": own for name, own in traces.items()
-    }
+    routes = {"priorshift": ours} | {f"Cholesky + {name}": own for name, own in traces.items()}
+    points = [(name, at, float(value / best.objective - 1)) for name, trace in routes.items() for at, value in trace]
     return {
         "size": f"{n:,} rows, {len(model.classes_)} classes",
         **{"seconds": seconds, "peak_gb": peak, "peer": route, "peer_seconds": arrivals[route]},
         "note": f"we end {max(model.objective_ / best.objective - 1, 0):.0e} above the best, the peer {QUALITY:.0e}",
-        "traces": json.dumps(
-            {name: [(at, float(value / best.objective - 1)) for at, value in own] for name, own in routes.items()}
-        ),
+        "traces": json.dumps(points),
     }
 
 

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import cache
 from typing import Any, Self
+from unittest.mock import patch
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
@@ -93,10 +94,7 @@ def race(peer: Peer, X: Array, y: Array, goal: float, limit: float) -> Trace:
 
         return method
 
-    originals = {name: getattr(LinearModelLoss, name) for name in ("loss", "loss_gradient")}
-    with ExitStack() as stack, suppress(_Decided):
-        for name, original in originals.items():
-            stack.callback(setattr, LinearModelLoss, name, original)
-            setattr(LinearModelLoss, name, watched(name, original))
+    methods = {name: watched(name, getattr(LinearModelLoss, name)) for name in ("loss", "loss_gradient")}
+    with patch.multiple(LinearModelLoss, **methods), suppress(_Decided):
         peer.set_params(tol=1e-12).fit(X, y)
     return trace

@@ -1,55 +1,59 @@
-"""Ways to draw rows by class. ``free`` is a mask of the rows that may be drawn."""
+"""Ways to draw rows by class."""
 
 import numpy as np
 
-from priorshift.core.arrays import Array, rank_in_class, stratified_sample
+from priorshift.core.arrays import Array, rank_in_class, stratified_order, stratified_sample
 from priorshift.study.designs._sizes import apportion
 
 
-def outside(rows: Array, n: int) -> Array:
-    """A mask of the rows that are not among ``rows``."""
-    return np.isin(np.arange(n), rows, invert=True)
+class Urn:
+    """The rows that are not among those ``taken``. Only ``take`` removes any."""
 
+    def __init__(self, labels: Array, rng: np.random.Generator, *taken: Array) -> None:
+        self.labels, self.rng, self.free = labels, rng, np.ones(len(labels), bool)
+        for rows in taken:
+            self.free[rows] = False
 
-def room(labels: Array, free: Array) -> Array:
-    """The free rows of each class."""
-    return np.bincount(labels[free], minlength=labels.max() + 1)
+    @property
+    def room(self) -> Array:
+        """The number of rows of each class."""
+        return np.bincount(self.labels[self.free], minlength=self.labels.max() + 1)
 
+    def distinct(self, counts: Array) -> Array:
+        """``counts[k]`` random rows of each class k."""
+        rows = self.rng.permutation(np.flatnonzero(self.free))
+        return self.rng.permutation(rows[rank_in_class(self.labels[rows]) < counts[self.labels[rows]]])
 
-def distinct_rows(labels: Array, free: Array, counts: Array, rng: np.random.Generator) -> Array:
-    """``counts[k]`` random rows of each class k, which ``free`` loses."""
-    rows = rng.permutation(np.flatnonzero(free))
-    rows = rows[rank_in_class(labels[rows]) < counts[labels[rows]]]
-    free[rows] = False
-    return rng.permutation(rows)
+    def take(self, counts: Array, least: int = 0) -> Array:
+        """Distinct rows. With ``least``, every prefix has so many of each class, and otherwise the whole's shares."""
+        rows = self.distinct(counts)
+        self.free[rows] = False
+        return rows[stratified_order(self.labels[rows], least)] if least else rows
 
+    def repeating(self, counts: Array, apart: int) -> Array:
+        """A class that runs out repeats its rows. The first ``apart`` rows share none with the rest."""
+        wanted = self.rng.permutation(np.repeat(np.arange(len(counts)), counts))
+        rows = np.empty(len(wanted), int)
+        for k in np.flatnonzero(counts):
+            own, places = (
+                self.rng.permutation(np.flatnonzero(self.free & (self.labels == k))),
+                np.flatnonzero(wanted == k),
+            )
+            first, rest = places[places < apart], places[places >= apart]
+            cut = np.clip(round(len(own) * len(first) / len(places)), 1, max(1, len(own) - 1))
+            rows[first] = np.resize(own[:cut], len(first))
+            rows[rest] = np.resize(own[min(cut, len(own) - 1) :], len(rest))
+        return rows
 
-def repeating_rows(labels: Array, free: Array, counts: Array, apart: int, rng: np.random.Generator) -> Array:
-    """Rows in these counts; a class that runs out repeats its rows. The first ``apart`` share none with the rest."""
-    wanted = rng.permutation(np.repeat(np.arange(len(counts)), counts))
-    rows = np.empty(len(wanted), int)
-    for k in np.flatnonzero(counts):
-        own, places = rng.permutation(np.flatnonzero(free & (labels == k))), np.flatnonzero(wanted == k)
-        first, rest = places[places < apart], places[places >= apart]
-        cut = int(np.clip(round(len(own) * len(first) / len(places)), 1, max(1, len(own) - 1)))
-        rows[first] = np.resize(own[:cut], len(first))
-        rows[rest] = np.resize(own[min(cut, len(own) - 1) :], len(rest))
-    return rows
+    def random(self, shares: Array, n: int, apart: int | None = 0) -> Array:
+        """Rows whose classes are drawn independently, as from a population.
 
-
-def random_rows(
-    labels: Array, free: Array, shares: Array, n: int, rng: np.random.Generator, apart: int | None = 0
-) -> Array:
-    """``n`` rows whose classes are drawn independently, as from a population.
-
-    A class that runs out repeats its rows, or where ``apart`` is None passes its excess on.
-    """
-    counts, left = rng.multinomial(n, shares), room(labels, free)
-    if (counts <= left).all():
-        return distinct_rows(labels, free, counts, rng)
-    if apart is None:
-        return distinct_rows(labels, free, apportion(n, shares, left), rng)
-    return repeating_rows(labels, free, counts, apart, rng)
+        A class that runs out repeats its rows, or where ``apart`` is None passes its excess on.
+        """
+        counts = self.rng.multinomial(n, shares)
+        if (counts <= self.room).all():
+            return self.distinct(counts)
+        return self.distinct(apportion(n, shares, self.room)) if apart is None else self.repeating(counts, apart)
 
 
 def draw_bags(labels: Array, shares: Array, size: int, rng: np.random.Generator) -> Array:

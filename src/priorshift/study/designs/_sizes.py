@@ -5,11 +5,14 @@ import numpy as np
 from priorshift._utils.errors import InputError
 from priorshift.core.arrays import Array
 
+EQUAL = 1.0  # as shares
 
-def apportion(total: int, shares: Array, caps: Array, least: int = 0) -> Array:
+
+def apportion(total: int, shares: Array | float, caps: Array, least: int = 0) -> Array:
     """Counts in ``[least, caps]`` that sum to ``total``. A capped class passes its excess on in proportion."""
     if not least * len(caps) <= total <= caps.sum() or caps.min() < least:
-        raise ValueError(f"{total} rows cannot be drawn from {caps.tolist()}, with {least} or more from each.")
+        raise InputError(f"{total} rows cannot be drawn from classes of {caps.tolist()}. Ask for other sizes.")
+    shares = np.broadcast_to(shares, len(caps))
     shares = np.maximum(shares / shares.sum(), 1e-12)
     low, high = 0.0, 2e12 * total
     for _ in range(120):
@@ -19,10 +22,6 @@ def apportion(total: int, shares: Array, caps: Array, least: int = 0) -> Array:
     counts = np.floor(exact).astype(int)
     counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
     return counts
-
-
-def equal_counts(total: int, caps: Array, least: int = 0) -> Array:
-    return apportion(total, np.ones(len(caps)), caps, least)
 
 
 def classes_kept(n_classes: int, fraction: float) -> int:

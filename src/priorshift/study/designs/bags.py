@@ -7,7 +7,7 @@ import numpy as np
 from priorshift._utils.errors import InputError, listed
 from priorshift.core.arrays import Array
 from priorshift.study.designs import Settings
-from priorshift.study.designs._rows import at_most, distinct_rows, draw_bags, outside, room, stratified_part
+from priorshift.study.designs._rows import Urn, at_most, draw_bags, stratified_part
 from priorshift.study.designs._shifts import ShiftLaw, auxiliary_shares, laws_of
 from priorshift.study.designs._sizes import apportion, possible_size
 from priorshift.study.samples import EMPTY, Batch, Dataset, Setup, Split, Target
@@ -37,24 +37,22 @@ def _shifted(data: Dataset, pool: Array, prior: Array, law: ShiftLaw, setup: Set
         yield Target(pool[bag], requested=mixes[i], name={"target": i})
 
 
-def _uniform(data: Dataset, pool: Array, auxiliaries: Iterator[Array], setup: Setup) -> Iterator[Target]:
-    rng, uniform = setup.rng("uniform"), np.full((1, len(data.classes)), 1 / len(data.classes))
-    for i, auxiliary in enumerate(auxiliaries):
-        rows = np.setdiff1d(pool, auxiliary)
-        [bag] = draw_bags(data.labels[rows], uniform, setup.settings["bag_size"], rng)
+def _uniform(data: Dataset, split: Split, prior: Array, setup: Setup) -> Iterator[Target]:
+    """For transfer each bag has new auxiliary rows: a stored model's labelled rows, or up to half of the pool."""
+    settings, K, rng = setup.settings, len(prior), setup.rng("uniform")
+    urn = Urn(
+        data.labels,
+        setup.rng("auxiliary"),
+        split.pool if len(data.proba) else np.setdiff1d(np.arange(len(data.labels)), split.pool),
+    )
+    caps, auxiliary = urn.room // (1 if len(data.proba) else 2), EMPTY
+    for i in range(settings["bags"]):
+        if setup.scenario == "transfer":
+            n_s = possible_size("auxiliary_size", settings["auxiliary_size"], _USUAL_AUXILIARY * K, K, caps.sum())
+            auxiliary = urn.distinct(apportion(n_s, auxiliary_shares(prior, settings, urn.rng), caps, 1))
+        rows = np.setdiff1d(split.pool, auxiliary)
+        [bag] = draw_bags(data.labels[rows], np.full((1, K), 1 / K), settings["bag_size"], rng)
         yield Target(test=rows[bag], auxiliary=auxiliary, name={"target": i})
-
-
-def _auxiliaries(data: Dataset, split: Split, prior: Array, setup: Setup) -> Iterator[Array]:
-    """New rows for each bag: a stored model's labelled rows, or up to half of the pool, which no model trained on."""
-    settings, stored, K, rng = setup.settings, len(data.proba), len(prior), setup.rng("auxiliary")
-    free = ~outside(split.source if stored else split.pool, len(data.labels))
-    caps = room(data.labels, free) // (1 if stored else 2)
-    if not caps.all():
-        raise InputError(f"data.{setup.dataset} has too few rows of {listed(data.classes[caps == 0])} for transfer.")
-    n_s = possible_size("auxiliary_size", settings["auxiliary_size"], _USUAL_AUXILIARY * K, K, caps.sum())
-    counts = (apportion(n_s, auxiliary_shares(prior, settings, rng), caps, 1) for _ in range(settings["bags"]))
-    return (distinct_rows(data.labels, free.copy(), own, rng) for own in counts)
 
 
 def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
@@ -72,6 +70,4 @@ def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
         for law in laws_of(settings["shifts"] or [{"dirichlet": [1]}]):
             yield Batch(split, {"shift": law.name}, _shifted(data, split.pool, prior, law, setup))
     else:
-        none = iter([EMPTY] * settings["bags"])
-        auxiliaries = _auxiliaries(data, split, prior, setup) if setup.scenario == "transfer" else none
-        yield Batch(split, {}, _uniform(data, split.pool, auxiliaries, setup))
+        yield Batch(split, {}, _uniform(data, split, prior, setup))

@@ -10,10 +10,10 @@ import numpy as np
 
 from priorshift.core.arrays import Array, stream
 from priorshift.study.designs import Settings
-from priorshift.study.designs._rows import distinct_rows, outside, random_rows, room
+from priorshift.study.designs._rows import Urn
 from priorshift.study.designs._shifts import laws_of, poster_shares
-from priorshift.study.designs._sizes import apportion, equal_counts
-from priorshift.study.samples import EMPTY, Batch, Dataset, Setup, Split, Target
+from priorshift.study.designs._sizes import EQUAL, apportion, possible_size
+from priorshift.study.samples import EMPTY, Batch, Dataset, Setup, Split, Target, rows_of
 
 _SOURCE = ("n_p", "source_rows")
 _SHIFTED = ("n_q", "targets", "shifts", "concentration", "class_fraction", "novel_share", "novel_repeats")
@@ -46,16 +46,16 @@ class Population:
         self.mix = apportion(n_p, shares, spare, min(_LEAST, spare.min(), n_p // K)) / n_p
         # The source's counts are as random as a target's. Holding them to the mix would hide false alarms.
         drawn = np.clip(self.rng.multinomial(n_p, self.mix), 2, counts - 2)
-        self.source = distinct_rows(labels, np.ones(len(labels), bool), drawn, self.rng)
+        self.source = Urn(labels, self.rng).distinct(drawn)
 
     def split(self, source: Array) -> Split:
         return Split(source, EMPTY, seed=int(self.rng.integers(2**31)))
 
     def sample(self, shares: Array, n: int, without: Array = EMPTY) -> Array:
         """Rows outside the source. There are fewer, and not another mix, where a class would run out."""
-        free = outside(np.r_[self.source, without], len(self.labels))
-        most = int(0.8 * np.min(room(self.labels, free)[shares > 0] / shares[shares > 0]))
-        return random_rows(self.labels, free, shares, max(1, min(n, most)), self.rng)
+        urn = Urn(self.labels, self.rng, self.source, without)
+        most = int(0.8 * np.min(urn.room[shares > 0] / shares[shares > 0]))
+        return urn.random(shares, max(1, min(n, most)))
 
     def target(self, shares: Array) -> Target:
         return Target(self.sample(shares, self.n_q), requested=shares)
@@ -66,7 +66,11 @@ class Population:
         rows = self.sample(np.full(K, 1 / K), _MANY)
         by_class = [np.flatnonzero(self.labels[rows] == k) for k in range(K)]
         yield Batch(split, {"scenario": "long_tailed"}, [Target(test=rows)])
-        counts = equal_counts(max(self.settings["auxiliary_size"] or _AUXILIARY * K, K), np.full(K, 10**9))
+        counts = apportion(
+            possible_size("auxiliary_size", self.settings["auxiliary_size"], _AUXILIARY * K, K, _MANY),
+            EQUAL,
+            np.full(K, _MANY),
+        )
         if all(len(own) > count for own, count in zip(by_class, counts, strict=True)):
             targets = []
             for _ in range(self.settings["targets"]):
@@ -111,7 +115,6 @@ class Population:
 def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
     population = Population(data.labels, setup)
     for split, key, targets, _ in population.trials(setup):
-        pool = np.concatenate([EMPTY, *(np.r_[own.unlabelled, own.test, own.auxiliary] for own in targets)])
         own = key.get("scenario", "domain_adaptation") == setup.scenario
         key["population"] = "skewed" if population.skewed else "natural"
-        yield Batch(split._replace(pool=pool), key, targets if own else [])
+        yield Batch(split._replace(pool=rows_of(targets)), key, targets if own else [])

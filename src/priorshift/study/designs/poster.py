@@ -6,17 +6,16 @@ Unlabelled rows are in random order, since nobody could stratify them.
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple, Self
 
 import numpy as np
 
 from priorshift._utils.errors import InputError, quoted, warn
-from priorshift.core.arrays import Array, class_shares, stratified_order
+from priorshift.core.arrays import Array, class_shares
 from priorshift.study.designs import Settings
-from priorshift.study.designs._rows import distinct_rows, outside, random_rows, repeating_rows, room
+from priorshift.study.designs._rows import Urn
 from priorshift.study.designs._shifts import auxiliary_shares, laws_of, poster_shares
-from priorshift.study.designs._sizes import apportion, classes_kept, equal_counts, is_thin, possible_size
-from priorshift.study.samples import EMPTY, Batch, Dataset, Setup, Split, Target
+from priorshift.study.designs._sizes import EQUAL, apportion, classes_kept, is_thin, possible_size
+from priorshift.study.samples import EMPTY, Batch, Dataset, Setup, Split, Target, rows_of
 
 _COMMON = ("n_p", "source_rows", "concentration", "sweeps", "sweep_repeats", "fractions", "strengths")
 _SKEWED = (*_COMMON, "source_profile", "imbalance_ratio", "test_balanced")
@@ -54,37 +53,6 @@ def of_splits(settings: Settings) -> Settings:
     return {**settings, "sweeps": [sweep for sweep in settings["sweeps"] if sweep in ("n_p", "shift")]}
 
 
-class Sizes(NamedTuple):
-    n_p: int
-    n_s: int
-    test_balanced: int
-
-    @classmethod
-    def of(cls, data: Dataset, setup: Setup) -> Self:
-        """Check the given sizes against the class counts, and derive those that are not given."""
-        counts, given, where = np.bincount(data.labels), setup.settings, f"data.{setup.dataset}"
-        K, smallest = len(counts), int(counts.min())
-        if smallest < 1 + MIN_AUXILIARY + MIN_SOURCE:
-            remedy = f"Leave small classes out with {where}.classes or min_class_rows."
-            raise InputError(
-                f"{where}: its smallest class has {smallest} rows, and the study needs 4 of each. {remedy}"
-            )
-        spare = K * (smallest - MIN_SOURCE)
-        test = _size(setup, "test_balanced", K * min(200, smallest * 3 // 10), K, spare - K * MIN_AUXILIARY)
-        n_s = _size(setup, "n_s", K * min(20, smallest // 10), K, spare - test)
-        usual = min((len(data.labels) - test - n_s) // 2, max(1000, 20 * K))
-        n_s = possible_size("auxiliary_size", given.get("auxiliary_size"), n_s, K, spare - test)
-        n_p = _size(setup, "n_p", usual, K * MIN_SOURCE, min(len(data.labels) - test - n_s, _caps(counts).sum()))
-        if setup.split == "skewed" and "test_balanced" not in given and is_thin(test, K):
-            remedy = f"Leave small classes out, as with {where}.min_class_rows={_ENOUGH}, or add rows."
-            warn(
-                f"The balanced test set has only {test} rows, too few for its accuracies to mean anything: class "
-                f"{quoted(data.classes[counts.argmin()])} has {smallest} rows in all. "
-                + (remedy if (counts >= _ENOUGH).sum() > 1 else "Add rows, or merge classes.")
-            )
-        return cls(max(min(n_p, given["source_rows"] or n_p), K * MIN_SOURCE), n_s, test)
-
-
 def _size(setup: Setup, key: str, usual: int, least: int, most: int) -> int:
     return possible_size(f"data.{setup.dataset}.sizes.{key}", setup.settings.get(key), usual, least, most)
 
@@ -94,64 +62,75 @@ def _caps(counts: Array) -> Array:
     return counts * 3 // 4
 
 
-def _nested(labels: Array, free: Array, counts: Array, least: int, rng: np.random.Generator) -> Array:
-    rows = distinct_rows(labels, free, counts, rng)
-    return rows[stratified_order(labels[rows], least)]
+def _sizes(data: Dataset, setup: Setup) -> tuple[int, int, int]:
+    """Of the source, the auxiliary rows and the balanced test set: as given, or else derived from the class counts."""
+    counts, given, where = np.bincount(data.labels), setup.settings, f"data.{setup.dataset}"
+    K, n, smallest = len(counts), len(data.labels), int(counts.min())
+    remedy = f"Leave small classes out, as with {where}.min_class_rows={_ENOUGH}, or add rows, or merge classes."
+    if smallest <= MIN_AUXILIARY + MIN_SOURCE:
+        raise InputError(f"{where}: its smallest class has {smallest} rows, and the study needs 4 of each. {remedy}")
+    spare = K * (smallest - MIN_SOURCE)
+    test = _size(setup, "test_balanced", K * min(200, smallest * 3 // 10), K, spare - K * MIN_AUXILIARY)
+    n_s = _size(setup, "n_s", K * min(20, smallest // 10), K, spare - test)
+    usual = min((n - test - n_s) // 2, max(1000, 20 * K))
+    n_s = possible_size("auxiliary_size", given.get("auxiliary_size"), n_s, K, spare - test)
+    n_p = _size(setup, "n_p", usual, K * MIN_SOURCE, min(n - test - n_s, _caps(counts).sum()))
+    if setup.split == "skewed" and "test_balanced" not in given and is_thin(test, K):
+        cause = f"class {quoted(data.classes[counts.argmin()])} has {smallest} rows in all"
+        warn(
+            f"The balanced test set has only {test} rows, too few for its accuracies to mean anything: {cause}. {remedy}"
+        )
+    return max(min(n_p, given["source_rows"] or n_p), K * MIN_SOURCE), n_s, test
 
 
 def _batch(source: Array, targets: list[Target], shift: float | str = 1.0) -> Batch:
-    pool = np.concatenate([np.r_[target.unlabelled, target.test, target.auxiliary] for target in targets])
-    return Batch(Split(source, pool), {"shift": shift}, targets)
+    return Batch(Split(source, rows_of(targets)), {"shift": shift}, targets)
 
 
-def _skewed(labels: Array, sizes: Sizes, setup: Setup) -> Batch:
+def _skewed(urn: Urn, settings: Settings, n_p: int, n_s: int, n_test: int) -> Batch:
     """A skewed source, auxiliary rows and a balanced test set."""
-    counts, free, settings, rng = np.bincount(labels), np.ones(len(labels), bool), setup.settings, setup.rng("split")
     if settings["source_profile"] == "exponential":
-        shares = rng.permutation(np.geomspace(1, 1 / settings["imbalance_ratio"], len(counts)))
+        shares = urn.rng.permutation(np.geomspace(1, 1 / settings["imbalance_ratio"], len(urn.room)))
     else:
-        shares = rng.dirichlet(np.full(len(counts), settings["concentration"]))
-    mix = auxiliary_shares(shares, settings, rng)
-    test_counts = equal_counts(sizes.test_balanced, counts - MIN_AUXILIARY - MIN_SOURCE)
-    auxiliary_counts = apportion(sizes.n_s, mix, counts - test_counts - MIN_SOURCE, MIN_AUXILIARY)
-    source_counts = apportion(sizes.n_p, shares, counts - test_counts - auxiliary_counts, MIN_SOURCE)
-    test = distinct_rows(labels, free, test_counts, rng)
-    auxiliary = _nested(labels, free, auxiliary_counts, MIN_AUXILIARY, rng)
-    source = _nested(labels, free, source_counts, MIN_SOURCE, rng)
+        shares = urn.rng.dirichlet(np.full(len(urn.room), settings["concentration"]))
+    mix = auxiliary_shares(shares, settings, urn.rng)
+    test = urn.take(apportion(n_test, EQUAL, urn.room - MIN_AUXILIARY - MIN_SOURCE))
+    auxiliary = urn.take(apportion(n_s, mix, urn.room - MIN_SOURCE, MIN_AUXILIARY), MIN_AUXILIARY)
+    source = urn.take(apportion(n_p, shares, urn.room, MIN_SOURCE), MIN_SOURCE)
     return _batch(source, [Target(test=test, auxiliary=auxiliary, requested=shares / shares.sum())])
 
 
-def _balanced(labels: Array, sizes: Sizes, setup: Setup) -> Iterator[Batch]:
+def _balanced(urn: Urn, setup: Setup, n_p: int) -> Iterator[Batch]:
     """A balanced source, and targets under the poster's shift or under each of the study's own."""
-    counts, free, settings, rng = np.bincount(labels), np.ones(len(labels), bool), setup.settings, setup.rng("split")
-    K, source = len(counts), _nested(labels, free, equal_counts(sizes.n_p, _caps(counts), MIN_SOURCE), MIN_SOURCE, rng)
-    left = room(labels, free)
+    source = urn.take(apportion(n_p, EQUAL, _caps(urn.room), MIN_SOURCE), MIN_SOURCE)
+    settings, left, K = setup.settings, urn.room, len(urn.room)
     fewest = np.sort(left)[: classes_kept(K, settings["class_fraction"])].sum()  # if a target keeps the smallest
     usual = min(fewest * 2 // 5, max(500, 10 * K))
     n_q = _size(setup, "n_q", usual, 1, fewest - 1)
     n = n_q + _size(setup, "test_shifted", usual, 1, fewest - n_q)
 
-    def in_full(shares: Array, rng: np.random.Generator) -> Target:
-        rows = repeating_rows(labels, free, apportion(n, shares, np.where(shares > 0, n, 0)), n_q, rng)
+    def in_full(shares: Array) -> Target:
+        rows = urn.repeating(apportion(n, shares, n * (shares > 0)), n_q)
         return Target(rows[:n_q], rows[n_q:], requested=shares)
 
     for law in laws_of(settings["shifts"]):
-        own = law.rng(setup)
-        mixes = law.shares(class_shares(labels[source], K), settings["targets"], own)
-        yield _batch(source, [in_full(shares, own) for shares in mixes], law.name)
+        urn.rng = law.rng(setup)
+        mixes = law.shares(class_shares(urn.labels[source], K), settings["targets"], urn.rng)
+        yield _batch(source, list(map(in_full, mixes)), law.name)
     if settings["shifts"]:
         return
     targets, short = [], []
     for i in range(settings["targets"]):
-        shares, counts = poster_shares(K, settings, rng), np.zeros(K, int)
+        shares, counts = poster_shares(K, settings, urn.rng), np.zeros(K, int)
         counts[shares > 0] = apportion(n, shares[shares > 0], left[shares > 0])
-        rows = distinct_rows(labels, free.copy(), counts, rng)
+        rows = urn.distinct(counts)
         targets.append(Target(rows[:n_q], rows[n_q:], requested=shares))
-        short += [i] * bool((counts < shares * n - 1).any())
-    if stream := settings.get("redraw_stream"):
-        rng = rng if stream == "split" else setup.rng(stream)
-        for i in short:
-            targets[i] = in_full(targets[i].requested, rng)
+        if "redraw_stream" in settings and (counts < shares * n - 1).any():
+            short.append(i)
+    if settings.get("redraw_stream") == "shift":
+        urn.rng = setup.rng("shift")
+    for i in short:
+        targets[i] = in_full(targets[i].requested)
     yield _batch(source, targets)
 
 
@@ -159,19 +138,21 @@ def _at_strength(labels: Array, batch: Batch, setup: Setup, strength: float) -> 
     """A strength of 0 is no shift, 1 is the batch's, and 2 squares its ratios between shares."""
     if strength == 1:
         return batch
-    source, targets, rng = batch.split.source, list(batch.targets), setup.rng("shift")
+    source, targets = batch.split.source, list(batch.targets)
     prior = class_shares(labels[source], labels.max() + 1)
     if setup.split == "skewed":  # the target stays uniform, so the source moves
-        free = outside(batch.split.pool, len(labels))
-        counts = apportion(len(source), prior**strength, room(labels, free), MIN_SOURCE)
-        return _batch(distinct_rows(labels, free, counts, rng), targets, float(strength))
+        urn = Urn(labels, setup.rng("shift"), batch.split.pool)
+        return _batch(
+            urn.distinct(apportion(len(source), prior**strength, urn.room, MIN_SOURCE)), targets, float(strength)
+        )
+    urn = Urn(labels, setup.rng("shift"), source)
     for i, target in enumerate(targets):
-        n_q, rows = len(target.unlabelled), np.r_[target.unlabelled, target.test]
+        n_q, rows = len(target.unlabelled), rows_of([target])
         full = class_shares(labels[rows], len(prior))
         shares = (1 - strength) * prior + strength * full if strength < 1 else full**strength
-        apart = n_q if setup.settings.get("redraw_stream") else None
-        rows = random_rows(labels, outside(source, len(labels)), shares / shares.sum(), len(rows), rng, apart)
-        targets[i] = Target(rows[:n_q], rows[n_q:], requested=shares / shares.sum())
+        shares /= shares.sum()
+        rows = urn.random(shares, len(rows), n_q if "redraw_stream" in setup.settings else None)
+        targets[i] = Target(rows[:n_q], rows[n_q:], requested=shares)
     return _batch(source, targets, float(strength))
 
 
@@ -194,9 +175,10 @@ def _swept(labels: Array, batch: Batch, setup: Setup, sweep: str) -> Iterator[Ba
 
 
 def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
-    labels, settings, sizes = data.labels, setup.settings, Sizes.of(data, setup)
+    labels, settings, sizes = data.labels, setup.settings, _sizes(data, setup)
+    urn = Urn(labels, setup.rng("split"))
     is_swept = setup.repeat < (settings["sweep_repeats"] or np.inf)
-    for table in [_skewed(labels, sizes, setup)] if setup.split == "skewed" else _balanced(labels, sizes, setup):
+    for table in [_skewed(urn, settings, *sizes)] if setup.split == "skewed" else _balanced(urn, setup, sizes[0]):
         weaker = settings.get("weaker_shifts", []) if table.key["shift"] == 1 and setup.split == "balanced" else []
         batches = [*(_at_strength(labels, table, setup, strength) for strength in weaker), table]
         for sweep in settings["sweeps"] * is_swept:

@@ -5,14 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from priorshift.core.arrays import Array
 from priorshift.study.designs import Design
 from priorshift.study.samples import Batch, Dataset, Setup, Split, Target
-
-
-def as_columns(labels: Array, classes: Array) -> Array:
-    """The labels as columns of a model's posteriors. Those that are not among its classes share one further column."""
-    return np.where(np.isin(labels, classes), np.searchsorted(classes, labels), len(classes))
 
 
 def _batches(design: str, data: Dataset, setups: Sequence[Setup]) -> Iterator[Batch]:
@@ -48,7 +42,7 @@ def draw_targets(design: str, data: Dataset, setups: Sequence[Setup]) -> list[Ta
         for target in batch if lies_on == [sweep] else []:
             rows = {part: getattr(target, part).astype(np.int32) for part in ("unlabelled", "test", "auxiliary")}
             seen = {"auxiliary_labels": target.auxiliary, "known_labels": target.unlabelled[target.known]}
-            labels = {name: as_columns(data.labels[own], split.classes) for name, own in seen.items()}
+            labels = {name: split.columns(data.labels[own]) for name, own in seen.items()}
             place = {"number": len(targets), "batch": first, "split": split.name, "key": key, "sweeps": lies_on}
             targets.append(target._replace(**rows, **labels, **place))  # type: ignore[arg-type]
     return targets

@@ -1,8 +1,9 @@
 """Train one model on each split, and keep its coefficients, or else its posteriors for the pool."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from priorshift.study.samples import EMPTY, Dataset, Split
 
 
 def _compact(proba: Array) -> Array:
-    """A zero would leave no weight able to move a row."""
-    return (proba if proba.min() > 0 else truncate(proba)).astype(np.float32)
+    """In half the room, unless some are too small for that. A zero would leave no weight able to move a row."""
+    proba = proba if proba.min() > 0 else truncate(proba)
+    return proba.astype(np.float32) if proba.min() > np.finfo(np.float32).tiny else proba
 
 
 def _trainer(model: Choice) -> Callable[[Task], Trained]:
@@ -49,7 +51,6 @@ def _fit(model: Choice, data: Dataset, split: Split, hold_out: bool, earlier: Fi
 
 def fit(
     model: Choice, data: Dataset, splits: Sequence[Split], hold_out: bool, earlier: Sequence[Fit] = ()
-) -> Iterator[Fit]:
+) -> list[Fit]:
     """``hold_out`` asks for out-of-fold posteriors. With ``earlier`` fits, only those are still to be made."""
-    for i, split in enumerate(splits):
-        yield _fit(model, data, split, hold_out, earlier[i] if earlier else None)
+    return [_fit(model, data, split, hold_out, before) for split, before in zip_longest(splits, earlier)]

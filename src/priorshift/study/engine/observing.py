@@ -19,6 +19,7 @@ from priorshift.model.feature_space import FeatureSpace
 from priorshift.study.engine.predicting import Predictor
 from priorshift.study.samples import Target
 from priorshift.weights.correction import as_proba
+from priorshift.weights.identifiability import warn_if_unidentified
 
 Features = Callable[[Array, Array], Array | None]  # of some of the data set's rows, given these and their posteriors
 
@@ -70,9 +71,11 @@ class Observer:
         return Evidence.of(source, groups=groups, group_proba=proba, group_labels=split.source_labels)
 
     def _evidence(self, target: Target) -> Evidence:
-        posteriors = self.predictor.for_target(target)
         if len(target.auxiliary):
-            labelled = Labelled(as_proba(posteriors(target.auxiliary), "auxiliary_proba"), target.auxiliary_labels)
+            labelled = Labelled(
+                as_proba(self.predictor.posteriors(target, target.auxiliary), "auxiliary_proba"),
+                target.auxiliary_labels,
+            )
             if not len(target.unlabelled):
                 return Evidence(None, None, labelled.values, labelled.labels)
             source, features = self._source(target.auxiliary, labelled.labels, None, labelled)
@@ -83,8 +86,13 @@ class Observer:
         if not len(rows := target.unlabelled):
             return evidence
         if not (len(target.known) and (shift := self.shifts.get(rows.tobytes()))):
-            proba, tested = as_proba(posteriors(rows), "target_proba"), some_rows(len(rows), MAX_TESTED)
+            proba, tested = (
+                as_proba(self.predictor.posteriors(target, rows), "target_proba"),
+                some_rows(len(rows), MAX_TESTED),
+            )
             shift = Shift(evidence.source or source, proba, features(rows[tested], proba[tested]), tested)
+        if len(target.test):
+            warn_if_unidentified(shift.proba)
         if not len(target.known):
             return replace(evidence, target_proba=shift.proba, shift=shift)
         self.shifts[rows.tobytes()] = shift  # the same group comes again, with other labels

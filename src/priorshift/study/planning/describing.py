@@ -43,10 +43,10 @@ def for_summaries(plan: Plan, study: Study) -> Record:
         for own in study.own_metrics
     }
     shown, data = [given.rpartition(":")[2] for given in study.metrics], plan.config["data"]
-    parameters = defaultdict[str, Record](dict)
+    parameters = defaultdict[tuple[str, str], Record](dict)
     for name, method in study.methods.items():
         for key in method.swept:
-            parameters[f"{key} of {method.family}"][name] = str(method.arguments[key])
+            parameters[method.family, key][name] = str(method.arguments[key])
     settings = "; ".join(f"{key} {value}" for key, value in _settings(study).items() if key not in _OF_CURVES)
     return {
         "titles": {
@@ -54,7 +54,7 @@ def for_summaries(plan: Plan, study: Study) -> Record:
                 name: plan.title(name) for name in (*study.datasets, *plan.defaults["studies"]["paper"]["datasets"])
             },
             "model": {name: own.title for name, own in study.models.items()} | {"stored": ""},
-            "method": {name: own.title for name, own in study.methods.items() if name not in study.unlisted},
+            "method": {name: own.title for name, own in study.listed.items()},
             "metric": {name: metrics[name].title for name in (*shown, *metrics)},
         },
         "scales": {name: own.scale for name, own in metrics.items()},
@@ -62,11 +62,10 @@ def for_summaries(plan: Plan, study: Study) -> Record:
         "shown": shown,
         "against": study.against,
         "swept": [key for name in study.datasets for key in study.swept(name)],
-        "parameters": dict(parameters),
+        "parameters": list(parameters.items()),
         "settings": settings.translate(str.maketrans("", "", "[]{}':")),
-        "flagged": {
-            flag: [name for name in study.datasets if data[name].get(flag)] for flag in ("tuned", "repeats_rows")
-        },
+        "tuned": [name for name in study.datasets if data[name].get("tuned")],
+        "repeating": [name for name in study.datasets if data[name].get("repeats_rows")],
     }
 
 

@@ -164,18 +164,15 @@ class Study:
         """All that the job's sources and pools depend on."""
         return sorted({repr(self.design.of_splits(setup.settings)) for setup in self.setups(job)})
 
-    def weighing(self, methods: str) -> Record:
-        return {
-            "methods": self.method_jobs[methods],
-            "calibrations": self.settings["calibration"],
-            "assessed": self.assessed,
-        }
+    @property
+    def listed(self) -> dict[str, Choice]:
+        """The methods that summaries show."""
+        return {name: method for name, method in self.methods.items() if name not in self.unlisted and self.kind.design}
 
     def scoring(self, methods: str) -> Record:
         """Seconds differ from run to run, so runs.csv has them only on request."""
         names = [method.name for method in self.method_jobs[methods]]
         return {
-            "calibrations": self.settings["calibration"],
             "metrics": list(dict.fromkeys([name for name in METRICS if name != "seconds"] + self.metrics)),
             "ceilings": list(self.kind.ceilings) if methods == BUILT_IN else [],
             "itemised": [name for name in names if self.kind.all_classes or name in list(self.methods)[1:2]],

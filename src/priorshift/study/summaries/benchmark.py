@@ -4,9 +4,11 @@ import json
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
 
 from priorshift.study.summaries.pages import Page, Table
-from priorshift.study.summaries.plots import Plots, logarithmic
+from priorshift.study.summaries.plots import curves
 from priorshift.study.summaries.results import Results
 from priorshift.study.summaries.statistics import fixed
 
@@ -29,14 +31,14 @@ def benchmark_page(results: Results) -> Page:
     return Page([Table("", [header, *map(_row, runs.itertuples())], runs)], runs["machine"].unique())
 
 
-def benchmark_figure(results: Results) -> Plots:
-    plots = Plots(results)
-    for run in results.runs.reindex(columns=["case", "size", "traces"]).dropna().itertuples():
-        axes = plots.panel(f"{run.case}, {run.size}", "Seconds", "Objective above the best, relative")
-        for route, trace in json.loads(run.traces).items():
-            seconds, excess = np.transpose(trace)
-            axes.plot(seconds, np.minimum.accumulate(excess).clip(1e-9), **plots.look(route) | {"marker": ""})
-        axes.axhline(1e-3, color="grey", linestyle=":", label="Goal")
-        logarithmic(axes, "y")
-        axes.set(ylim=(1e-4, None), xlim=(0, None))
-    return plots
+def benchmark_figure(results: Results) -> Figure:
+    races = results.runs.reindex(columns=["case", "traces"]).dropna().to_numpy()
+    points = pd.DataFrame(
+        [(case, *point) for case, traces in races for point in json.loads(traces)],
+        columns=["case", "route", "x", "mean"],
+    )
+    points["mean"] = points.groupby(["case", "route"])["mean"].cummin()
+    points = points.assign(along="Seconds", low=np.nan, high=np.nan).query("mean > 1e-5")
+    return curves(
+        results, points, ["case"], ["route"], "Objective above the best, relative; the goal is 0.001", "y", across=3
+    )

@@ -1,20 +1,20 @@
 """How often intervals cover and tests fire, and what a correction does to small batches and to faulty models."""
 
 import pandas as pd
+from matplotlib.figure import Figure
 from pandas import DataFrame
 
 from priorshift.study.summaries.pages import Page
-from priorshift.study.summaries.plots import Plots
+from priorshift.study.summaries.plots import dots
 from priorshift.study.summaries.results import BASELINE, Results
 from priorshift.study.summaries.statistics import summarise
-from priorshift.study.summaries.tables import differences, overview
+from priorshift.study.summaries.tables import overview
 
 _RATES = {
     "shifted": ["covered", "width", "shift_test", "warning"],
     "unshifted": ["shift_test", "drift_test"],
     "novel": ["warning"],
 }
-_GOALS = {"covered": 95, "shift_test": 5, "drift_test": 5, "warning": 80}  # the last on a new class
 _ABOUT = "A repeat is a new source sample with fresh targets. Every second one has a skewed mix."
 
 
@@ -37,7 +37,7 @@ def diagnostics_page(results: Results) -> Page:
             "trial",
         ),
         "Its change with no shift, when each batch of rows is corrected alone.": (
-            differences(results, batches, BASELINE),
+            results.differences(batches, BASELINE),
             "batch_size",
         ),
         "The same model on a balanced target, after a skewed source.": (uniform, "scenario"),
@@ -47,16 +47,17 @@ def diagnostics_page(results: Results) -> Page:
         ),
     }
     tables = [
-        overview(results, pd.concat([rows, rows.assign(dataset="All")]), caption, "dataset", "repeat", [column])
+        overview(results, pd.concat([rows, rows.assign(dataset="All")]), caption, "dataset", "repeat", column)
         for caption, (rows, column) in contents.items()
     ]
-    return Page(tables, [_ABOUT, *results.notes()])
+    return Page(tables, [_ABOUT, *results.notes])
 
 
-def diagnostics_figure(results: Results) -> Plots:
-    plots, rates = Plots(results), results.first(_rates(results), "method", "calibration", *results.swept)
-    for title, own in results.parts(rates.query("trial != 'shifted' or metric == 'covered'"), ["trial", "metric"]):
-        axes = plots.panel(title, "")
-        plots.dots(axes, summarise(own, "dataset", "dataset", "population"), "dataset", "population")
-        axes.axvline(_GOALS[own["metric"].iloc[0]], color="grey", linestyle=":", label="Goal")
-    return plots
+def diagnostics_figure(results: Results) -> Figure:
+    rates = results.first(_rates(results), "method", "calibration", *results.swept).query(
+        "trial != 'shifted' or metric == 'covered'"
+    )
+    summary = summarise(rates, "repeat", "trial", "metric", "dataset", "population")
+    return dots(
+        results, summary.eval("low = mean\nhigh = mean"), ["trial", "metric"], "dataset", ["population"], "", across=4
+    )

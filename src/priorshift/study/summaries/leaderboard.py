@@ -1,37 +1,45 @@
-"""Every method on the same targets: means, ranks and tests. Methods are compared within a model and a calibration."""
+"""Ranks, and Wilcoxon's tests with Holm's correction (Demšar, 2006), within a model and a calibration."""
 
+import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from pandas import DataFrame
+from scipy.stats import studentized_range, wilcoxon
 
 from priorshift.study.summaries.pages import Page
-from priorshift.study.summaries.plots import Plots
-from priorshift.study.summaries.ranks import LEVEL, critical_difference, ranked, units_needed
+from priorshift.study.summaries.plots import dots
 from priorshift.study.summaries.results import Results
-from priorshift.study.summaries.statistics import fixed, grouped
+from priorshift.study.summaries.statistics import fixed
 from priorshift.study.summaries.tables import cells, metric_tables
 
-_BINS = 5  # of the targets, by their distance from the source's mix
+LEVEL = 0.05
+_DIGITS = 10  # beyond which two methods that compute the same thing differ by rounding alone
 
 
-def _ranked(results: Results, scores: DataFrame, unit: str, *by: str) -> DataFrame:
-    losses = grouped(
-        scores.assign(value=scores["metric"].map(results.signs) * scores["value"]), *by, "method", unit
-    ).mean()
-    against = {**results.first_method, **results.against}["method"]
-    return (
-        losses.groupby(list(by), sort=False, dropna=False)
-        .apply(ranked, unit, against, include_groups=False)
-        .reset_index()
+def ranked(losses: DataFrame, against: str) -> DataFrame:
+    """From a row for each independent unit and a column for each method. One that lacks a unit is left out.
+
+    A method has its ``average_rank``, its adjusted two-sided ``pvalue``, and whether its signed ranks are ``better``.
+    """
+    losses = losses.dropna(axis=1).round(_DIGITS)
+    gaps = losses.sub(losses.get(against, np.nan), axis=0).round(_DIGITS).drop(columns=against, errors="ignore")
+    pvalues = pd.Series(
+        {name: wilcoxon(own[own != 0]).pvalue if (own != 0).sum() > 1 else 1.0 for name, own in gaps.items()},
+        dtype=float,
+    )
+    holm = (pvalues.sort_values() * np.arange(len(pvalues), 0, -1)).cummax().clip(upper=1)
+    better = (np.sign(gaps) * gaps[gaps != 0].abs().rank()).sum() < 0
+    return DataFrame({"average_rank": losses.rank(axis=1).mean(), "pvalue": holm, "better": better}).rename_axis(
+        "method"
     )
 
 
-def _marked(summary: DataFrame) -> DataFrame:
-    marks = summary["better"].map({True: " ↑", False: " ↓"}).where(summary["pvalue"] < LEVEL, "")
-    return summary.assign(
-        cell=pd.Series(
-            [type(cell)(cell + mark) for cell, mark in zip(summary["cell"], marks, strict=True)], summary.index, object
-        )
+def _ranks(results: Results, scores: DataFrame, unit: str, *by: str) -> DataFrame:
+    against = results.against.get("method", results.first_method["method"])
+    losses = scores.assign(value=scores["metric"].map(results.signs) * scores["value"]).groupby(
+        list(by), sort=False, dropna=False
     )
+    return losses.apply(lambda own: ranked(own.pivot_table("value", unit, "method"), against)).reset_index()
 
 
 def leaderboard_page(results: Results) -> Page:
@@ -42,48 +50,48 @@ def leaderboard_page(results: Results) -> Page:
     )
     scores = pd.concat([scores, scores.dropna(subset="shift").assign(shift="all")])
     shared = ["metric", "calibration", *columns]
-    across = _ranked(results, scores, "dataset", *shared)
-    within = _ranked(results, scores, "repeat", *shared, "dataset", "model").drop(columns="average_rank")
-    summary = cells(results, scores, [*shared, "dataset", "model"]).merge(within, "left")
+    across, within = (
+        _ranks(results, scores, "dataset", *shared),
+        _ranks(results, scores, "repeat", *shared, "dataset", "model"),
+    )
+    summary = cells(results, scores, [*shared, "dataset", "model"]).merge(within.drop(columns="average_rank"), "left")
     numbers = summary.merge(across, "left", [*shared, "method"], suffixes=("", "_across")).drop(
-        columns=["cell", "against"]
+        columns=["cell", "best", "against"]
     )
     for name in ("mean", "sd", "low", "high"):
         numbers[name] /= numbers["metric"].map(results.scales)
     if results.varying("dataset"):
         summary = pd.concat(
-            [summary, across.assign(dataset="Average rank", against="", cell=across["average_rank"].map(fixed))]
+            [summary, across.assign(dataset="Average rank", against="", cell=across["average_rank"].map(fixed))],
+            ignore_index=True,
         )
-    summary = _marked(summary if results.varying("shift") else summary.query("shift != 'all'"))
+    summary["cell"] += summary["better"].map({True: " ↑", False: " ↓"}).where(summary["pvalue"] < LEVEL, "")
+    summary = summary if results.varying("shift") else summary.query("shift != 'all'")
+    # With n units the least p-value is 2 / 2ⁿ, and Holm multiplies it by the number of comparisons.
+    needed = int(np.log2(2 * max(scores["method"].nunique() - 1, 1) / LEVEL)) + 1
     note = (
         f"↑ is better and ↓ worse than {results.label({**results.first_method, **results.against}, ['method'])} at {LEVEL:.0%} by Wilcoxon's "
-        "signed-rank test with Holm's correction, over repeats or for a rank over data sets. It takes "
-        f"{units_needed(scores['method'].nunique() - 1)} of them to reach that level."
+        f"signed-rank test with Holm's correction, over repeats or for a rank over data sets. It takes {needed} of them to reach that level."
     )
     return Page(
-        metric_tables(results, summary, results.blocks, columns[scores["shift"].notna().all() :]),
-        [note, *results.notes()],
+        metric_tables(results, summary, results.blocks, columns[1:] if scores["shift"].notna().all() else columns),
+        [note, *results.notes],
         numbers,
     )
 
 
-def leaderboard_figure(results: Results) -> Plots:
-    """For the first metric: ranks, and curves along the shift and along each swept setting or parameter."""
-    plots = Plots(results)
-    for rows in plots.by(results.scores(results.shown[:1], "strength"), *results.blocks):
-        for title, own in results.parts(rows, ["scenario"]):
-            ranks = _ranked(results, own, "repeat", "metric").rename(columns={"average_rank": "mean"})
-            half = critical_difference(len(ranks), own["repeat"].nunique()) / 2
-            axes = plots.panel(title, "Average rank; bars that do not overlap differ at 5%")
-            plots.dots(axes, ranks.assign(low=ranks["mean"] - half, high=ranks["mean"] + half), "method", "method")
-            axes.set_xlim(0.5, len(ranks) + 0.5)
-        shifted = rows.query("scenario == 'domain_adaptation'")
-        bins = shifted["strength"].rank(method="min", pct=True).mul(_BINS).floordiv(1).clip(upper=_BINS - 1)
-        plots.along(
-            shifted.assign(x=100 * shifted["strength"].groupby(bins).transform("mean")),
-            "x",
-            "Total variation from the source (points)",
-            "method",
-        )
-        plots.along_swept(rows, "method")
-    return plots
+def ranks_figure(results: Results) -> Figure:
+    """Over repeats, for the first metric. A bar is as long as Nemenyi's critical difference."""
+    scores, by = results.scores(results.shown[:1]), ["dataset", *results.varying("model", "scenario")]
+    ranks = _ranks(results, scores, "repeat", *by, "calibration").rename(columns={"average_rank": "mean"})
+    k, n = max(ranks["method"].nunique(), 2), scores["repeat"].nunique()
+    half = studentized_range.ppf(1 - LEVEL, k, np.inf) * (k * (k + 1) / (12 * n)) ** 0.5 / 2
+    return dots(
+        results,
+        ranks.assign(low=ranks["mean"] - half, high=ranks["mean"] + half),
+        by,
+        "method",
+        ["calibration"],
+        "Average rank",
+        across=min(4, ranks["dataset"].nunique()),
+    )

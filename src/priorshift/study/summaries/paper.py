@@ -1,16 +1,17 @@
-"""The poster's study: its accuracy table and its three figures."""
+"""The poster's study: its accuracy table and the figures of its classes."""
 
 from collections.abc import Iterator
 
 import pandas as pd
+from matplotlib.figure import Figure
 from pandas import DataFrame
 
 from priorshift.study.designs._sizes import is_thin
 from priorshift.study.summaries.pages import Page
-from priorshift.study.summaries.plots import Plots, against_truth, shortened
-from priorshift.study.summaries.results import SAMPLES, SCENARIOS, Results
+from priorshift.study.summaries.plots import panels, shortened
+from priorshift.study.summaries.results import SCENARIOS, Results
 from priorshift.study.summaries.statistics import with_spread
-from priorshift.study.summaries.tables import cells, differences, metric_tables
+from priorshift.study.summaries.tables import cells, metric_tables
 
 _REPORTED = "reported, on other splits"
 _SHORT = 0.02  # of a share, by which a sample may miss it unremarked
@@ -50,7 +51,7 @@ def accuracy_page(results: Results) -> Page:
     others = list(dict.fromkeys(["model", "metric", *blocks[2:], *columns[1:]]))
     summary = cells(
         results,
-        pd.concat([scores, differences(results, scores)]).assign(origin="measured"),
+        pd.concat([scores, results.differences(scores, {})]).assign(origin="measured"),
         [*blocks, "model", *columns],
     )
     poster = (
@@ -63,48 +64,41 @@ def accuracy_page(results: Results) -> Page:
         summary = pd.concat([summary, poster])
     results.titles["origin"] = {"measured": "", _REPORTED: f"Poster ({_REPORTED})"}
     tables = metric_tables(results, summary, blocks, columns)
-    return Page(tables, [*results.notes(), *_caveats(results)], _by_scenario(summary, others))
+    return Page(tables, [*results.notes, *_caveats(results)], _by_scenario(summary, others))
 
 
-def sample_size_figure(results: Results) -> Plots:
-    """The first metric along each sweep that was run, or else at the table's size."""
-    plots, lines, titles = Plots(results), [*results.blocks[1:], "method"], SAMPLES | {"shift": "Strength of shift"}
-    sweeps = {x: x for x in titles if x in results.runs["sweep"].unique()} or {"n_p": "table"}
-    for table in plots.by(results.scores(results.shown[:1]), "dataset"):
-        for x, sweep in sweeps.items():
-            scores = results.scores(results.shown[:1], x, sweep=sweep).merge(table["dataset"][:1]).infer_objects()
-            plots.along(scores, x, titles[x], *lines, *(name for name in results.conditions[1:] if name != x))
-        plots.along_swept(table, *lines)
-    return plots
-
-
-def class_mixes_figure(results: Results) -> Plots:
+def class_mixes_figure(results: Results) -> Figure:
     """The class shares of each part, for the first repeat and its first target."""
-    plots, parts = Plots(results), ["source", "test", "unlabelled", "auxiliary"]
-    for rows in plots.by(results.first(_classes(results), "repeat", "target"), "dataset"):
-        for title, own in results.parts(rows.sort_values(parts, ascending=False), ["scenario"]):
-            shares = (
-                (100 * own[parts] / own[parts].sum()).dropna(axis=1).rename(columns=lambda part: f"{part.title()} rows")
+    first, names = results.first(_classes(results), "repeat", "target"), ["source", "test", "unlabelled", "auxiliary"]
+    figure, parts = panels(results, first.sort_values(names, ascending=False), ["dataset", "scenario"])
+    for axes, own in parts:
+        shares = (100 * own[names] / own[names].sum()).add_suffix(" rows")
+        if len(own) > 26:
+            shares.reset_index(drop=True).plot(ax=axes, legend=False, xlabel="Class, by rank")
+        else:
+            shares.set_axis(own["class"].map(shortened)).plot.bar(
+                ax=axes, legend=False, xlabel="Class", width=0.9, fontsize=5.5
             )
-            axes, colours = plots.panel(title, "Class", "Share (%)"), [plots.look(part)["color"] for part in shares]
-            if len(own) > 26:
-                shares.reset_index(drop=True).plot(ax=axes, color=colours, legend=False, xlabel="Class, by rank")
-            else:
-                shares.set_axis(list(map(shortened, own["class"]))).plot.bar(
-                    ax=axes, color=colours, legend=False, width=0.8, fontsize=5.5
-                )
-    return plots
+    figure.supylabel("Share (%)")
+    return figure
 
 
-def weights_figure(results: Results) -> Plots:
+def weights_figure(results: Results) -> Figure:
     """Estimated against true weights: a point for each class, target and repeat. Eq. 3 estimates nothing."""
-    plots, classes = Plots(results), _classes(results)
-    estimated = classes.query("scenario != 'long_tailed'")
-    for rows in plots.by(estimated if len(estimated) else classes, "dataset"):
-        for title, own in results.parts(rows, ["scenario"]):
-            axes = plots.panel(title, "True weight", "Estimated weight")
-            against_truth(axes, own["true_weight"], own["estimated_weight"])
-            for axis, set_scale in ((axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)):
-                set_scale("symlog", linthresh=0.1, linscale=0.5)  # absent classes have weight 0
-                axis.set_major_formatter("{x:g}")
-    return plots
+    estimated = _classes(results).query("scenario != 'long_tailed'")
+    figure, parts = panels(results, estimated if len(estimated) else _classes(results), ["dataset", "scenario"], 2)
+    for axes, own in parts:
+        axes.plot(own["true_weight"], own["true_weight"], color="grey", linewidth=0.6)
+        axes.scatter(
+            own["true_weight"],
+            own["estimated_weight"],
+            6,
+            alpha=min(12 / len(own) ** 0.5, 0.7),
+            linewidths=0,
+            rasterized=True,
+        )
+        for axis, set_scale in ((axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)):
+            set_scale("symlog", linthresh=0.1, linscale=0.5)  # absent classes have weight 0
+            axis.set_major_formatter("{x:g}")
+        axes.set(xlabel="True weight", ylabel="Estimated weight")
+    return figure

@@ -1,25 +1,62 @@
-"""The plots: curves with bands, dots with bars, and estimates against the truth."""
+"""A figure is a grid of panels, with curves and bands, or with dots and bars. Both draw a summary's mean and interval."""
 
-from collections.abc import Iterator
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from textwrap import fill
 from typing import Any
 
-import numpy as np
+import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 from pandas import DataFrame
 
+from priorshift._utils.errors import listed, warn
+from priorshift._utils.files import replacing
 from priorshift.study.summaries.results import Results
-from priorshift.study.summaries.sheet import Sheet
-from priorshift.study.summaries.statistics import summarise
+
+Columns = Sequence[str]
+_WIDTH, _MOST_PANELS = 7.2, 5  # side by side: the text width of a two-column page, in inches
+_MARKERS = "o^vDPX"  # which keep the colours of the style sheet apart in grey print
 
 
-def shortened(name: Any, most: int = 14) -> str:
+def shortened(name: str, most: int = 14) -> str:
     """Long names often differ only at their ends."""
-    text = " ".join(str(name).split())
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
 
 
-def logarithmic(axes: Axes, name: str) -> None:
+def panels(
+    results: Results, frame: DataFrame, by: Columns, height: float = 1.7, across: int = 0
+) -> tuple[Figure, list[tuple[Axes, DataFrame]]]:
+    """One for each combination of the columns' values, with its rows. A data set's panels stand side by side."""
+    parts = list(results.parts(frame, by))
+    across = across or len(parts) // frame["dataset"].nunique()
+    across = across if across <= _MOST_PANELS else _MOST_PANELS - 1
+    rows = -(-len(parts) // across)
+    matplotlib.style.use(Path(__file__).with_suffix(".mplstyle"))
+    figure = Figure((min(_WIDTH, 2.6 * across + 1.5), height * rows + 0.6), layout="constrained")
+    return figure, [
+        (figure.add_subplot(rows, across, i, title=fill(title, 110 // across)), own)
+        for i, (title, own) in enumerate(parts, 1)
+    ]
+
+
+def _series(
+    results: Results, summary: DataFrame, own: DataFrame, by: Columns
+) -> Iterator[tuple[DataFrame, dict[str, Any]]]:
+    """A panel's rows for each label, with the look that the label has in all panels."""
+    labels = [label for label, _ in results.parts(summary, by) if label != "Baseline"]
+    for label, rows in results.parts(own, by):
+        if label in labels:
+            i = labels.index(label)
+            yield rows, {"label": f" {label}", "color": f"C{i}", "marker": _MARKERS[i % 6]}  # _name would be hidden
+        else:
+            yield rows, {"label": label, "color": "grey", "marker": "s", "linestyle": "--"}
+
+
+def _logarithmic(axes: Axes, name: str) -> None:
     """Give the axis "x" or "y" a logarithmic scale with plain numbers."""
     axes.set(**{f"{name}scale": "log"})
     axis = getattr(axes, f"{name}axis")
@@ -29,63 +66,63 @@ def logarithmic(axes: Axes, name: str) -> None:
     axes.minorticks_off()
 
 
-def against_truth(axes: Axes, truth: Any, estimate: Any) -> None:
-    axes.plot(*[[0, max(truth.max(), estimate.max())]] * 2, color="grey", linewidth=0.6)
-    axes.scatter(truth, estimate, s=6, alpha=np.clip(12 / len(truth) ** 0.5, 0.08, 0.7), linewidths=0, rasterized=True)
+def curves(
+    results: Results, summary: DataFrame, by: Columns, lines: Columns, ylabel: str, log: str = "", across: int = 0
+) -> Figure:
+    """Against ``x``, whose label is ``along``. Values that are text are set evenly apart. ``log`` names axes."""
+    figure, parts = panels(results, summary, [*by, "along"], across=across)
+    for axes, own in parts:
+        for rows, look in _series(results, summary, own.infer_objects(), lines):
+            axes.fill_between(rows["x"], rows["low"], rows["high"], color=look["color"], alpha=0.16, linewidth=0)
+            axes.plot(rows["x"], rows["mean"], **look)
+        axes.set(title=fill(results.label(own.iloc[0], by), 24), xlabel=fill(own["along"].iloc[0], 24))
+        for name in log or "y" * int(own["mean"].max() > 8 * own["mean"].min() > 0):
+            _logarithmic(axes, name)
+    figure.supylabel(ylabel)
+    return figure
 
 
-class Plots(Sheet):
-    """``curves`` and ``dots`` draw a summary: a ``mean``, with an interval from ``low`` to ``high``."""
+def dots(
+    results: Results,
+    summary: DataFrame,
+    by: Columns,
+    rows: str,
+    marks: Columns,
+    xlabel: str,
+    log: str = "",
+    across: int = 0,
+) -> Figure:
+    """A line of the plot for each value of ``rows``, on which the ``marks`` stand a little apart."""
+    names = {own[rows].iloc[0]: shortened(label, 34) for label, own in results.parts(summary, [rows])}
+    figure, parts = panels(results, summary, by, 0.8 + 0.17 * len(names), across)
+    for axes, own in parts:
+        series = list(_series(results, summary, own, marks))
+        for i, (line, look) in enumerate(series):
+            y = line[rows].map(list(names).index) + 0.7 * ((i + 0.5) / len(series) - 0.5)
+            axes.hlines(y, line["low"], line["high"], color=look["color"], alpha=0.45)
+            axes.plot(line["mean"], y, **look | {"linestyle": ""})
+        axes.set(
+            yticks=range(len(names)), yticklabels=names.values(), ylim=(len(names) - 0.5, -0.5), xlabel=fill(xlabel, 28)
+        )
+        axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
+        for name in log:
+            _logarithmic(axes, name)
+    return figure
 
-    def __init__(self, results: Results) -> None:
-        super().__init__()
-        self.results = results
 
-    def by(self, frame: DataFrame, *columns: str) -> Iterator[DataFrame]:
-        """The rows of each combination of values, for which a row of panels is started."""
-        for heading, rows in self.results.parts(frame, columns):
-            self.row(heading)
-            yield rows
-
-    def curves(self, axes: Axes, summary: DataFrame, x: str, *lines: str) -> None:
-        """Values of ``x`` that are text are set evenly apart, as they appear."""
-        summary = summary.sort_values(x) if summary[x].dtype.kind in "if" else summary
-        for label, own in self.results.parts(summary, lines):
-            axes.fill_between(own[x], own["low"], own["high"], color=self.look(label)["color"], alpha=0.16, linewidth=0)
-            axes.plot(own[x], own["mean"], **self.look(label))
-
-    def dots(self, axes: Axes, summary: DataFrame, rows: str, *marks: str) -> None:
-        """A line of the plot for each value of ``rows``, on which the ``marks`` stand a little apart."""
-        names = {own[rows].iloc[0]: shortened(label, 34) for label, own in self.results.parts(summary, [rows])}
-        series = list(self.results.parts(summary, marks))
-        for i, (label, own) in enumerate(series):
-            y = own[rows].map(list(names).index) + 0.7 * ((i + 0.5) / len(series) - 0.5) * (rows not in marks)
-            axes.hlines(y, own["low"], own["high"], color=self.look(label)["color"], alpha=0.45)
-            axes.plot(own["mean"], y, **self.look(label) | {"linestyle": ""})
-        first = [text.get_text() for text in self.rows[-1][0].get_yticklabels()]
-        axes.set(yticks=range(len(names)), yticklabels=names.values(), ylim=(len(names) - 0.5, -0.5))
-        axes.tick_params(labelleft=list(names.values()) != first)
-        self.heights[len(self.rows) - 1] = 0.7 + 0.16 * len(names)
-
-    def along(self, scores: DataFrame, x: str, xlabel: str, *lines: str) -> None:
-        """A panel for each scenario, with a curve for each of the ``lines``. Beside few curves, each repeat is shown."""
-        for title, own in self.results.parts(scores.dropna(subset=x), ["scenario"]):
-            axes = self.panel(title, xlabel, self.results.label(own.iloc[0], ["metric", "against"]))
-            summary = summarise(own, "repeat", x, *lines)
-            self.curves(axes, summary, x, *lines)
-            if len(others := list(self.results.parts(own.query("method != 'baseline'"), lines))) == 1:
-                axes.plot(
-                    others[0][1].pivot_table("value", x, "repeat"),
-                    color=self.look(others[0][0])["color"],
-                    linewidth=0.35,
-                    alpha=0.45,
-                )
-            if summary["mean"].max() > 8 * summary["mean"].min() > 0:
-                logarithmic(axes, "y")
-
-    def along_swept(self, scores: DataFrame, *lines: str) -> None:
-        """Along each setting and each method's parameter that has a list of values."""
-        for key in self.results.varying(*self.results.swept):
-            self.along(scores, key, key, *lines)
-        for name, values in self.results.parameters.items():
-            self.along(scores.assign(x=scores["method"].map(values), family=name), "x", name, *lines[:-1], "family")
+def save(figure: Figure, paths: Iterable[str]) -> None:
+    """With one legend, and without a date, so that equal results are equal files."""
+    entries = {
+        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    across = int(figure.get_figwidth() // (0.06 * max(map(len, entries), default=0) + 0.4)) or 1
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=across)
+    figure.set_figheight(figure.get_figheight() + 0.14 * (len(entries) // across))
+    with warnings.catch_warnings(record=True) as caught:
+        for path in paths:
+            with replacing(path) as stream:
+                figure.savefig(stream, format=path[-3:], metadata={"CreationDate": None})
+            figure.set_layout_engine("none")  # laying out takes most of the time, and need not be done again
+    if lacking := {chr(int(code)) for own in caught for code in re.findall(r"Glyph (\d+)", str(own.message))}:
+        remedy = "To show them, put a font that has them under `font.family` in a file matplotlibrc in this folder."
+        warn(f"The figures' font lacks {listed(sorted(lacking))}, which appear as boxes. {remedy}")

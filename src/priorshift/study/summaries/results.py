@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from pandas import DataFrame
 
+from priorshift.study.summaries.statistics import paired
 from priorshift.study.tidy import DETAILS, KEYS, read_records
 
 SCENARIOS = {"long_tailed": "Long-tailed", "domain_adaptation": "Domain adaptation", "transfer": "Transfer"}
@@ -23,9 +24,8 @@ _TITLES: dict[str, dict[Any, str]] = {
 
 @dataclass
 class Results:
-    """``titles`` names the values of a column, in their order. ``parameters`` has each swept one's value by method.
-
-    ``flagged`` has the data sets that have each flag in the config.
+    """``titles`` names the values of a column, in their order. ``parameters`` has the family and the name of each swept
+    one, and its value by method. ``tuned`` and ``repeating`` are the data sets that the config flags so.
     """
 
     files: Mapping[str, str]
@@ -35,9 +35,10 @@ class Results:
     shown: Sequence[str]
     against: Mapping[str, str]
     swept: Sequence[str]
-    parameters: Mapping[str, Mapping[str, str]]
+    parameters: Sequence[tuple[tuple[str, str], Mapping[str, str]]]
     settings: str
-    flagged: Mapping[str, Sequence[str]]
+    tuned: Sequence[str]
+    repeating: Sequence[str]
 
     def __post_init__(self) -> None:
         self.runs = self.read("runs")
@@ -71,9 +72,17 @@ class Results:
         """A row for each run and ``metric`` that has a ``value``, which is scaled as tables show it."""
         keys = list(dict.fromkeys([*self.runs.filter(KEYS), *self.conditions, *columns]))
         scores = self.rows(sweep).reindex(columns=[*keys, *dict.fromkeys(metrics)]).melt(keys, var_name="metric")
-        return scores.assign(value=scores["value"] * scores["metric"].map(self.scales), against="").dropna(
+        return scores.assign(value=scores["value"].astype(float) * scores["metric"].map(self.scales).astype(float), against="").dropna(
             subset="value"
         )
+
+    def differences(self, scores: DataFrame, reference: Mapping[str, str]) -> DataFrame:
+        """From the reference, or without one from Baseline, from the first method and from the first model."""
+        if reference:
+            return paired(scores, reference).assign(against=f"over {self.label(reference, reference)}")
+        methods = self.differences(scores.query("method != 'baseline'"), self.first_method)
+        models = self.differences(scores, {"model": next(iter(self.titles["model"]))})
+        return pd.concat([self.differences(scores, BASELINE), methods, models])
 
     def title(self, column: str, value: Any) -> str:
         plain = value if isinstance(value, str) else "" if pd.isna(value) else f"{column} {value:g}"
@@ -98,16 +107,18 @@ class Results:
             frame = frame[frame[column].isna() | frame[column].isin(rows[column])]
         return frame
 
-    def notes(self) -> Iterator[str]:
+    @property
+    def notes(self) -> list[str]:
         """For under a table: the settings, and what the means leave out."""
-        yield f"Settings: {self.settings}."
-        runs = self.rows()
-        for method, own in self.parts(runs, ["method"]):
-            for metric in self.shown:
-                if count := own.filter([f"{metric}_undefined"]).sum().sum():
-                    yield f"{metric} is undefined on {count:.0f} of {own['targets'].sum()} targets for {method}, which its means leave out."
+        runs, notes = self.rows(), [f"Settings: {self.settings}."]
         for method, title in self.titles["method"].items():
-            if method not in {*runs["method"], *CEILINGS}:
-                yield f"{title} has no result."
+            own = runs[runs["method"] == method]
+            counts = own.filter(like="_undefined").sum()
+            notes += [
+                f"For {title}, {name.replace('_undefined', ' is undefined')} on {n:.0f} of {own['targets'].sum()} targets, which its means leave out."
+                for name, n in counts[counts > 0].items()
+            ]
+            notes += [f"{title} has no result."] * (own.empty and method not in CEILINGS)
         if failed := (~runs["converged"]).sum():
-            yield f"{failed:,} of {len(runs):,} runs did not converge; runs.csv marks them."
+            notes += [f"{failed:,} of {len(runs):,} runs did not converge; runs.csv marks them."]
+        return notes

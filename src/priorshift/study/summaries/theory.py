@@ -2,17 +2,17 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from pandas import DataFrame, Series
 
 from priorshift.study.summaries.pages import Page
-from priorshift.study.summaries.plots import Plots, logarithmic
+from priorshift.study.summaries.plots import curves
 from priorshift.study.summaries.results import SAMPLES, Results
 from priorshift.study.summaries.statistics import fixed, with_interval
 from priorshift.study.summaries.tables import table
 from priorshift.study.theory.families import FAMILIES
 
 _TITLES = {
-    "sweep": SAMPLES | {"t": "Truncation t"},
     "case": {"fitted": "", "true": "true posterior", "absent": "a class absent", "floor": "fitted posterior"},
     "family": {name: f"d = {own.d}, α = {own.alpha:g}, β = {own.beta:g}" for name, own in FAMILIES.items()},
 }
@@ -71,30 +71,23 @@ def rates_page(results: Results) -> Page:
     )
 
 
-def rates_figure(results: Results) -> Plots:
+def rates_figure(results: Results) -> Figure:
     """The theorem gives a slope and no constant, so its line starts at the first measured point."""
     results.titles |= _TITLES
-    rare = results.runs.dropna(subset="risk_where_rare").eval("risk = risk_where_rare")
-    plots, runs = Plots(results), pd.concat([results.runs, rare.assign(family="Of that, where a class is below 1%")])
-    for i, (_, rows) in enumerate(results.parts(runs, ["sweep", "family"])):
-        if not i % 3:
-            plots.row("Excess risk (nats)")
-        sweep, family = rows[["sweep", "family"]].iloc[0]
-        summary = (
-            rows.groupby(["scenario", "case"], dropna=False)
-            .apply(lambda own: _resampled(own).apply(_interval).T)
-            .reset_index()
-        )
-        axes = plots.panel(results.title("family", family), results.title("sweep", sweep))
-        plots.curves(axes, summary, "size", "scenario", "case")
-        if sweep != "t":
-            sizes = summary["size"].unique()
-            axes.plot(
-                sizes,
-                summary["mean"][0] * (sizes / sizes[0]) ** _bound(sweep, family),
-                "k--",
-                label="The bound's slope",
-            )
-        logarithmic(axes, "x")
-        logarithmic(axes, "y")
-    return plots
+    rare = (
+        results.runs.dropna(subset="risk_where_rare")
+        .eval("risk = risk_where_rare")
+        .assign(family="Where a class is below 1%")
+    )
+    groups = pd.concat([results.runs, rare]).groupby(["sweep", "family", "scenario", "case"], sort=False, dropna=False)
+    risks = groups.apply(lambda own: _resampled(own).apply(_interval).T).reset_index().rename(columns={"size": "x"})
+    bounds = (
+        risks.query("case in ('fitted', 'true')")
+        .drop_duplicates(["sweep", "family", "x"])
+        .drop(columns=["scenario", "low", "high"])
+    )
+    first = bounds.groupby(["sweep", "family"])[["x", "mean"]].transform("first")
+    bounds["mean"] = first["mean"] * (bounds["x"] / first["x"]) ** list(map(_bound, bounds["sweep"], bounds["family"]))
+    summary = pd.concat([risks, bounds.assign(case="The bound's slope")])
+    summary["along"] = summary["sweep"].map(SAMPLES).fillna("Truncation t")
+    return curves(results, summary, ["family"], ["scenario", "case"], "Excess risk (nats)", "xy", across=3)
