@@ -6,26 +6,22 @@ from types import SimpleNamespace
 import psutil
 import pytest
 import yaml
-from priorshift.study.planning.forecast import check_disk, job_costs
 from samples import table
 from snakemake.cli import parse_config
+from studies import Planned
 from workflow_runner import ROOT
 
 from priorshift._utils.errors import InputError
 from priorshift.cli.study import for_snakemake
 from priorshift.recipe.landmarks import EXACT_ROWS
-from priorshift.study.planning.checks import check
-from priorshift.study.planning.config import as_spelt, shipped
-from priorshift.study.planning.names import SECTIONS
-from priorshift.study.planning.plan import Plan
-from priorshift.study.planning.resources import fit_threads, local_resources, memory_mb
+from priorshift.study.planning.config import shipped
+from priorshift.study.planning.plan import SECTIONS, Plan
+from priorshift.study.planning.resources import Needs, check_disk, costs, local_resources
 from snakemake_logger_plugin_priorshift.time_left import TimeLeft
 
 
-def checked(overrides, targets=()):
-    plan = Plan(ROOT, overrides)
-    check(plan, targets)
-    return plan
+def checked(overrides, name=None):
+    return Planned(overrides, name).rehearsed().plan
 
 
 def test_overrides_work_as_people_type_them():
@@ -38,13 +34,8 @@ def test_overrides_work_as_people_type_them():
             "model": {"tol": "1e-3", "Cs": "1,1e2", "max_classes": "None", "n_components": "1e3"},
         }
     )
-    paper = plan.studies["paper"]
-    assert (paper.datasets, paper.repeats, paper.sweeps, paper.sweep_repeats) == (
-        ["satimage", "gas_sensor"],
-        2,
-        [],
-        None,
-    )
+    paper = plan.study("paper").settings
+    assert (paper["datasets"], paper["repeats"], paper["sweeps"]) == (["satimage", "gas_sensor"], 2, [])
     assert plan.config["protocol"]["concentration"] == 0.5
     assert plan.config["protocol"]["targets"] == 10
     assert [plan.config["model"][k] for k in ("tol", "Cs", "max_classes", "n_components")] == [
@@ -70,11 +61,10 @@ def test_what_snakemake_cannot_parse_gets_one_message(word, message):
         for_snakemake(["--config", "repeats=1", word])
 
 
-def test_an_overlay_keeps_names_of_digits(tmp_path):
-    text = "study: 2024_01\ndatasets: [007]\nrepeats: 1_0\ndata: {007: {openml: 7, title: 1.50}}"
-    (overlay := tmp_path / "mine.yaml").write_text(text)
-    plan = checked(as_spelt(yaml.safe_load(text), [overlay], []))
-    assert (plan.titles("2024_01")["dataset"], plan.studies["2024_01"].repeats) == ({"007": "1.50"}, 10)
+def test_names_of_digits_stay_text():
+    words = for_snakemake(["--config", "study=2024_01", "datasets=007", "data={'007': {openml: 7, title: 2019}}"])
+    plan = checked(parse_config(words[1:]))
+    assert (plan.study("2024_01").datasets, plan.title("007")) == (["007"], "2019")
 
 
 @pytest.mark.parametrize(
@@ -95,7 +85,10 @@ def test_an_overlay_keeps_names_of_digits(tmp_path):
         ({"estimators": "math:exp,cmath:exp"}, "would be called 'exp', which is taken"),
         ({"study": "../up"}, "becomes a folder"),
         ({"study": "reference"}, "cannot be named"),
-        ({"data": {"mine": {}}}, "data.mine has no source"),
+        ({"study": "mine", "data": {"mine": {}}}, "data.mine has no source"),
+        ({"data": {"mine": {"url": "https://example.org/a.csv"}}}, "Add the file's `sha256`"),
+        ({"data": {"satimage": {"source_prior": "uniform"}}}, "goes with `probabilities` or `logits`"),
+        ({"study": 1.5}, "Put text in quotes|becomes a folder"),
         ({"data": {"satimage": {"sizes": {"n_p": 9000}}}}, r"data.satimage.sizes.n_p is 9000.*from 12 to \d+"),
         ({"data": {"dionis": {"sizes": {"n_s": 100}}}}, "data.dionis.sizes.n_s is 100.*from 355"),
         ({"local_data": "nowhere"}, "nowhere/dionis.csv.gz, which does not exist"),
@@ -113,7 +106,47 @@ def test_sizes_are_checked_against_a_users_own_file(tmp_path):
 
 
 def test_only_the_requested_study_must_be_possible():
-    assert checked({"local_data": "nowhere"}, ["quickstart"]).datasets(["quickstart"]) == ["satimage_uci", "letter"]
+    assert list(checked({"local_data": "nowhere"}, "quickstart").studies) == ["quickstart"]
+
+
+def board(**settings):
+    return Planned({"study": "mine", "studies": {"mine": {"kind": "leaderboard"} | settings}}).study
+
+
+def test_a_studys_settings_as_people_type_them():
+    estimators = ["acc", {"use": "kdey", "bandwidth": ["1e-2", 0.1]}, {"use": "rlls", "title": 2019}]
+    found = board(estimators=estimators, shifts=[{"dirichlet": "0.1,1"}, "none"], calibration="ts", against=2019)
+    assert list(found.methods) == ["baseline", "acc", "kdey (bandwidth=0.01)", "kdey (bandwidth=0.1)", "rlls"]
+    assert [shift.name for shift in found.shifts] == ["dirichlet=0.1", "dirichlet=1", "none"]
+    assert (found.settings["calibration"], found.against) == (["ts"], {"method": "rlls"})
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"estimators": [{"use": "kdey", "bandwith": 1}]}, r"argument 'bandwith'. It takes \(evidence, bandwidth\)"),
+        ({"estimators": [{"use": "kdey", "bandwidth": [0]}]}, "'kdey.bandwidth' is wrong.*above 0"),
+        ({"estimators": [{"use": "kdey", "bandwidth": []}]}, "a list of one or more"),
+        ({"estimators": [{"title": "Mine"}]}, "'use' is a required"),
+        ({"estimators": ["emm"]}, "no method 'emm'. Did you mean 'em'"),
+        ({"estimators": ["em", {"use": "em"}]}, "List it once"),
+        ({"estimators": ["em", {"use": "pacc", "title": "EM"}]}, "would be called 'EM'"),
+        ({"estimators": [{"use": "math:exp", "title": "gain"}]}, "would be called 'gain'"),
+        ({"datasets": ["letter"], "models": [{"use": "klr", "toll": 1}]}, "Did you mean 'tol'"),
+        ({"shifts": ["dirichlet"]}, "no shift 'dirichlet'"),
+        ({"shifts": [{"dirichlet": [0]}]}, "above 0"),
+        ({"shifts": [{"tweak": [0.5]}]}, "Did you mean 'tweak_one'"),
+        ({"shifts": [{"dirichlet": [1, 1.0]}]}, "called 'dirichlet=1'"),
+        ({"metrics": ["acuracy"]}, "Did you mean 'accuracy'"),
+        ({"calibration": ["platt"]}, "none, ts or bcts"),
+        ({"against": "kdey"}, r"one of each, of: .*kdey \(bandwidth=0.03\); kdey"),
+        ({"kind": "leaderbord"}, "Did you mean 'leaderboard'"),
+        ({"kind": "field", "datasets": ["letter"]}, "data.letter has no `group`"),
+    ],
+)
+def test_a_wrong_setting_of_a_study_is_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        board(**settings)
 
 
 def test_local_data_finds_other_formats_and_other_names(tmp_path):
@@ -129,10 +162,10 @@ def test_a_users_study_is_the_users_under_every_name_of_ours(way):
     for name in OURS:
         own = {"data": {name: {"openml": 1}}} if way == "data" else {"studies": {name: {"datasets": ["letter"]}}}
         plan = Plan(ROOT, {"study": name} | own)
-        (study,) = plan.requested([])
-        assert (study.folder, study.kind.name, study.repeats, study.models) == (name, "paper", 10, ["klr"])
+        study = plan.study(plan.folders[name])
+        assert (study.folder, study.kind.name, study.settings["repeats"], *study.models) == (name, "paper", 10, "klr")
         assert study.datasets == [name if way == "data" else "letter"]
-        assert plan.inheritances([]) == []
+        assert plan.notes == []
 
 
 def test_a_users_data_set_is_the_users_under_every_name_of_ours():
@@ -142,7 +175,7 @@ def test_a_users_data_set_is_the_users_under_every_name_of_ours():
 
 def test_studies_of_a_kind_keep_its_settings_when_its_name_is_taken():
     studies = {"survey": {"datasets": ["letter"], "repeats": 1}, "mine": {"kind": "survey"}}
-    assert Plan(ROOT, {"studies": studies}).studies["mine"].repeats == 5
+    assert Plan(ROOT, {"studies": studies}).study("mine").settings["repeats"] == 5
 
 
 @pytest.mark.parametrize(
@@ -158,26 +191,25 @@ def test_studies_of_a_kind_keep_its_settings_when_its_name_is_taken():
     ],
 )
 def test_an_entry_without_a_source_merges_and_the_run_says_so(overrides, said):
-    assert re.search(said, "\n".join(Plan(ROOT, overrides).inheritances([])))
+    assert re.search(said, "\n".join(Planned(overrides).plan.notes))
 
 
 def test_too_little_disk_is_said_for_what_is_still_to_be_made(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=800e6))
     with pytest.raises(InputError, match=r"needs about 1,4\d\d MB of disk, and 800 MB are free"):
-        check_disk(plan := Plan(ROOT, {}), [])
-    for output in (output for output in job_costs(plan, [])["fit"] if "skewed" in output):
+        check_disk(studies := [Planned({}).study])
+    for output in (output for _, output, _, _ in costs(studies) if "skewed" in output):
         Path(output).parent.mkdir(parents=True, exist_ok=True)
         Path(output).touch()
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=900e6))
-    check_disk(plan, [])
+    check_disk(studies)
 
 
 def test_memory_is_planned_for_the_recipes_largest_exact_fit():
-    config = checked({}).config
-    assert (
-        memory_mb(config, "letter", "recipe", 25_000) > 4 * EXACT_ROWS**2 / 1e6 > memory_mb(config, "letter", "recipe")
-    )
+    large, small = (Planned({"datasets": ["letter"]}, name).study for name in ("quantification", "survey"))
+    memory = [Needs(study, "letter").memory_mb(study.models["recipe"]) for study in (large, small)]
+    assert memory[0] > 4 * EXACT_ROWS**2 / 1e6 > memory[1]
 
 
 def test_only_a_local_run_gets_a_total_of_memory():
@@ -186,7 +218,7 @@ def test_only_a_local_run_gets_a_total_of_memory():
 
 
 def test_the_time_left_weighs_jobs_by_their_cost_and_learns_the_pace():
-    left = TimeLeft({"fit": 5}, {"fit": {"small": 1, **{f"large{i}": 1000 for i in range(4)}}})
+    left = TimeLeft({"fit": 5}, [("fit", "small", 1), *(("fit", f"large{i}", 1000) for i in range(4))])
     for job, output in enumerate(["small", "large0"]):
         left.start(job, "fit", [output], 1, now=0)
     left.finish(0, now=1)
@@ -196,9 +228,10 @@ def test_the_time_left_weighs_jobs_by_their_cost_and_learns_the_pace():
 
 
 def test_resources_follow_the_size():
-    config = checked({}).config
-    assert fit_threads(config, "satimage") == 1 < fit_threads(config, "dionis")
-    assert memory_mb(config, "satimage", "klr") < 1000 < 2500 < memory_mb(config, "dionis", "klr")
+    study = Planned({}).study
+    small, large = Needs(study, "satimage"), Needs(study, "dionis")
+    assert small.threads == 1 < large.threads
+    assert small.memory_mb(study.models["klr"]) < 1000 < 2500 < large.memory_mb(study.models["klr"])
 
 
 @pytest.mark.parametrize("overlay", sorted((ROOT / "workflow/overlays").glob("*.yaml")), ids=lambda path: path.stem)

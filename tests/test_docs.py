@@ -115,11 +115,12 @@ def test_the_readmes_figures_are_in_the_results_that_it_links(claim):
     assert figures and figures <= set(re.findall(r"\d+\.\d+", reference))
 
 
-def test_all_reference_results_are_of_one_commit():
-    made = [json.loads(path.read_text()) for path in ROOT.glob("results/reference/*/provenance.json")]
-    assert len(made) == len([*ROOT.glob("results/reference/*/")])
-    assert {(own["commit"], own["modified"]) for own in made} == {(made[0]["commit"], False)}
-    assert made[0]["commit"][:7] in (ROOT / "results/reference/README.md").read_text()
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("results/reference/*/")), ids=lambda folder: folder.name)
+def test_each_folder_of_reference_results_names_its_own_commit(folder):
+    made, page = json.loads((folder / "provenance.json").read_text()), (folder.parent / "README.md").read_text()
+    (row,) = [line for line in page.splitlines() if line.startswith(f"| [`{folder.name}`]")]
+    assert made["commit"][:7] in row
+    assert not made["modified"]
 
 
 def test_the_python_reference_is_the_docstrings():
@@ -133,7 +134,7 @@ def study_commands():
         text = page.read_text().replace("\\\n", "")
         for found in re.findall(r"(?:^|`)(?:\./run|snakemake|priorshift study) ([^`#\n]*)", text, re.MULTILINE):
             is_command = not re.search(r"\b[A-Z]+\b|^test|^\[", found)  # and no pattern with placeholders
-            run_elsewhere = page.name == "extending.md" and "mine.yaml" in found  # by test_leaderboard.py
+            run_elsewhere = page.name == "extending.md" and "mine.yaml" in found  # by test_workflow.py
             if is_command and not run_elsewhere:
                 yield pytest.param(page, shlex.split(found), id=found.strip())
 
@@ -150,7 +151,7 @@ def test_a_command_of_the_study_has_valid_flags_settings_and_targets(monkeypatch
     plan, rules = Plan(ROOT, config), "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
     for name in [*options.targets, *(options.until or []), *(options.forcerun or [])]:
         rule = re.sub(r"results/\w+/(\w+)/.*", r"\1", name)
-        assert name in plan.targets or f"rule {rule}:" in rules
+        assert name in plan.folders or f"rule {rule}:" in rules
     assert not options.profile or Path(*np.atleast_1d(options.profile)).is_dir()
 
 

@@ -13,7 +13,8 @@ from scipy.stats import binomtest
 
 import priorshift
 from priorshift.cli.main import main
-from priorshift.study import label_rivals
+from priorshift.study.methods.counting import counted
+from priorshift.study.methods.ppi import powered
 
 EVEN = [0.5, 0.5]
 
@@ -224,14 +225,12 @@ def test_a_mistaken_flag_is_named(run, flags, message):
 def test_ppi_agrees_with_ppi_python(model):
     """Its ppi_mean_pointestimate and ppi_mean_ci, of version 0.2.3, for each class."""
     stored = np.load(Path(__file__).parent / "stored/ppi.npz")
-    assert_allclose(
-        label_rivals.ppi(stored["labels"], *np.split(stored[f"{model}/proba"], [40])), stored[model], atol=1e-9
-    )
+    assert_allclose(powered(stored["labels"], *np.split(stored[f"{model}/proba"], [40])), stored[model], atol=1e-9)
 
 
 def test_counting_has_wilsons_interval():
     expected = [[k / 20, *binomtest(k, 20).proportion_ci(method="wilson")] for k in (17, 3, 0)]
-    assert_allclose(label_rivals.counting(np.repeat([0, 1], [17, 3]), 3), expected, atol=1e-12)
+    assert_allclose(counted(np.repeat([0, 1], [17, 3]), 3), expected, atol=1e-12)
 
 
 @pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")

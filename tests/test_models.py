@@ -32,12 +32,17 @@ def no_text(X):
     return np.empty((len(X), 0), str)
 
 
-@pytest.mark.parametrize("name", MODELS.names())
+@pytest.mark.parametrize(
+    "name", sorted(set(MODELS.names()) - {"undersampled", "weighted"})
+)  # which are meant to be off
 def test_a_model_comes_near_the_true_posterior_in_and_out_of_fold(name):
     rng = np.random.default_rng(0)
     (X, y), (new, truth) = gaussian_rows([140, 60], rng), gaussian_rows([700, 300], rng)
-    task = Task(X, no_text(X), y, 0, SETTINGS)
-    trained, best = MODELS.entry(name).load()(task), cross_entropy(gaussian_posterior(new, [0.7, 0.3]), truth)
+    task, settings = Task(X, no_text(X), y, 0), SETTINGS if name == "klr" else {}
+    trained, best = (
+        MODELS.entry(name).load()(task, **settings),
+        cross_entropy(gaussian_posterior(new, [0.7, 0.3]), truth),
+    )
     assert cross_entropy(trained.predict(new, no_text(new)), truth) < best + 0.08
     assert (
         cross_entropy(task.out_of_fold(trained.refit) if trained.held_out is None else trained.held_out, y)

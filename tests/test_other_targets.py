@@ -1,21 +1,19 @@
 """The theory and the benchmark, at toy sizes."""
 
-import json
-
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from samples import blobs
 from sklearn.metrics import balanced_accuracy_score, log_loss
-from workflow_runner import QUICK, ROOT, Workflow
+from studies import Planned
+from workflow_runner import QUICK
 
 from priorshift import KernelLogisticRegression
 from priorshift.core.measures import measures
-from priorshift.study.benchmark import cases, report
+from priorshift.study.benchmark import cases
 from priorshift.study.benchmark.peer import Peer, race
-from priorshift.study.planning.plan import Plan
-from priorshift.study.summaries.pages import as_markdown
+from priorshift.study.engine.aggregating import aggregate
+from priorshift.study.theory import experiments
 
 
 def test_measures():
@@ -30,12 +28,32 @@ def test_measures():
     )
 
 
-def test_theory_target(tmp_path):
-    theory = {"n_p": [60, 120], "fitted_repeats": 2, "n_q_and_n_s": [960, 7680], "plug_in_repeats": 60}
-    Workflow(tmp_path, {"theory": theory}).run("theory")
-    rates = pd.read_csv(tmp_path / "results/theory/rates.csv")
+def test_the_theorys_rates(tmp_path, monkeypatch):
+    monkeypatch.setattr(experiments, "CS", [1])
+    monkeypatch.setattr(experiments, "GAMMAS", [10])
+    monkeypatch.setattr(experiments, "TRUNCATED_N_P", 30)
+    study = Planned(
+        {"theory": {"n_p": [60, 120], "fitted_repeats": 2, "n_q_and_n_s": [960, 7680], "plug_in_repeats": 30}}, "theory"
+    )
+    jobs = [{"runs": experiments.run(case, study.study.settings)} for case in study.study.settings["cases"]]
+    rates = study.given(tmp_path, aggregate(jobs, []).runs).page("rates").tables[0].numbers
     assert rates["sweep"].value_counts().to_dict() == {"n_p": 15, "n_q": 1, "n_s": 1}
     assert rates.loc[rates["sweep"] != "n_p", "slope"].between(-1.25, -0.75).all()
+    assert list(rates) == [
+        "scenario",
+        "sweep",
+        "family",
+        "d",
+        "alpha",
+        "beta",
+        "repeats",
+        "slope",
+        "slope_low",
+        "slope_high",
+        "theory_slope",
+    ]
+    x, y = study.figure("rates").axes[0].lines[-1].get_data()
+    assert np.log(y[1] / y[0]) / np.log(x[1] / x[0]) == pytest.approx(rates["theory_slope"][0], abs=1e-3)
 
 
 @pytest.mark.parametrize("solver", ["lbfgs", "newton-cg"])
@@ -48,26 +66,24 @@ def test_the_peer_minimises_our_objective(solver):
     assert_allclose(Peer(10, 0.2, solver).fit(X, y).predict_proba(X + 0.1), ours.predict_proba(X + 0.1), atol=0.02)
 
 
-def test_benchmark_cases_reach_the_report():
+def test_benchmark_cases_reach_the_report(tmp_path):
     X, y = blobs(600, 4)
     data = {"numbers": X, "text": np.empty((600, 0), str), "labels": y, "classes": np.arange(4)}
-    sizes = {"n_p": 80, "n_q": 20, "n_s": 8, "test_balanced": 20, "test_shifted": 20}
-    config = Plan(ROOT, QUICK).config | {"sizes": sizes}
+    toy = Planned(QUICK | {"study": "toy", "sweeps": [], "data": {"toy": {"openml": 1}}}).study
     results = {
-        "exact_toy": cases.exact(data, 200, 0.2, 10, times=1),
+        "exact_toy": cases.exact(data, 200, 0.2, 10, times=1) | {"seconds": 2.0, "peer_seconds": 13.0},
         "search": cases.search(data, 60, Peer(), threads=1, times=1),
-        "dionis_shape": cases.dionis_shape(data, config, n_p=100, features=3),
-        "cpm": cases.cpm(data, config, n=100),
+        "dionis_shape": cases.dionis_shape(data, toy, features=3),
+        "cpm": cases.cpm(data, n=100),
         "landmarks": cases.landmarks(data, n=1000, m=20),
-        "recipe": cases.recipe(data, 80),
+        "recipe": cases.recipe(data, 80) | {"seconds": 12.0, "peer_seconds": 0.4},
         "recipe_growth": cases.recipe_growth(data, 700),
     }
-    results = json.loads(json.dumps([{"case": name, "threads": 1} | own for name, own in results.items()]))
-    results[0] |= {"seconds": 2.0, "peer_seconds": 13.0}
-    results[5] |= {"seconds": 12.0, "peer_seconds": 0.4}
-    lines = as_markdown(report.tables(results)).splitlines()
+    jobs = [{"runs": [{"case": name, "machine": "Any."} | own]} for name, own in results.items()]
+    study = Planned({}, "benchmark").given(tmp_path, aggregate(jobs, []).runs)
+    lines = study.page("benchmark").markdown().splitlines()
     assert "| 6.5× " in lines[2]
     assert "| 30.0× slower" in lines[7]
     assert "cells against 48; log loss" in lines[3]
     assert "| converged" in lines[4]
-    assert len(report.figure(results).axes[0].lines) == 4
+    assert len(study.figure("benchmark").axes[0].lines) == 3

@@ -4,14 +4,17 @@ import hashlib
 import pickle
 import subprocess
 import sys
+import warnings
 from importlib import import_module, metadata
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from workflow_runner import ROOT
 
 from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.study import digests
+from priorshift.study.job import logged
 from priorshift.study.models import MODELS
 from priorshift.study.provenance import provenance
 
@@ -35,6 +38,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [folder for folder in sys.path if not Path(folder, "mine.py").exists()])
     for name in ("mine", "examples", "examples.mine"):
         monkeypatch.delitem(sys.modules, name, raising=False)
+    monkeypatch.setenv("PYTHONSAFEPATH", "")
     before = set(sys.modules)
     yield
     for name in set(sys.modules) - before:
@@ -51,11 +55,13 @@ def write(files):
 def digest():
     digests.content_digest.cache_clear()
     digests._function_digest.cache_clear()
+    digests._parsed.cache_clear()
     return digests.entry_digest(ESTIMATORS.entry("mine.py:estimator"))
 
 
 def run_job():
-    with digests.noting_imports([entry := ESTIMATORS.entry("mine.py:estimator")]):
+    snakemake = SimpleNamespace(log=["job.log"], wildcards={})
+    with warnings.catch_warnings(), logged(snakemake, [entry := ESTIMATORS.entry("mine.py:estimator")]):
         entry.load()(None)
 
 
@@ -93,6 +99,21 @@ def test_an_edit_counts_for_the_functions_that_can_reach_it(edited, reruns):
     before = digest()
     write({"mine.py": code.replace(edited, f"{edited}0")})
     assert (digest() != before) == reruns
+
+
+def test_a_comment_or_a_docstring_reruns_nothing_but_a_failure_is_tried_again():
+    write({"mine.py": "import helper\ndef estimator(e): return 1\n", "helper.py": "A = 1\n"})
+    run_job()
+    before = digest()
+    write(
+        {
+            "mine.py": '"""Mine."""\nimport helper\ndef estimator(e):\n    "One."\n    return 1  # always\n',
+            "helper.py": "A = 1  # one\n",
+        }
+    )
+    assert digest() == before
+    digests.Plugin.of(ESTIMATORS.entry("mine.py:estimator")).note_failure()
+    assert digest() != before
 
 
 def test_a_missing_data_file_is_named():

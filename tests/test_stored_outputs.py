@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import stored_outputs
-from test_config import checked
+from studies import Planned
 
 from priorshift._utils.errors import InputError
 from priorshift.study.data import datasets
@@ -26,7 +26,7 @@ def obtained(folder, **entry):
         elif isinstance(value, pd.DataFrame):
             entry[key] = str(folder / f"{key}.csv")
             value.to_csv(entry[key], index=key == "logits", header=entry.get("header", True))
-    plan = checked({"study": "news", "data": {"news": entry}})
+    plan = Planned({"study": "news", "data": {"news": entry}}).rehearsed().plan
     return datasets.obtain("news", plan.entry("news"), plan.data_files("news"), "", 5, folder)[0]
 
 
@@ -68,13 +68,56 @@ def test_one_column_is_the_second_class_and_a_prior_follows_the_names(tmp_path):
         ({"probabilities": PROBA, "labels": "gone.npy"}, "needs the file gone.npy"),
         ({"probabilities": PROBA, "labels": LABELS, "source_prior": [1, 2]}, "a share or count for each"),
         ({"probabilities": PROBA, "logits": PROBA, "labels": LABELS}, "Keep one"),
-        ({"probabilities": PROBA, "labels": LABELS, "group": 5}, "is for a table of features"),
+        ({"probabilities": PROBA, "labels": LABELS, "min_class_rows": 5}, "is for a table of features"),
+        ({"probabilities": PROBA, "labels": LABELS, "group": "month"}, "Give the labels as a table"),
     ],
 )
-def test_bad_input_is_named_by_the_plan(tmp_path, entry, message, monkeypatch):
-    monkeypatch.delattr(datasets, "obtain")
+def test_bad_input_is_named(tmp_path, entry, message):
     with pytest.raises(InputError, match=message):
         obtained(tmp_path, **entry)
+
+
+MANY, TRUTH = stored_outputs((100, 100), seed=1)
+OUTPUTS = pd.DataFrame({"id": [f"r{row}" for row in range(200)], "p_pos": MANY[:, 1], "p_neg": MANY[:, 0]})
+LABELLED = OUTPUTS[["id"]].assign(label=np.array(["neg", "pos"])[TRUTH])
+SHUFFLED = LABELLED.sample(frac=1, random_state=0)
+
+
+def in_parts(frame):
+    return frame.assign(batch=frame.index // 20, item=frame.index % 20).drop(columns="id")
+
+
+@pytest.mark.parametrize(
+    ("outputs", "labels"),
+    [
+        (OUTPUTS, SHUFFLED),
+        (OUTPUTS, SHUFFLED.rename(columns={"id": "ID"})),
+        (OUTPUTS, pd.concat([SHUFFLED, pd.DataFrame({"id": ["other"], "label": "pos"})])),
+        (in_parts(OUTPUTS), in_parts(SHUFFLED)),
+        (OUTPUTS, LABELLED[["label"]]),
+        (OUTPUTS.assign(id="same"), LABELLED.assign(id="same")),
+    ],
+)
+def test_labels_follow_a_shared_identifier(tmp_path, outputs, labels):
+    data = obtained(tmp_path, probabilities=outputs, labels=labels, source_prior={"pos": 8, "neg": 2})
+    assert_array_equal(data["labels"], TRUTH)
+    assert_allclose(data["proba"], MANY)
+    assert data["source_prior"].tolist() == [2, 8]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"labels": SHUFFLED[1:]}, "does not pair their rows one to one"),
+        ({"labels": SHUFFLED.rename(columns={"id": "row"})}, "hold the same values in another order"),
+        ({"labels": SHUFFLED[["label"]]}, "agree with the model no better than chance"),
+        ({"labels": LABELLED, "source_prior": [0.8, 0.2]}, "the order of the classes 'neg', 'pos' is in doubt"),
+        ({"labels": LABELLED.rename(columns={"label": "truth"})}, "needs `label`"),
+    ],
+)
+def test_where_only_position_is_possible_and_in_doubt_it_stops(tmp_path, entry, message):
+    with pytest.raises(InputError, match=message):
+        obtained(tmp_path, probabilities=OUTPUTS, **entry)
 
 
 def test_an_address_is_held_to_its_checksum(tmp_path, server, monkeypatch):

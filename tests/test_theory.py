@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from priorshift.study.theory.report import slope
 from reference_klr import ascend_dual, descend_primal, dual_value, primal_value
 from samples import blobs
 from scipy.special import expit
@@ -10,6 +9,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from priorshift import KernelLogisticRegression
 from priorshift.core.arrays import cross_entropy
+from priorshift.study.summaries.theory import slope
 from priorshift.study.theory.families import FAMILIES
 from priorshift.weights import reweight
 

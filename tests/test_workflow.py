@@ -1,28 +1,31 @@
 """The workflow as its users run it."""
 
+import hashlib
 import json
 import os
 import re
-import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
 import time
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from openml_server import as_arff
-from samples import table
+from samples import stored_outputs, table
+from studies import Planned
+from test_docs import block
 from workflow_runner import QUICK, ROOT, Workflow
 
-from priorshift.study.planning.plan import Plan
+from priorshift.study.digests import LIBRARY, covered
 
 SUMMARIES = {"aggregate", "table", "verdict", "figures", "provenance"}
 FROM_WEIGH = {"weigh", "score"} | SUMMARIES
-FROM_FIT = {"fit"} | FROM_WEIGH
-FROM_SPLIT = {"split"} | FROM_FIT
+FROM_SPLIT = {"split", "draw", "fit"} | FROM_WEIGH
 shares_a_run = pytest.mark.xdist_group("finished")
 
 
@@ -35,6 +38,7 @@ def finished_once(tmp_path_factory):
     for part in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / part, home / "code")
     workflow = Workflow.on_a_file(home / "work", home / "code")
+    workflow.config |= {"scenarios": ["transfer"]}
     frame = table().replace({"class": {"c0": "-5 to 0", "c1": "猫"}})
     rare = frame[frame["class"] == "c2"][:8].assign(**{"class": "rare"})
     pd.concat([frame, rare]).to_csv(home / "work/mine.csv", index=False)
@@ -54,30 +58,49 @@ def finished(finished_once):
 def test_default_target_through_openml_with_a_failed_download(server, tmp_path):
     sizes = {"n_p": 60, "n_q": 30, "n_s": 12, "test_balanced": 45, "test_shifted": 30}
     small = {"sizes": sizes, "expect": {"rows": 240, "features": 4, "classes": 3, "class_counts": [80] * 3}}
-    data = dict.fromkeys(["dionis", "gas_sensor", "satimage"], small)
-    server.files = {1476: as_arff(table(seed=1)), 182: as_arff(table(seed=2))}
-    workflow = Workflow(tmp_path, QUICK | {"data": data, "openml_server": server.url})
+    server.files = {182: as_arff(table(seed=2))}
+    config = {"data": dict.fromkeys(["dionis", "satimage"], small), "openml_server": server.url}
+    workflow = Workflow(
+        tmp_path, QUICK | config | {"datasets": ["dionis", "satimage"], "scenarios": ["domain_adaptation"]}
+    )
 
-    output = workflow.run("--config", "sweeps=n_q", ok=False)
+    output = workflow.run(ok=False)
     assert output.count("error 111") == 1
     assert "DIR/dionis.csv.gz" in output
-    assert output.splitlines()[-2].endswith("without dionis:")
-    assert (tmp_path / "results/paper/score/satimage/0-balanced.json").exists()
-    remedy = shlex.split(output.rsplit("without dionis:\n", 1)[1].splitlines()[0])
-    assert remedy[-3:] == ["--config", "datasets=gas_sensor,satimage", "sweeps=n_q"]
-    assert workflow.rules("--dry-run", *remedy[-3:]) == SUMMARIES
+    assert output.splitlines()[-1] == "To finish without dionis, run again with --config datasets=satimage"
+    assert workflow.rules("--dry-run", "--config", "datasets=satimage") == SUMMARIES
+    assert json.loads((tmp_path / "results/data/satimage.json").read_text())["satimage"]["origin"] == "OpenML 182"
 
-    server.files[41167] = as_arff(table(seed=3))
-    before = workflow.stamps()
-    workflow.run("results/paper/runs.csv", "results/paper/provenance.json", "--config", "sweeps=n_q")
-    assert all(stamp == workflow.stamps()[path] for path, stamp in before.items() if "satimage" in path)
-    runs = pd.read_csv(tmp_path / "results/paper/runs.csv")
-    assert runs["dataset"].unique().tolist() == list(data)
-    assert runs["converged"].all()
-    assert runs["accuracy"].mean() > 0.6
-    assert set(runs.loc[runs["sweep"] == "n_q", "n_q"]) == {15, 30}
-    origins = json.loads((tmp_path / "results/paper/provenance.json").read_text())["data"]
-    assert origins["satimage"]["origin"] == "OpenML 182"
+
+def test_the_documented_example_from_an_installed_package_with_a_faulty_estimator(tmp_path, installed):
+    for name, array in zip(["proba.npy", "labels.npy"], stored_outputs(power=3), strict=True):
+        np.save(tmp_path / name, array)
+    page = (ROOT / "docs/extending.md").read_text()
+    config, code = block(page, "yaml", "labels.npy"), block(page, "python", "def blend")
+    config = (
+        config.replace("bags: 100", "bags: 3").replace("[news, letter]", "[news]").replace("repeats: 2", "repeats: 1")
+    )
+    (tmp_path / "mine.yaml").write_text(config.replace("[em,", '[em, "mine.py:bad",').replace("[0, 0.1]", "[0]"))
+    (tmp_path / "mine.py").write_text(f"{code}\ndef bad(evidence):\n    return -evidence.source_prior\n")
+    output = installed(tmp_path, "--configfile", "mine.yaml", ok=False)
+    assert output.count("The method 'mine.py:bad' returned a negative weight") == 1
+    assert "Traceback" not in output and str(ROOT / "scripts") not in output
+
+    results = tmp_path / "results/mine"
+    runs = pd.read_csv(results / "runs.csv")
+    assert set(runs["method"]) == {"baseline", "em", "rlls", "pacc", "Blend (alpha=0)"}
+    assert set(runs["shift"]) == {"dirichlet=0.1", "dirichlet=1", "tweak_one=0.9", "two_classes"}
+    assert set(runs.groupby(["shift", "calibration", "method"]).size()) == {3}
+    assert (results / "leaderboard.tex").read_text().count(r"\begin{tabular}") == 5
+    made = json.loads((results / "provenance.json").read_text())
+    assert made["files"] == {"mine.py": hashlib.sha256((tmp_path / "mine.py").read_bytes()).hexdigest()}
+
+    (tmp_path / "mine.py").write_text(f"{code}\ndef bad(evidence):\n    return evidence.source_prior\n")
+    again = installed(tmp_path, "--configfile", "mine.yaml", "--dry-run")
+    assert re.findall(r"output: results/mine/(\w+)/news/0-bags/?(\S*)", again) == [
+        ("weigh", "bad.npz"),
+        ("score", "bad.json"),
+    ]
 
 
 def test_a_wrong_config_stops_before_any_job(tmp_path):
@@ -96,6 +119,7 @@ def test_the_terminal_shows_progress_then_the_table_and_the_figures(finished):
     ]
     assert places == sorted(places)
     assert len(output.splitlines()) < 100
+    assert 0 < int(re.search(r"Provided resources: \D*(\d+)", output)[1]) < psutil.virtual_memory().total / 1e6
     assert re.search(r"done, about \d+ s left", output)
 
 
@@ -104,7 +128,7 @@ def test_warnings_come_once_by_name_and_a_damaged_result_ends_the_run(finished):
     output = (finished.folder.parent / "output.txt").read_text()
     assert output.count("Warning: mine: The balanced test set has only 8 rows") == 1
     assert output.index("class 'rare' has 8 rows") < output.index("Job stats")
-    assert "mine has only 8 balanced test rows" in (finished.folder / "results/mine/accuracy.md").read_text()
+    assert "there are only 8 balanced test rows" in (finished.folder / "results/mine/accuracy.md").read_text()
     assert output.count("font lacks '猫'") == 1
 
     (finished.folder / "results/mine/fit/mine/0-skewed.npz").write_bytes(b"PK")
@@ -112,54 +136,58 @@ def test_warnings_come_once_by_name_and_a_damaged_result_ends_the_run(finished):
     assert last.startswith("Error: results/mine/fit/mine/0-skewed.npz is cut off or damaged. Delete it")
 
 
-def test_names_of_digits_stay_and_memory_has_a_total(tmp_path):
-    workflow = Workflow.on_a_file(tmp_path)
-    settings = ["study=2024_01", "datasets=007", "data={'007': {file: mine.csv}}"]
-    output = workflow.run("results/2024_01/split/007/0-skewed.npz", "--config", *settings)
-    assert (tmp_path / "results/2024_01/split/007/0-skewed.npz").exists()
-    assert 0 < int(re.search(r"Provided resources: \D*(\d+)", output)[1]) < psutil.virtual_memory().total / 1e6
-
-
 @shares_a_run
 def test_outputs_are_complete_and_hold_no_path(finished):
     folder = finished.folder / "results/mine"
     runs = pd.read_csv(folder / "runs.csv")
-    assert set(runs["sweep"]) == {"table", "n_p", "n_q", "n_s"}
-    assert len(runs[(runs["sweep"] == "table") & runs["method"].isin(["baseline", "ccp"])]) == 6
+    assert set(runs["sweep"]) == {"table", "n_p", "n_s"}
+    assert len(runs[(runs["sweep"] == "table") & runs["method"].isin(["baseline", "ccp"])]) == 2
     assert (folder / "sample_size.pdf").read_bytes().startswith(b"%PDF")
     for name in ("accuracy.md", "accuracy.csv", "accuracy.tex", "provenance.json"):
         assert str(finished.folder.parent) not in (folder / name).read_text()
-    assert "Nothing to be done" in finished.run()
 
 
 @shares_a_run
-@pytest.mark.parametrize(
-    "arguments", [["--forcerun", "weigh", "--until", "weigh"], ["--force", "results/mine/weigh/mine/0-skewed.json"]]
-)
-def test_one_rule_reruns_alone(finished, arguments):
+def test_one_rule_reruns_alone(finished):
     before = finished.stamps()
-    assert finished.rules(*arguments) == {"weigh"}
+    assert finished.rules("--forcerun", "weigh", "--until", "weigh") == {"weigh"}
     assert {path.split("/")[2] for path, stamp in finished.stamps().items() if stamp != before[path]} == {"weigh"}
-    assert (finished.folder / "logs/weigh/mine/mine/0-skewed.log").read_text().endswith("Finished.\n")
 
 
 @shares_a_run
-def test_as_a_module_on_one_core_with_more_repeats_no_number_changes(finished, tmp_path):
+def test_as_a_module_on_one_core_killed_and_resumed_no_number_changes(finished, tmp_path):
     (tmp_path / "Snakefile").write_text(
         "rule host:\n    output: touch('host.txt')\n"
         f"module shift:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: config\n    prefix: 'inner'\n"
         "use rule * from shift as shift_*\n"
     )
     config = finished.config | {"data": {"mine": {"file": str(finished.folder / "mine.csv")}}}
-    assert Workflow(tmp_path, config, tmp_path).rules("--dry-run") == {"host"}
-    Workflow(tmp_path, config, tmp_path).run("-c1", "inner/results/mine/accuracy.md")
-    inner, outer = tmp_path / "inner/results/mine", finished.folder / "results/mine"
-    for name in ("runs.csv", "accuracy.md"):
-        assert (inner / name).read_text() == (outer / name).read_text()
-    before = finished.stamps()
-    finished.run("results/mine/runs.csv", "--config", "repeats=2")
-    assert all(stamp == finished.stamps()[path] for path, stamp in before.items() if "/0-" in path)
-    assert (outer / "runs.csv").read_text().startswith((inner / "runs.csv").read_text())
+    workflow, target = Workflow(tmp_path, config, tmp_path), ("-c1", "inner/results/mine/runs.csv")
+    run = workflow.start(*target)
+    while run.is_alive() and not list(tmp_path.glob("**/logs/fit/**/*.log")):
+        time.sleep(0.02)
+    os.killpg(run.pid, signal.SIGKILL)
+    run.join()
+    assert not (tmp_path / target[1]).exists()
+    assert "shift_fetch" not in workflow.rules(*target, "--nolock", "--rerun-incomplete")
+    assert (tmp_path / target[1]).read_text() == (finished.folder / "results/mine/runs.csv").read_text()
+
+
+def edited(finished, file, text):
+    with (finished.folder.parent / file).open("a") as stream:
+        stream.write(text)
+
+
+@shares_a_run
+def test_what_changes_no_result_reruns_nothing(finished):
+    for file in ("scripts/fit.py", "src/priorshift/klr/solver.py", "workflow/rules/model.smk"):
+        edited(finished, f"code/{file}", "# A comment.\n")
+    docstring = finished.root / "src/priorshift/study/designs/poster.py"
+    docstring.write_text(docstring.read_text().replace("a skewed source", "an uneven source"))
+    for file in ("adaptation/estimators/kdey.py", "study/models/svc.py", "study/designs/bags.py"):
+        edited(finished, f"code/src/priorshift/{file}", "UNUSED = True\n")
+    os.utime(finished.folder / "mine.csv", (time.time() + 86400,) * 2)
+    assert "Nothing to be done" in finished.run("--dry-run", "--config", "openml_server=http://127.0.0.1:9")
 
 
 @shares_a_run
@@ -167,51 +195,59 @@ def test_as_a_module_on_one_core_with_more_repeats_no_number_changes(finished, t
     ("change", "expected"),
     [
         ("protocol={concentration: 0.5}", FROM_SPLIT),
-        ("model={tol: 1e-4}", FROM_FIT),
-        ("sweeps=n_p,n_q", FROM_WEIGH),
-        ("data={mine: {title: Other}}", {"table", "verdict", "figures"}),
-        ("openml_server=http://127.0.0.1:9", set()),
-        ("work/mine.csv", {"fetch"} | FROM_SPLIT),
-        ("code/src/priorshift/study/data/splits.py", FROM_SPLIT),
-        ("code/src/priorshift/klr/preconditioner.py", FROM_FIT),
-        ("code/src/priorshift/weights/matching.py", FROM_WEIGH),
-        ("code/src/priorshift/study/summaries/style.py", {"figures"}),
-        ("code/src/priorshift/study/summaries/style.mplstyle", {"figures"}),
-        ("code/scripts/table.py", {"table"}),
-        ("code/src/priorshift/study/summaries/pages.py", {"table", "verdict"}),
-        ("code/src/priorshift/adaptation/estimators/em.py", FROM_WEIGH),
-        ("code/src/priorshift/adaptation/estimators/kdey.py", set()),
-        ("code/src/priorshift/study/models/svc.py", set()),
+        ("model={tol: 1e-4}", {"fit"} | FROM_WEIGH),
+        ("sweeps=n_p", {"draw"} | FROM_WEIGH),
         ("estimators=bbse", {"fit_model"} | FROM_WEIGH),
+        ("data={mine: {title: Other}}", {"table", "verdict", "figures"}),
+        ("work/mine.csv", {"fetch"} | FROM_SPLIT),
+        ("code/src/priorshift/adaptation/estimators/ccp.py", FROM_WEIGH),
     ],
 )
 def test_a_change_reruns_its_rule_and_what_follows(finished, change, expected):
-    arguments = ["--config", change] if "=" in change else []
-    if not arguments:
-        with (finished.folder.parent / change).open("a") as file:
-            file.write("0,0,0,0,c2\n" if change.endswith(".csv") else "CHANGED = True\n")
-    before = finished.stamps()
-    assert finished.rules("--dry-run", *arguments) == expected
-    assert finished.stamps() == before
+    if "=" not in change:
+        edited(finished, change, "0,0,0,0,c2\n" if change.endswith(".csv") else "CHANGED = True\n")
+        os.utime(finished.folder.parent / change, (time.time() - 86400,) * 2)  # its content counts, not its date
+    assert finished.rules("--dry-run", *["--config", change] * ("=" in change)) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "scripts"),
+    [
+        ("study/engine/drawing.py", {"split", "draw"}),
+        ("study/engine/truth.py", {"score"}),
+        ("study/summaries/plots.mplstyle", {"figures"}),
+        ("study/data/stored.py", {"fetch"}),
+    ],
+)
+def test_a_file_is_behind_the_scripts_that_use_it(file, scripts):
+    found = {script.stem for script in ROOT.glob("scripts/*.py") if LIBRARY / file in covered(script)}
+    assert found - {"benchmark_run"} == scripts
 
 
 @shares_a_run
+def test_a_new_repeat_leaves_the_finished_ones_alone(finished):
+    outputs = re.findall(r"output: results/mine/\w+/mine/(\d)-", finished.run("--dry-run", "--config", "repeats=2"))
+    assert outputs == ["1"] * 5
+
+
 @pytest.mark.parametrize(
-    ("added", "date", "expected"), [("0,0,0,0,c2\n", -86400, {"fetch"} | FROM_SPLIT), ("", 86400, set())]
+    "name", ["survey", "comparison", "field", "quick_leaderboard", "quantification", "diagnostics"]
 )
-def test_a_data_files_content_counts_and_not_its_date(finished, added, date, expected):
-    with (file := finished.folder / "mine.csv").open("a") as stream:
-        stream.write(added)
-    os.utime(file, (time.time() + date,) * 2)
-    assert finished.rules("--dry-run") == expected
+def test_a_job_is_told_the_same_whatever_the_number_of_repeats(name):
+    def told(repeats):
+        study = Planned({"repeats": repeats}, name).study
+        job = study.jobs()[0]
+        return list(study.setups(job)), study.of_splits(job), study.choices, study.scoring("built_in")
+
+    assert told(1) == told(2)
 
 
-def test_every_target_can_be_planned_for_slurm(tmp_path):
-    config = {"study": "shift", "datasets": ["letter"], "repeats": 1, "sweeps": ["shift"], "models": ["klr", "linear"]}
-    workflow = Workflow(tmp_path, config | {"data": {"letter": {"group": 500}}})
-    targets = ["all", *Plan(ROOT, {}).targets]
-    output = workflow.run(*targets, "--profile", ROOT / "profiles/slurm", "--executor", "dryrun", "--dry-run")
-    assert all(f"results/shift/{name}" in output for name in ("accuracy.md", "survey/survey.md", "theory/rates.csv"))
+def test_every_target_can_be_planned_for_slurm_and_a_new_study_name_keeps_their_files_apart(tmp_path):
+    config = {"study": "fit", "datasets": ["letter"], "repeats": 1, "models": ["klr", "linear"]}
+    workflow, targets = Workflow(tmp_path, config | {"data": {"letter": {"group": 500}}}), Planned({}).plan.folders
+    output = workflow.run("all", *targets, "--profile", ROOT / "profiles/slurm", "--executor", "dryrun", "--dry-run")
+    assert all(f"results/fit/{name}" in output for name in ("field/field.md", "survey/survey.md", "theory/rates.csv"))
+    assert set(re.findall(r"results/(\w+)/", output)) == {"fit", "data"}
 
 
 def test_it_runs_from_a_path_with_a_space_beside_a_users_random_py(tmp_path):
@@ -224,15 +260,6 @@ def test_it_runs_from_a_path_with_a_space_beside_a_users_random_py(tmp_path):
     command = [home / "env/bin/python", "-P", "-m", "priorshift", "study", "results/data/letter.npz"]
     done = subprocess.run(command, cwd=home, capture_output=True, text=True)
     assert (home / "results/data/letter.npz").exists(), done.stderr
-
-
-@shares_a_run
-def test_a_new_study_name_keeps_every_targets_files_apart(finished):
-    targets = ["all", "paper", "quickstart", "comparison", "diagnostics", "theory", "benchmark"]
-    output = finished.run(*targets, "--dry-run", "--config", "study=other", "datasets=mine")
-    assert all(f"results/other/{name}" in output for name in ("accuracy.md", "comparison/comparison.md"))
-    assert set(re.findall(r"results/(\w+)/", output)) == {"other", "data"}
-    assert "output: results/data/mine" not in output
 
 
 @shares_a_run

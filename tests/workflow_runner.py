@@ -25,6 +25,7 @@ def _snakemake(arguments, folder, library, output):
     for stream in (1, 2):
         os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), stream)
     os.chdir(folder)
+    os.setpgrp()  # so that a test can kill it with its jobs
     sys.argv, os.environ["PYTHONPATH"] = ["snakemake", *arguments], library
     sys.path.insert(0, library)
     for name in [name for name in sys.modules if name.startswith("priorshift")]:
@@ -44,13 +45,17 @@ class Workflow:
         table().to_csv(folder / "mine.csv", index=False)
         return cls(folder, QUICK | {"study": "mine", "data": {"mine": {"file": "mine.csv"}}}, root)
 
-    def run(self, *arguments, ok=True):
+    def start(self, *arguments):
         overlay, output = self.folder / "overlay.yaml", self.folder / "terminal.txt"
         overlay.write_text(yaml.safe_dump(self.config))
         output.write_text("")
         words = map(str, ["-s", self.root / "Snakefile", "--configfile", overlay, "-d", self.folder, "-c2", *arguments])
         run = FORKS.Process(target=_snakemake, args=(list(words), self.folder.parent, str(self.root / "src"), output))
         run.start()
+        return run
+
+    def run(self, *arguments, ok=True):
+        run, output = self.start(*arguments), self.folder / "terminal.txt"
         run.join(280)
         run.kill()
         assert (run.exitcode == 0) == ok, output.read_text()[-4000:]

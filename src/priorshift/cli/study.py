@@ -38,7 +38,7 @@ def _setting(word: str) -> str:
         remedy = "Did you mean 'model.Cs'?" if key.upper() == "C" else "config.yaml lists the keys."
         raise InputError(f"The config has no key {key!r}. {remedy}")
     if not value.startswith(("[", "{", "'", '"')):  # as text, or a name such as 2024_01 would be read as a number
-        value = json.dumps(value, ensure_ascii=False)
+        value = f" {json.dumps(value, ensure_ascii=False)} "  # Snakemake strips quotation marks at the very ends
     for name in reversed(inner):
         value = f"{{{json.dumps(name, ensure_ascii=False)}: {value}}}"
     return f"{first}={value}"

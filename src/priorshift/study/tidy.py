@@ -42,6 +42,9 @@ def read_records(path: str | Path) -> "pd.DataFrame":
         table = pd.read_csv(io.BytesIO(content), dtype=text, keep_default_na=False, na_values=[""], low_memory=False)
     if "shift" in table:  # a strength, or the name of a law
         table["shift"] = (
-            table["shift"].astype(object).map(lambda own: float(own) if own[0].isdigit() else own, "ignore")
+            table["shift"]
+            .astype(object)
+            .map(lambda own: float(own) if own[0].isdigit() else own, "ignore")
+            .infer_objects()
         )
     return table.assign(**{name: table[name].map(from_csv, "ignore") for name in typed if name in table})

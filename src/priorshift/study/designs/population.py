@@ -110,6 +110,8 @@ class Population:
             yield Batch(
                 split, {"trial": "deployed"}, [Target(self.sample(self.mix, 2000, labelled), auxiliary=labelled)]
             )
+        if not self.skewed:
+            yield from self.uniform(split)
 
 
 def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:

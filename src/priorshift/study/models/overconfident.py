@@ -9,4 +9,4 @@ TITLE = "Overconfident"
 
 
 def train(task: Task) -> Trained:
-    return fitted(task, GaussianNB(var_smoothing=1e-2))
+    return fitted(task, GaussianNB(var_smoothing=1e-2), lambda model, X: model.predict_proba(X).clip(1e-300))

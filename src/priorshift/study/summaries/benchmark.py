@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -38,7 +37,7 @@ def benchmark_figure(results: Results) -> Figure:
         columns=["case", "route", "x", "mean"],
     )
     points["mean"] = points.groupby(["case", "route"])["mean"].cummin()
-    points = points.assign(along="Seconds", low=np.nan, high=np.nan).query("mean > 1e-5")
+    points = points.assign(along="Seconds").query("mean > 1e-5")
     return curves(
         results, points, ["case"], ["route"], "Objective above the best, relative; the goal is 0.001", "y", across=3
     )

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
-from priorshift.study.summaries.pages import Page
-from priorshift.study.summaries.plots import dots
+from priorshift.study.summaries.pages import Page, Table
+from priorshift.study.summaries.plots import dots, with_lines
 from priorshift.study.summaries.results import BASELINE, Results
 from priorshift.study.summaries.statistics import summarise
 from priorshift.study.summaries.tables import overview
@@ -15,6 +15,7 @@ _RATES = {
     "unshifted": ["shift_test", "drift_test"],
     "novel": ["warning"],
 }
+_GOALS = {"covered": 95, "shift_test": 5, "drift_test": 5, "warning": 80}  # the last with a new class
 _ABOUT = "A repeat is a new source sample with fresh targets. Every second one has a skewed mix."
 
 
@@ -27,28 +28,36 @@ def _rates(results: Results) -> DataFrame:
     return results.first(pd.concat(_scores(results, trial, *metrics) for trial, metrics in _RATES.items()), "model")
 
 
+def _by_dataset(results: Results, scores: DataFrame, caption: str, *columns: str) -> Table:
+    """It ends with the mean over data sets."""
+    return overview(
+        results,
+        pd.concat([scores, scores.assign(dataset="All")]),
+        caption,
+        "dataset",
+        "repeat",
+        *columns,
+        rows=["method", "batch_size"],
+    )
+
+
 def diagnostics_page(results: Results) -> Page:
-    """Each table ends with the mean over data sets."""
-    batches = results.first(_scores(results, "batch", *results.shown), "model")
-    uniform = results.first(_scores(results, "uniform", "balanced_accuracy", *results.shown), "model")
-    contents = {
-        "The first model's 95% intervals, and how often its tests fire at 5%: under label shift, with none, and with a novel class.": (
-            _rates(results),
-            "trial",
-        ),
-        "Its change with no shift, when each batch of rows is corrected alone.": (
-            results.differences(batches, BASELINE),
-            "batch_size",
-        ),
-        "The same model on a balanced target, after a skewed source.": (uniform, "scenario"),
-        "Each model as deployed: known only by labelled rows that have the target's mix.": (
-            _scores(results, "deployed", *results.shown),
-            "trial",
-        ),
-    }
+    batches = results.differences(results.first(_scores(results, "batch", *results.shown), "model"), BASELINE)
+    uniform = results.first(_scores(results, "uniform", "balanced_accuracy", *results.shown[1:]), "model")
+    deployed = _scores(results, "deployed", *results.shown)
     tables = [
-        overview(results, pd.concat([rows, rows.assign(dataset="All")]), caption, "dataset", "repeat", column)
-        for caption, (rows, column) in contents.items()
+        _by_dataset(
+            results, _rates(results), "The first model's 95% intervals, and how often its tests fire at 5%.", "trial"
+        ),
+        _by_dataset(
+            results, batches.query("method != 'true'"), "Its change with no shift, when each batch is corrected alone."
+        ),
+        _by_dataset(
+            results, uniform, "The same model on a balanced target, by the source's mix.", "scenario", "population"
+        ),
+        _by_dataset(
+            results, deployed, "Each model as deployed: known only by labelled rows that have the target's mix."
+        ),
     ]
     return Page(tables, [_ABOUT, *results.notes])
 
@@ -57,7 +66,6 @@ def diagnostics_figure(results: Results) -> Figure:
     rates = results.first(_rates(results), "method", "calibration", *results.swept).query(
         "trial != 'shifted' or metric == 'covered'"
     )
-    summary = summarise(rates, "repeat", "trial", "metric", "dataset", "population")
-    return dots(
-        results, summary.eval("low = mean\nhigh = mean"), ["trial", "metric"], "dataset", ["population"], "", across=4
-    )
+    summary = summarise(rates, "repeat", "trial", "metric", "dataset", "population").drop(columns="low")
+    figure = dots(results, summary, ["trial", "metric"], "dataset", ["population"], "", across=4)
+    return with_lines(figure, summary.drop_duplicates(["trial", "metric"])["metric"].map(_GOALS))

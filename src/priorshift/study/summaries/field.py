@@ -39,6 +39,7 @@ def labels_page(results: Results) -> Page:
         "not training_groups"
     )
     usual = min(scores["known"].unique(), key=lambda size: abs(size - _USUAL))
+    results.titles["known"] = {size: str(size) for size in scores["known"].unique()}
     tables = [
         overview(results, scores, "Means over data sets, with a 95% interval over them.", "known", "dataset"),
         overview(
@@ -60,7 +61,7 @@ def labels_figure(results: Results) -> Figure:
     summary = summarise(scores.assign(x=scores["known"].astype(str)), "dataset", "metric", "against", "method", "x")
     return curves(
         results,
-        summary.assign(along="Labels a group", low=np.nan, high=np.nan),
+        summary.assign(along="Labels a group").drop(columns="low"),
         ["metric", "against"],
         ["method"],
         "",
@@ -82,8 +83,10 @@ def field_figure(results: Results) -> Figure:
     )
     shares = classes.merge(spread.drop_duplicates("dataset", keep="last")[["dataset", "class"]]).eval("mean = share")
     truth = shares.eval("mean = true_share").assign(method="True share", training_groups=False, low=np.nan, high=np.nan)
-    both = pd.concat([shares, truth]).eval("x = group").assign(along="")
-    figure = curves(results, both, ["dataset", "class"], ["method", "training_groups"], "Share of the class")
+    both = (
+        pd.concat([shares, truth]).eval("x = group").assign(along="", **{"class": lambda own: "class " + own["class"]})
+    )
+    figure = curves(results, both, ["dataset", "class"], ["method", "training_groups"], "Share of the class", across=2)
     for axes in figure.axes:
         axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
         axes.tick_params("x", rotation=30)

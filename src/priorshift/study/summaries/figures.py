@@ -1,12 +1,13 @@
 """The figures that any study can have, for its first metric: its sweeps, and its paired differences."""
 
 from collections.abc import Iterator
+from itertools import repeat
 
 import pandas as pd
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
-from priorshift.study.summaries.plots import curves, dots
+from priorshift.study.summaries.plots import curves, dots, with_lines
 from priorshift.study.summaries.results import SAMPLES, Results
 from priorshift.study.summaries.statistics import summarise
 
@@ -36,9 +37,16 @@ def sweeps_figure(results: Results) -> Figure:
     scores = (
         scores if len(scores) else results.scores(results.shown[:1], "n_p").eval("x = n_p").assign(along=SAMPLES["n_p"])
     )
-    by, lines = ["dataset", *results.varying("calibration"), "scenario"], [*results.varying("model"), "method"]
+    by, lines = ["dataset", *results.varying("calibration", "scenario")], [*results.varying("model"), "method"]
     summary = summarise(scores, "repeat", *by, *lines, "along", "x")
-    figure = curves(results, summary, by, lines, results.title("metric", results.shown[0]))
+    figure = curves(
+        results,
+        summary,
+        by,
+        lines,
+        results.title("metric", results.shown[0]),
+        "y" * bool(summary["mean"].max() > 10 * summary["mean"].min() > 0),
+    )
     if lines == ["method"] and scores["method"].nunique() == 2:  # there is room to show each repeat of the method
         for axes, (_, own) in zip(figure.axes, results.parts(scores, [*by, "along"]), strict=True):
             repeats = own.query("method != 'baseline'").infer_objects().pivot_table("value", "x", "repeat")
@@ -50,4 +58,5 @@ def differences_figure(results: Results) -> Figure:
     differences = results.differences(results.scores(results.shown[:1]), results.against or results.first_method)
     by = ["dataset", *results.varying("calibration"), *results.conditions]
     summary = summarise(differences, "repeat", *by, "model", "method")
-    return dots(results, summary, by, "method", ["model"], results.label(differences.iloc[0], ["metric", "against"]))
+    xlabel = results.label(differences.iloc[0], ["metric", "against"])
+    return with_lines(dots(results, summary, by, "method", ["model"], xlabel), repeat(0))

@@ -74,7 +74,7 @@ def leaderboard_page(results: Results) -> Page:
         f"signed-rank test with Holm's correction, over repeats or for a rank over data sets. It takes {needed} of them to reach that level."
     )
     return Page(
-        metric_tables(results, summary, results.blocks, columns[1:] if scores["shift"].notna().all() else columns),
+        metric_tables(results, summary, results.blocks, columns),
         [note, *results.notes],
         numbers,
     )

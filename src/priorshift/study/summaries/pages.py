@@ -11,7 +11,6 @@ from tabulate import tabulate
 from priorshift._utils.files import write_text
 from priorshift.tables.escape import csv_text
 
-_NUMBERS = re.compile(r"[\d\s.,%\[\]()+–-]*")
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {"[": "{[}", "*": "{*}", "±": r"$\pm$", "–": "--"}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "↑": r"$\uparrow$", "↓": r"$\downarrow$"}
@@ -59,13 +58,13 @@ class Page(NamedTuple):
     headlines: Sequence[str] = ()
 
     def _parts(self, escape: Callable[[str], str], bold: str, paragraph: str, style: str) -> str:
-        parts = [paragraph % escape(line) for line in self.headlines]
+        parts = [paragraph % f"- {escape(line)}" for line in self.headlines]
         for table in (table for table in self.tables if table.rows[1:]):
             parts += [
                 paragraph % escape(table.caption),
                 tabulate(table.cells(escape, bold), "firstrow", style, disable_numparse=True),
             ]
-        return "\n\n".join([*parts, paragraph % escape(" ".join(self.notes))]) + "\n"
+        return "\n\n".join(filter(None, [*parts, paragraph % escape(" ".join(self.notes))])) + "\n"
 
     def markdown(self) -> str:
         return self._parts(for_markdown, "**%s**", "%s", "github")
@@ -93,9 +92,9 @@ class Page(NamedTuple):
 
 
 def for_markdown(text: str) -> str:
-    """An underscore inside a word means nothing to Markdown, and nor does the bracket of an interval."""
-    special = r"([\\`*\[\]<>|&$~#!]|(?<![^\W_])_|_(?![^\W_]))"
-    return text if _NUMBERS.fullmatch(text) else re.sub(special, r"\\\1", " ".join(text.split()))
+    """An underscore inside a word means nothing to Markdown, and nor do the brackets of an interval."""
+    escaped = re.sub(r"([\\`*\[\]<>|&$~#!]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
+    return re.sub(r" \\\[([\d.+-]+, [\d.+-]+)\\\](?!\()", r" [\1]", escaped)
 
 
 def for_latex(text: str) -> str:

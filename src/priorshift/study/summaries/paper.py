@@ -32,23 +32,23 @@ def _caveats(results: Results) -> Iterator[str]:
             yield f"{title}: in {short.sum()} of {len(short)} shifted samples a class ran out of rows, and fell over {100 * _SHORT:g} points short of its share."
 
 
-def _by_scenario(summary: DataFrame, others: list[str]) -> DataFrame:
+def _by_scenario(results: Results, summary: DataFrame) -> DataFrame:
     """A row for each data set, origin and method or difference, with each scenario's figures side by side."""
-    names = summary["method"] + summary["against"].str.lower().str.replace("over ", "_over_")
-    rows, keys = summary.assign(method=names.replace("ccp_over_baseline", "gain")), ["dataset", "origin", "method"]
-    wide = rows.set_index([*keys, *others, "scenario"])[["mean", "sd", "low", "high"]].round(4).unstack(sort=False)
-    figures = {
-        f"{scenario}_{name}": wide.get((name, scenario))
-        for scenario in SCENARIOS
-        for name in ("mean", "sd", "low", "high")
-    }
-    return DataFrame(figures).reset_index()[[*keys, *figures, *others]]
+    keys, figures = ["dataset", "origin", "method"], ["mean", "sd", "low", "high"]
+    others = ["model", "metric", *results.varying("calibration"), *results.conditions[1:]]
+    rows = pd.concat(own for _, own in results.parts(summary, ["dataset", "origin", *others, "method", "against"]))
+    rows["method"] += rows["against"].str.lower().str.replace("over ", "_over_")
+    rows = rows.replace({"method": "ccp_over_baseline"}, "gain").round(4)
+    wide = rows[keys + others].drop_duplicates()
+    for scenario in SCENARIOS:
+        own = rows.loc[rows["scenario"] == scenario, keys + others + figures]
+        wide = wide.merge(own.rename(columns={name: f"{scenario}_{name}" for name in figures}), "left")
+    return wide[[*wide.columns.drop(others), *others]]
 
 
 def accuracy_page(results: Results) -> Page:
     """Under each method stand its paired differences. The poster's figures follow where they fit the columns."""
     scores, blocks, columns = results.scores(results.shown), ["origin", *results.blocks], results.conditions
-    others = list(dict.fromkeys(["model", "metric", *blocks[2:], *columns[1:]]))
     summary = cells(
         results,
         pd.concat([scores, results.differences(scores, {})]).assign(origin="measured"),
@@ -64,7 +64,11 @@ def accuracy_page(results: Results) -> Page:
         summary = pd.concat([summary, poster])
     results.titles["origin"] = {"measured": "", _REPORTED: f"Poster ({_REPORTED})"}
     tables = metric_tables(results, summary, blocks, columns)
-    return Page(tables, [*results.notes, *_caveats(results)], _by_scenario(summary, others))
+    for row in (row for table in tables for row in table.rows if row[1] == "CCP over Baseline"):
+        row[1] = "Gain"
+    return Page(
+        tables, ["Gain is CCP over Baseline.", *results.notes, *_caveats(results)], _by_scenario(results, summary)
+    )
 
 
 def class_mixes_figure(results: Results) -> Figure:
@@ -77,7 +81,7 @@ def class_mixes_figure(results: Results) -> Figure:
             shares.reset_index(drop=True).plot(ax=axes, legend=False, xlabel="Class, by rank")
         else:
             shares.set_axis(own["class"].map(shortened)).plot.bar(
-                ax=axes, legend=False, xlabel="Class", width=0.9, fontsize=5.5
+                ax=axes, legend=False, xlabel="Class", width=0.9, fontsize=5
             )
     figure.supylabel("Share (%)")
     return figure

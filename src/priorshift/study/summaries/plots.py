@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -15,10 +15,12 @@ from pandas import DataFrame
 
 from priorshift._utils.errors import listed, warn
 from priorshift._utils.files import replacing
-from priorshift.study.summaries.results import Results
+from priorshift.study.summaries.results import CEILINGS, Results
 
 Columns = Sequence[str]
 _WIDTH, _MOST_PANELS = 7.2, 5  # side by side: the text width of a two-column page, in inches
+_MOST_BANDS = 4  # in a panel, beyond which they would hide the curves
+_GREY = {"Baseline": "--", CEILINGS["true"]: ":", CEILINGS["best"]: "-."}
 _MARKERS = "o^vDPX"  # which keep the colours of the style sheet apart in grey print
 
 
@@ -45,15 +47,12 @@ def panels(
 
 def _series(
     results: Results, summary: DataFrame, own: DataFrame, by: Columns
-) -> Iterator[tuple[DataFrame, dict[str, Any]]]:
-    """A panel's rows for each label, with the look that the label has in all panels."""
-    labels = [label for label, _ in results.parts(summary, by) if label != "Baseline"]
-    for label, rows in results.parts(own, by):
-        if label in labels:
-            i = labels.index(label)
-            yield rows, {"label": f" {label}", "color": f"C{i}", "marker": _MARKERS[i % 6]}  # _name would be hidden
-        else:
-            yield rows, {"label": label, "color": "grey", "marker": "s", "linestyle": "--"}
+) -> list[tuple[DataFrame, dict[str, Any]]]:
+    """A panel's rows for each label, with the look that the label has in all panels. What is no rival is grey."""
+    labels = [label for label, _ in results.parts(summary, by) if label not in _GREY]
+    looks = {label: {"color": f"C{i}", "marker": _MARKERS[i % len(_MARKERS)]} for i, label in enumerate(labels)}
+    looks |= {label: {"color": "grey", "marker": "s", "linestyle": line} for label, line in _GREY.items()}
+    return [(rows, looks[label] | {"label": f" {label}"}) for label, rows in results.parts(own, by)]  # _name is hidden
 
 
 def _logarithmic(axes: Axes, name: str) -> None:
@@ -72,11 +71,13 @@ def curves(
     """Against ``x``, whose label is ``along``. Values that are text are set evenly apart. ``log`` names axes."""
     figure, parts = panels(results, summary, [*by, "along"], across=across)
     for axes, own in parts:
-        for rows, look in _series(results, summary, own.infer_objects(), lines):
-            axes.fill_between(rows["x"], rows["low"], rows["high"], color=look["color"], alpha=0.16, linewidth=0)
+        series = _series(results, summary, own.infer_objects(), lines)
+        for rows, look in series:
             axes.plot(rows["x"], rows["mean"], **look)
+            if len(series) <= _MOST_BANDS and "low" in rows:
+                axes.fill_between(rows["x"], rows["low"], rows["high"], color=look["color"], alpha=0.16, linewidth=0)
         axes.set(title=fill(results.label(own.iloc[0], by), 24), xlabel=fill(own["along"].iloc[0], 24))
-        for name in log or "y" * int(own["mean"].max() > 8 * own["mean"].min() > 0):
+        for name in log:
             _logarithmic(axes, name)
     figure.supylabel(ylabel)
     return figure
@@ -96,17 +97,28 @@ def dots(
     names = {own[rows].iloc[0]: shortened(label, 34) for label, own in results.parts(summary, [rows])}
     figure, parts = panels(results, summary, by, 0.8 + 0.17 * len(names), across)
     for axes, own in parts:
-        series = list(_series(results, summary, own, marks))
+        series = _series(results, summary, own, marks)
         for i, (line, look) in enumerate(series):
             y = line[rows].map(list(names).index) + 0.7 * ((i + 0.5) / len(series) - 0.5)
-            axes.hlines(y, line["low"], line["high"], color=look["color"], alpha=0.45)
+            if "low" in line:
+                axes.hlines(y, line["low"], line["high"], color=look["color"], alpha=0.45)
             axes.plot(line["mean"], y, **look | {"linestyle": ""})
         axes.set(
             yticks=range(len(names)), yticklabels=names.values(), ylim=(len(names) - 0.5, -0.5), xlabel=fill(xlabel, 28)
         )
+        for row in range(0, len(names), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
+        axes.grid(False, axis="y")
         axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
         for name in log:
             _logarithmic(axes, name)
+    return figure
+
+
+def with_lines(figure: Figure, places: Iterable[float]) -> Figure:
+    """A vertical line in each panel, for reference."""
+    for axes, x in zip(figure.axes, places, strict=False):
+        axes.axvline(x, color="grey", linewidth=0.7, zorder=1)
     return figure
 
 

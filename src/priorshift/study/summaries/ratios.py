@@ -1,6 +1,7 @@
 """Ratios of errors over many data sets: the survey's, and our class shares' beside a published table."""
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from pandas import DataFrame
 
 from priorshift.study.summaries.pages import Page
-from priorshift.study.summaries.plots import dots
+from priorshift.study.summaries.plots import dots, with_lines
 from priorshift.study.summaries.results import BASELINE, Results
 from priorshift.study.summaries.statistics import fixed, grouped, paired, summarise, with_interval
 from priorshift.study.summaries.tables import means_page, table
@@ -48,6 +49,7 @@ def _in_subsets(results: Results, logs: DataFrame, **others: Any) -> DataFrame:
         "Not tuned on": names - set(results.tuned),
         "Without repeated rows": names - set(results.repeating),
     }
+    logs = logs.query("method != 'baseline'")
     parts = {"All": logs} | {
         title: logs[logs["dataset"].isin(own)] for title, own in (subsets | others).items() if names - set(own)
     }
@@ -86,7 +88,9 @@ def survey_page(results: Results) -> Page:
 def survey_figure(results: Results) -> Figure:
     by = ["method", *results.varying("calibration"), *results.conditions]
     ratios = _ratios(_logs(_error_rates(results), BASELINE), "dataset", "model", *by)
-    return dots(results, ratios, by, "dataset", ["model"], "Errors over the same model's uncorrected", "x", across=3)
+    return with_lines(
+        dots(results, ratios, by, "dataset", ["model"], "Errors over Baseline's", "x", across=3), repeat(1)
+    )
 
 
 def _share_errors(results: Results) -> DataFrame:
@@ -123,5 +127,7 @@ def quantification_page(results: Results) -> Page:
 
 
 def quantification_figure(results: Results) -> Figure:
-    errors = summarise(_share_errors(results), "dataset", "dataset", *_PAIR).assign(metric="mae")
+    errors = summarise(_share_errors(results).query("method != 'baseline'"), "dataset", "dataset", *_PAIR).assign(
+        metric="mae"
+    )
     return dots(results, errors, ["metric"], "dataset", _PAIR, "", "x", across=1)

@@ -18,6 +18,9 @@ _TITLES: dict[str, dict[Any, str]] = {
     "scenario": SCENARIOS,
     "sweep": SAMPLES,
     "calibration": {"none": "no calibration", "ts": "temperature scaling", "bcts": "BCTS calibration"},
+    "shift": {"all": "All shifts"},
+    "trial": {"shifted": "Shift", "unshifted": "No shift", "novel": "New class", "deployed": ""},
+    "population": {"natural": "The data set's own mix", "skewed": "A skewed mix"},
     "training_groups": {False: "", True: "trained with groups"},
 }
 
@@ -72,9 +75,9 @@ class Results:
         """A row for each run and ``metric`` that has a ``value``, which is scaled as tables show it."""
         keys = list(dict.fromkeys([*self.runs.filter(KEYS), *self.conditions, *columns]))
         scores = self.rows(sweep).reindex(columns=[*keys, *dict.fromkeys(metrics)]).melt(keys, var_name="metric")
-        return scores.assign(value=scores["value"].astype(float) * scores["metric"].map(self.scales).astype(float), against="").dropna(
-            subset="value"
-        )
+        return scores.assign(
+            value=scores["value"].astype(float) * scores["metric"].map(self.scales).astype(float), against=""
+        ).dropna(subset="value")
 
     def differences(self, scores: DataFrame, reference: Mapping[str, str]) -> DataFrame:
         """From the reference, or without one from Baseline, from the first method and from the first model."""
@@ -89,15 +92,18 @@ class Results:
         return self.titles.get(column, {}).get(value, plain)
 
     def label(self, row: Any, columns: Iterable[str]) -> str:
-        return ", ".join(filter(None, (self.title(column, row[column]) for column in columns)))
+        return ", ".join(filter(None, (self.title(column, row[column]) for column in columns))).replace(
+            ", over ", " over "
+        )
+
+    def _places(self, column: pd.Series) -> Any:
+        """Values come as ``titles`` has them, numbers by size, and any others as they appear."""
+        values = column.sort_values() if column.dtype.kind in "if" else column
+        return pd.Index([*self.titles.get(str(column.name), ()), *values.unique()], object).unique().get_indexer(column)
 
     def parts(self, frame: DataFrame, columns: Sequence[str]) -> Iterator[tuple[str, DataFrame]]:
-        """The label and the rows of each combination of values: as ``titles`` has them, and else as they appear."""
-        places = [
-            pd.Index([*self.titles.get(name, ()), *frame[name].unique()], object).unique().get_indexer(frame[name])
-            for name in columns
-        ]
-        for _, rows in frame.groupby(places):
+        """The label and the rows of each combination of the columns' values, in order."""
+        for _, rows in frame.groupby([self._places(frame[name]) for name in columns]):
             yield self.label(rows.iloc[0], columns), rows
 
     def first(self, frame: DataFrame, *columns: str) -> DataFrame:

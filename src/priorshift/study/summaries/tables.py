@@ -12,7 +12,8 @@ from priorshift.study.summaries.statistics import fixed, grouped, summarise, wit
 
 Columns = Sequence[str]
 _HEADINGS = {"dataset": "Data set", "origin": "Data set", "subset": "Data sets", "known": "Labels a group"}
-_ABOUT = "{0}: mean ± standard deviation over {1}s, with the best of a block in bold. Differences are paired, with their 95% intervals over {1}s."
+_MEANS = "Mean ± standard deviation over {}s, with the best of a block in bold."
+_DIFFERENCES = "Differences are paired, with their 95% intervals over {}s."
 
 
 def table(
@@ -25,6 +26,8 @@ def table(
 ) -> Table:
     """Lay out the summary's ``cell`` by the values of its other columns. A cell that it lacks stays empty."""
     summary = summary.reset_index(drop=True)
+    if columns[1:] and set(summary.get("scenario", [])) == {"domain_adaptation"}:  # which then goes without saying
+        columns = [name for name in columns if name != "scenario"]
     texts = {i: Bold(row["cell"]) if row.get("best") is True else row["cell"] for i, row in summary.iterrows()}
     parts = {label: set(own.index) for label, own in results.parts(summary, columns)}
     lines = [[*(_HEADINGS.get(keys[0], keys[0].title()) for keys in (blocks, rows)), *parts]]
@@ -43,6 +46,8 @@ def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "") 
     The ``best`` methods are those that print alike.
     """
     summary = summarise(scores, unit or results.unit, "metric", *within, "method", "against")
+    if summary.empty:
+        return summary.assign(cell="", best=False)
     usual = summary["metric"].map(
         results.runs.filter(results.scales).astype(float).abs().median() * pd.Series(results.scales)
     )
@@ -58,9 +63,11 @@ def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "") 
 
 
 def metric_tables(results: Results, summary: DataFrame, blocks: Columns, columns: Columns) -> list[Table]:
+    about = " ".join(_DIFFERENCES if own else _MEANS for own in summary["against"].astype(bool).unique()).replace(
+        "{}", results.unit
+    )
     return [
-        table(results, own, _ABOUT.format(title, results.unit), blocks, columns)
-        for title, own in results.parts(summary, ["metric"])
+        table(results, own, f"{title}. {about}", blocks, columns) for title, own in results.parts(summary, ["metric"])
     ]
 
 

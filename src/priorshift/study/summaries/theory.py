@@ -1,5 +1,7 @@
 """Slopes of log risk on log size, and their figure."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -50,7 +52,7 @@ def rates_page(results: Results) -> Page:
             "scenario": scenario,
             "sweep": sweep,
             "family": name,
-            **vars(FAMILIES[name]),
+            **asdict(FAMILIES[name]),
             "repeats": runs["repeat"].nunique(),
         }
         found, bound = slope(runs), _bound(sweep, name)
