@@ -10,5 +10,5 @@ snakemake: Any
 
 with logged(snakemake):
     data = read_arrays(snakemake.input.data)
-    result = run(snakemake.wildcards.case, data, snakemake.params.study, snakemake.threads)
+    result = run(snakemake.wildcards.case, data, snakemake.params.root, snakemake.threads)
     write_json(snakemake.output.scores, {"runs": [result]}, None)

@@ -215,10 +215,12 @@ def test_stored_outputs_with_groups(tmp_path):
 
 
 def test_what_is_set_for_all_studies_is_noted_where_it_has_no_use():
-    config = {"protocol": {"imbalance_ratio": 10}, "model": {"tol": 0.1}, "repeats": 2}
-    assert "protocol.imbalance_ratio does not apply" in Planned(config, "quickstart").plan.notes[0]
+    config = {"protocol": {"strengths": [1]}, "model": {"tol": 0.1}, "repeats": 2}
+    assert "protocol.strengths does not apply" in Planned(config, "quickstart").plan.notes[0]
     assert "does not train" in Planned(config, "quick_leaderboard").plan.notes[1]
     assert Planned(config, "theory").plan.notes == ["`repeats` does not apply to theory."]
+    with pytest.raises(InputError, match="imbalance_ratio needs `source_profile: exponential`"):
+        Planned({"protocol": {"imbalance_ratio": 10}})
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def waits(monkeypatch):
 @pytest.fixture
 def served(server, tmp_path):
     server.files[7] = as_arff(FRAME)
-    arguments = (server.url, 1, tmp_path / "cache")
+    arguments = (server.url, 0.5, tmp_path / "cache")
     return SimpleNamespace(arguments=arguments, fetch=lambda entry=ENTRY: load_from_openml("it", entry, *arguments))
 
 

@@ -322,7 +322,7 @@ def test_the_documented_design_and_metric_take_one_file_each(tmp_path, monkeypat
     )
     runs = study.runs.query("method == 'em' and calibration == 'none'").set_index("later_rows")
     assert runs["n_q"].to_dict() == {50: 50, 200: 200}
-    found = cell(study.page("leaderboard"), "scores, no calibration", "EM", "later_rows 200")
+    found = cell(study.page("leaderboard"), "scores", "EM", "later_rows 200")
     assert float(found) == pytest.approx(100 * runs.loc[200, name], abs=0.006)
     assert all(study.figure(name).axes for name in study.study.kind.figures)
 

@@ -151,7 +151,7 @@ def test_the_diagnostics_tables(finished):
     change = (
         runs.loc["ccp"].query("batch_size == 10")["accuracy"].mean() - baseline.query("batch_size == 10")["accuracy"]
     )
-    assert number(cell(page, "All", "CCP, batch_size 10", "Accuracy (%) over Baseline", 1)) == percent(change)
+    assert number(cell(page, "All data sets", "CCP, batch_size 10", "Accuracy (%) over Baseline", 1)) == percent(change)
     transfer = auto.query("scenario == 'transfer' and population == 'skewed'")["balanced_accuracy"]
     assert number(cell(page, "made", "auto", "Transfer, A skewed mix, Balanced accuracy (%)", 2)) == percent(transfer)
     losses = study.runs.query("trial == 'deployed' and model == 'weighted'").groupby("method")["cross_entropy"].mean()

@@ -57,7 +57,7 @@ def test_one_column_is_the_second_class_and_a_prior_follows_the_names(tmp_path):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"probabilities": PROBA, "labels": LABELS[1:]}, "15 rows of probabilities and 14 labels"),
+        ({"probabilities": PROBA, "labels": LABELS[1:]}, "15 rows of outputs and 14 labels"),
         ({"probabilities": np.log(PROBA), "labels": LABELS}, "row 0 .* is not probabilities.* use `logits`"),
         ({"probabilities": np.r_[PROBA[1:], [[np.nan] * 3]], "labels": LABELS}, "row 14 "),
         ({"logits": PROBA, "labels": LABELS}, "holds probabilities already"),

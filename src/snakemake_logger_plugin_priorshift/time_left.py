@@ -19,7 +19,7 @@ class Running(NamedTuple):
 
 
 class TimeLeft:
-    """``counts`` has each rule's number of jobs. ``costs`` has a rule, an output and its core-seconds for each heavy job."""
+    """``counts`` has each rule's number of jobs. ``costs`` has each heavy job's rule, output and core-seconds."""
 
     def __init__(self, counts: Mapping[str, int], costs: Sequence[tuple[str, str, float]]) -> None:
         self.waiting, self.cores = Counter(counts), 1

@@ -75,6 +75,15 @@ def code(stage):
     return lambda w: describing.stage_digest(ROOT, stage, study(w) if "study" in w.keys() else None)
 
 
+def model(wildcards):
+    return study(wildcards).models_of(wildcards.dataset)[wildcards.get("model", "klr")]
+
+
+def summary_code(script, summary):
+    name = summary[0].partition(":")[0]
+    return code_digest(ROOT / f"scripts/{script}.py", LIBRARY / f"study/summaries/{name}.py")
+
+
 def untracked(value):
     """A parameter that reruns nothing, as Snakemake has it for one that is derived from resources."""
     return lambda wildcards, resources: value(wildcards) if callable(value) else value
@@ -90,14 +99,18 @@ def cores():
 
 def fit_files(wildcards):
     """For each model. The paper's fit serves as it is, unless out-of-fold posteriors are needed."""
-    stem, own = "results/{study}/fit/{dataset}/{repeat}-{split}", study(wildcards)
-    enough = not own.needs_held_out
-    return [stem + (".npz" if name == "klr" and enough else f"/{name}.npz") for name in own.models_of(wildcards.dataset)]
+    own, stem = study(wildcards), "results/{study}/fit/{dataset}/{repeat}-{split}"
+    return [
+        f"{stem}.npz" if name == "klr" and not own.needs_held_out else f"{stem}/{name}.npz"
+        for name in own.models_of(wildcards.dataset)
+    ]
 
 
 def score_files(wildcards):
     own = study(wildcards)
-    files = [f"score/{dataset}/{repeat}-{split}/{name}" for dataset, repeat, split in own.jobs() for name in own.method_jobs]
+    files = [
+        f"score/{dataset}/{repeat}-{split}/{name}" for dataset, repeat, split in own.jobs() for name in own.method_jobs
+    ]
     files += [f"{own.kind.name}_run/{case}" for case in own.settings.get("cases", [])]
     return [f"results/{own.folder}/{file}.json" for file in files]
 
@@ -132,7 +145,9 @@ onstart:
     with stopping():
         for own in plan.studies.values():
             for name in (name for name in own.datasets if plan.is_changed(own, name)):
-                tell(closing.warning(plan, name, text) for text in checks.rehearse(own, name, plan.data_files(name)))
+                tell(
+                    closing.warning(plan, name, text) for text in checks.rehearse(own, name, plan.data_files(name))
+                )
         check_disk(whole.values())
     logger.info("", extra={"opening": [cost[:3] for cost in costs(plan.studies.values())]})
 

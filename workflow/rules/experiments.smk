@@ -1,8 +1,5 @@
 # The studies that have no split and no target. Their jobs' rows go to `aggregate` like any others.
 
-# One repeat of the poster's study at Dionis's size, without sweeps.
-TIMED = {"datasets": ["aloi355"], "repeats": 1, "sweeps": [], "data": {"aloi355": {"sizes": {"n_p": 14200}}}}
-
 
 rule theory_run:
     output:
@@ -35,7 +32,7 @@ rule benchmark_run:
     resources:
         mem_mb=4000,
     params:
-        study=untracked(lambda w: Plan(ROOT, TIMED).study("paper")),
+        root=untracked(str(ROOT)),
         code=code("benchmark_run"),
     script:
         "../../scripts/benchmark_run.py"

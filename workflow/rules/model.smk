@@ -1,7 +1,3 @@
-def model(wildcards):
-    return study(wildcards).models_of(wildcards.dataset)[wildcards.get("model", "klr")]
-
-
 rule fit:
     """Search for and fit the paper's model on each source, and store its coefficients."""
     input:

@@ -1,8 +1,3 @@
-def summary_code(script, summary):
-    name = summary[0].partition(":")[0]
-    return code_digest(ROOT / f"scripts/{script}.py", LIBRARY / f"study/summaries/{name}.py")
-
-
 rule aggregate:
     """Gather all jobs into the tidy tables."""
     input:

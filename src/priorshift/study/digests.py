@@ -23,6 +23,7 @@ from priorshift._utils.files import file_digest
 from priorshift._utils.registry import Entry
 
 LIBRARY = Path(__file__).parents[1]
+_STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
 _LEDGERS = Path(".snakemake/priorshift")  # beside Snakemake's record of the parameters
 _BY_COMPUTED_NAME = set("globals locals vars getattr eval exec modules import_module __dict__".split())  # noqa: SIM905
 
@@ -88,8 +89,7 @@ def code_digest(*files: Path) -> str:
 
 
 def is_installed(file: str | Path) -> bool:
-    standard = Path(file).resolve().is_relative_to(Path(os.__file__).resolve().parent)
-    return standard or not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return bool(re.search(r"(site|dist)-packages", str(file))) or str(file).startswith(_STANDARD_LIBRARY)
 
 
 @cache

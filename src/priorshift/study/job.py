@@ -61,7 +61,7 @@ def logged(snakemake: Any, entries: Iterable[Entry] = ()) -> Iterator[None]:
     sys.path[:] = [folder for folder in sys.path if not Path(folder, "weigh.py").is_file()]
     os.environ["PYTHONSAFEPATH"] = "1"
     with Path(log).open("w", buffering=1, encoding="utf-8") as stream, redirect_stdout(stream), redirect_stderr(stream):
-        warnings.showwarning = lambda message, *_: tell("warning", " ".join(str(message).split()))  # type: ignore[assignment]
+        warnings.showwarning = lambda message, *_: tell("warning", " ".join(str(message).split()))
         try:
             plugins = list(filter(None, map(Plugin.of, entries)))
             for plugin in plugins:

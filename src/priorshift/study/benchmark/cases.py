@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,13 @@ from priorshift.klr.fit import fit
 from priorshift.klr.spaces import KernelBasis
 from priorshift.study import running
 from priorshift.study.benchmark.peer import Peer, Trace, peer_search, race, scipys_blas
+from priorshift.study.planning.plan import Plan
 from priorshift.study.planning.study import Study
 from priorshift.study.samples import Dataset, Record
 from priorshift.tables.encoding import encoded
 
+# One repeat of the poster's study at the size of Dionis, without sweeps.
+_AS_DIONIS = {"datasets": ["aloi355"], "repeats": 1, "sweeps": [], "data": {"aloi355": {"sizes": {"n_p": 14200}}}}
 QUALITY = 1e-3  # the relative distance from the best objective at which a route has arrived
 
 
@@ -176,14 +180,14 @@ def landmarks(data: Arrays, n: int = 100_000, m: int = 1000) -> Record:
     return {"size": size} | _beside("Nystroem, lbfgs", mine, theirs, X_test, y_test)
 
 
-def run(case: str, data: Arrays, study: Study, threads: int) -> Record:
+def run(case: str, data: Arrays, root: str, threads: int) -> Record:
     cases: dict[str, Callable[[], Record]] = {
         "exact_satimage": lambda: exact(data, 3000, 2 / 36, 33, times=5),
         "exact_letter": lambda: exact(data, 4000, 1.5 / 16, 333, times=3),
         "exact_aloi": lambda: exact(data, 7100, 0.25 / 128, 333, times=1),
         "search_satimage": lambda: search(data, 1500, Peer(solver="newton-cg", tol=1e-4), threads),
         "search_letter": lambda: search(data, 2000, Peer(solver="lbfgs", tol=1e-5), threads),
-        "dionis_shape": lambda: dionis_shape(data, study),
+        "dionis_shape": lambda: dionis_shape(data, Plan(Path(root), _AS_DIONIS).study("paper")),
         "cpm": lambda: cpm(data),
         "landmarks": lambda: landmarks(data),
         "recipe_small": lambda: recipe(data, 1000, times=2),

@@ -94,7 +94,7 @@ def race(peer: Peer, X: Array, y: Array, goal: float, limit: float) -> Trace:
 
         return method
 
-    methods = {name: watched(name, getattr(LinearModelLoss, name)) for name in ("loss", "loss_gradient")}
+    methods: Any = {name: watched(name, getattr(LinearModelLoss, name)) for name in ("loss", "loss_gradient")}
     with patch.multiple(LinearModelLoss, **methods), suppress(_Decided):
         peer.set_params(tol=1e-12).fit(X, y)
     return trace

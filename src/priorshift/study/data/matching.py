@@ -30,17 +30,13 @@ def matched_rows(name: str, outputs: pd.DataFrame, labelled: pd.DataFrame, label
     """The row of ``labelled`` for each row of ``outputs``, by their shared columns. None leaves only the position."""
     ours, theirs = _cells(outputs, [label]), _cells(labelled, [label])
     shared = match_names(list(ours), list(theirs))
-    shared = {
-        own: other for own, other in shared.items() if own
-    } or shared  # row names count only where nothing else does
+    if any(shared):  # row names count only where nothing else does
+        shared.pop("", None)
     pairs = [(ours[own], theirs[other]) for own, other in shared.items()]
     orders = [order for pair in pairs if (order := _order(*pair)) is not None]
-    if (
-        not orders
-        and len(pairs) > 1
-        and (order := _order(*map(pd.MultiIndex.from_arrays, zip(*pairs, strict=True)))) is not None
-    ):
-        orders = [order]
+    if not orders and len(pairs) > 1:  # the columns may identify a row together
+        together = _order(*map(pd.MultiIndex.from_arrays, zip(*pairs, strict=True)))
+        orders = [] if together is None else [together]
     if orders and all((order == orders[0]).all() for order in orders):
         return orders[0]
     if not all(own.equals(other) for own, other in pairs):

@@ -25,9 +25,10 @@ from priorshift.tables.reader import read_table
 from priorshift.tables.spelling import match_labels, match_names
 
 Entry = Mapping[str, Any]
+Held = Any  # what a file holds: an array or a data frame
 
 
-def _read(path: str | Path, how: Reading) -> Array | pd.DataFrame:
+def _read(path: str | Path, how: Reading) -> Held:
     problem = "is damaged, or holds Python objects: {}. Save one array of numbers with numpy.save."
     with reading(path, problem), Path(path).open("rb") as stream:
         if stream.read(6) == np.lib.format.MAGIC_PREFIX:
@@ -88,49 +89,57 @@ def _source_prior(name: str, given: Any, classes: list[str], in_order: bool) -> 
     return np.array(shares, float)
 
 
-def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, Array]:
-    """``proba``, integer ``labels``, the ``classes`` that both index, and any ``source_prior`` and groups."""
-    key, how, group = "logits" if "logits" in files else "probabilities", Reading.of(entry), entry.get("group")
-    held, where = _read(files[key], how), f"data.{name}.{key}"
-    if "labels" not in files and not isinstance(held, pd.DataFrame):
-        raise InputError(f"{where} is an array, which holds no labels. Give their file under `labels`.")
-    labelled, order = _read(files["labels"], how) if "labels" in files else held, None
+def _labelled(name: str, entry: Entry, held: Held, labelled: Held) -> tuple[Held, str, bool]:
+    """The labels' table or array in the order of the outputs, their column, and whether only position pairs them."""
     column = _label_column(name, entry, labelled) if isinstance(labelled, pd.DataFrame) else ""
-    is_named = isinstance(held, pd.DataFrame) and how.header
-    if (
-        is_named
-        and column
-        and labelled is not held
-        and (order := matched_rows(name, held, labelled, column)) is not None
-    ):
-        labelled = labelled.iloc[order]
-    labels = columns.labels_of(labelled, column) if column else _labels(name, np.asarray(labelled))
-    if len(labels) != len(held):
-        problem = f"data.{name} has {len(held):,} rows of {key} and {len(labels):,} labels."
+    named = isinstance(held, pd.DataFrame) and entry.get("header", True)
+    if named and column and labelled is not held and (order := matched_rows(name, held, labelled, column)) is not None:
+        return labelled.iloc[order], column, False
+    if len(labelled) != len(held):
+        problem = f"data.{name} has {len(held):,} rows of outputs and {len(labelled):,} labels."
         raise InputError(
             f"{problem} Give one label for each row, in order, and `header: false` for a file without one."
         )
-    tables = [table for table in (labelled, held) if isinstance(table, pd.DataFrame)]
-    if isinstance(group, str) and not tables:
+    return labelled, column, labelled is not held
+
+
+def _with_groups(name: str, group: str | int | None, tables: list[pd.DataFrame], rows: int) -> pd.DataFrame:
+    """The table that has the column of groups. Blocks of rows need none."""
+    if not isinstance(group, str):
+        return pd.DataFrame(index=range(rows))
+    if not tables:
         raise InputError(f"data.{name}.group names a column, and its files are arrays. Give the labels as a table.")
-    # The groups are in the table that has their column. Blocks of rows need none.
-    grouped = next(
-        (own for own in tables if match_names([str(group)], own.columns)), [pd.DataFrame(labels), *tables][-1]
+    return next((table for table in tables if match_names([group], table.columns)), tables[0])
+
+
+def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, Array]:
+    """``proba``, integer ``labels``, the ``classes`` that both index, and any ``source_prior`` and groups."""
+    key, how, group = "logits" if "logits" in files else "probabilities", Reading.of(entry), entry.get("group")
+    held, where, in_order = _read(files[key], how), f"data.{name}.{key}", True
+    is_table = isinstance(held, pd.DataFrame)
+    if "labels" not in files and not is_table:
+        raise InputError(f"{where} is an array, which holds no labels. Give their file under `labels`.")
+    labelled, column, by_position = _labelled(
+        name, entry, held, _read(files["labels"], how) if "labels" in files else held
     )
-    unused = [column] * (labelled is held) + ([group] if grouped is held and isinstance(group, str) else [])
-    lister, in_order = f"data.{name}'s {'`classes`' if 'classes' in entry else 'labels'}", True
-    if is_named:
+    labels = columns.labels_of(labelled, column) if column else _labels(name, labelled)
+    tables = [table for table in (labelled, held) if isinstance(table, pd.DataFrame)]
+    grouped = _with_groups(name, group, tables, len(labels))
+    unused = [column] * (labelled is held) + [str(group)] * (grouped is held)
+    if is_table and how.header:
+        lister = f"data.{name}'s {'`classes`' if 'classes' in entry else 'labels'}"
         classes = entry.get("classes") or natural_order(labelled_classes(held, labelled, column) if column else labels)
         found = class_columns(held, classes, unused, lister)
         proba = probabilities_of(held, classes, found, key == "logits", lister, "`logits`")
         in_order = "classes" in entry or list(map(found.get, classes)) == [own for own in held if own in found.values()]
     else:
-        rows = held.index if isinstance(held, pd.DataFrame) else [f"{row} (from 0)" for row in range(len(held))]
-        values = scores_of(held, held.columns.drop(unused)) if isinstance(held, pd.DataFrame) else held
-        values, classes = _by_position(name, entry, values, key)
+        rows = held.index if is_table else [f"{row} (from 0)" for row in range(len(held))]
+        values, classes = _by_position(
+            name, entry, scores_of(held, held.columns.drop(unused)) if is_table else held, key
+        )
         proba = as_probabilities(values, key == "logits", where, rows, "`logits`")
     data = {"proba": proba, "labels": _indices(name, labels, classes), "classes": np.array(classes)}
-    if tables and labelled is not held and order is None:
+    if tables and by_position:
         check_related(name, proba, data["labels"])
     if "source_prior" in entry:
         data["source_prior"] = _source_prior(name, entry["source_prior"], classes, in_order)

@@ -22,7 +22,7 @@ class Design(NamedTuple):
 
     draw: Callable[[Dataset, Setup], Iterator[Batch]]
     SCENARIOS: Mapping[str, tuple[Sequence[str], Sequence[str]]]
-    DEFAULTS: Settings = {}
+    DEFAULTS: Settings = {}  # noqa: RUF012
     NEEDS: Sequence[str] = ()
     idle: Callable[[Settings], Mapping[str, str]] = lambda settings: {}
     of_splits: Callable[[Settings], Settings] = dict

@@ -40,7 +40,7 @@ class Population:
         self.rng = stream(self.settings["seed"], "diagnostics", setup.dataset, str(setup.repeat))
         counts = np.bincount(labels)
         K, spare = len(counts), counts // 4 + 1
-        n_p = min(self.settings.get("n_p", max(600, 20 * K)), self.settings["source_rows"] or np.inf, spare.sum())
+        n_p = min(self.settings.get("n_p", max(600, 20 * K)), self.settings["source_rows"] or len(labels), spare.sum())
         self.n_q = min(self.settings.get("n_q", 400), n_p)
         shares = self.rng.dirichlet(np.ones(K)) if self.skewed else counts
         self.mix = apportion(n_p, shares, spare, min(_LEAST, spare.min(), n_p // K)) / n_p

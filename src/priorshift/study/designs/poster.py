@@ -77,9 +77,8 @@ def _sizes(data: Dataset, setup: Setup) -> tuple[int, int, int]:
     n_p = _size(setup, "n_p", usual, K * MIN_SOURCE, min(n - test - n_s, _caps(counts).sum()))
     if setup.split == "skewed" and "test_balanced" not in given and is_thin(test, K):
         cause = f"class {quoted(data.classes[counts.argmin()])} has {smallest} rows in all"
-        warn(
-            f"The balanced test set has only {test} rows, too few for its accuracies to mean anything: {cause}. {remedy}"
-        )
+        problem = f"The balanced test set has only {test} rows, too few for its accuracies to mean anything"
+        warn(f"{problem}: {cause}. {remedy}")
     return max(min(n_p, given["source_rows"] or n_p), K * MIN_SOURCE), n_s, test
 
 

@@ -87,7 +87,7 @@ class Samples(NamedTuple):
         )
 
     def predictors(self, needed: str) -> Iterator[tuple[Predictor, list[list[Target]]]]:
-        """For each model, split and calibration, with its batches. Each target's ``needed`` rows are predicted at once."""
+        """For each model, split and calibration, with its batches. The ``needed`` rows are predicted at once."""
         for model in self.models or ["stored"]:
             # A stored model trained on none of the rows, so the source's are held out already.
             stored = (

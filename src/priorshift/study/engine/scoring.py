@@ -66,7 +66,7 @@ class Scorer:
                 continue
             truth = Truth(predictor, target)
             strength = total_variation(truth.shares, truth.widened(truth.prior))
-            for answer in [*own, *map(truth.ceiling, self.ceilings * (not target.with_groups))]:
+            for answer in [*own, *map(truth.ceiling, () if target.with_groups else self.ceilings)]:
                 outcome = truth.outcome(answer, self.truncation)
                 about = {
                     "converged": answer.converged and fit.converged,

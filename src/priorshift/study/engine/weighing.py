@@ -38,12 +38,12 @@ def _answer(
 ) -> Answer:
     """A method's own correction passes once over each row."""
     found: dict[str, Any] = {"bounds": result.bounds, "accuracy": result.accuracy}
-    if result.correction:
+    if correction := result.correction:
         if evidence.target_proba is not None:
-            proba = result.correction(evidence.target_proba)
+            proba = correction(evidence.target_proba)
             result = replace(result, estimate=Estimate(result.estimate.source_prior, proba.mean(axis=0)))
         if len(target.test):
-            proba = result.correction(predictor.posteriors(target, target.test))
+            proba = correction(predictor.posteriors(target, target.test))
         found["proba"] = proba.astype("float32")
     if assessed and evidence.shift and result.bounds is None and not (target.brief or len(target.known)):
         found |= _assessment(result, evidence.shift)

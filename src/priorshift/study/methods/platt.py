@@ -20,7 +20,7 @@ def _scores(proba: Array) -> Array:
 
 
 def estimate(evidence: Evidence) -> Result | None:
-    if evidence.labelled_proba is None or (evidence.source and evidence.source.counted):
+    if evidence.labelled_proba is None or evidence.labels is None or (evidence.source and evidence.source.counted):
         return None
     from priorshift.study.models._sigmoid import platt  # which is slow to import
 

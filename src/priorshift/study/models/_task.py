@@ -18,8 +18,8 @@ Refit = Callable[[Array, Array], Array]
 class Fit(NamedTuple):
     """What is stored of a model on one split. An array that it lacks is empty.
 
-    ``proba`` has the pool's posteriors, unless it is a kernel model with ``coef``. ``held_out`` has out-of-fold ones, of
-    the source or of its ``held_out_rows``, and ``calibrated`` says that the model was calibrated on them.
+    ``proba`` has the pool's posteriors, unless it is a kernel model with ``coef``. ``held_out`` has out-of-fold ones,
+    of the source or of its ``held_out_rows``, and ``calibrated`` says that the model was calibrated on them.
     ``out_of_group`` and ``group_mixes`` are as in ``OutOfGroup``. ``seconds`` covers tuning and training.
     """
 

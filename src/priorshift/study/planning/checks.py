@@ -15,6 +15,7 @@ from priorshift.study.planning.study import Study
 from priorshift.study.samples import Dataset
 from priorshift.study.tidy import DETAILS, KEYS
 
+_TAKEN = ("scenario", "shift", "trial", "population", "training_groups", "metric", "value", "against")  # columns
 _OF_THE_ENGINE = (
     "kind",
     "datasets",
@@ -38,7 +39,7 @@ def check_entry(name: str, entry: Mapping[str, Any], files: Mapping[str, str]) -
             )
     for key, file in files.items():
         if not Path(file).is_file():
-            remedy = f"Put it there, correct `local_data` or data.{name}.{key}, or name the other data sets with `datasets=`."
+            remedy = f"Put it there, correct `local_data` or data.{name}.{key}, or name the others with `datasets=`."
             raise InputError(f"The data set {name} needs the file {file}, which does not exist. {remedy}")
 
 
@@ -77,7 +78,9 @@ def check_study(study: Study, given: Collection[str]) -> None:
         if ":" not in name and name not in METRICS:
             raise InputError(f"There is no metric {name!r}. {suggestion(name, METRICS)} Your own is file.py:name.")
     check_distinct("shift", (law.name for law in study.shifts))
-    check_distinct("metric", (metric.name for metric in study.own_metrics), [*METRICS, *KEYS, *DETAILS, *study.used])
+    check_distinct(
+        "metric", (metric.name for metric in study.own_metrics), [*METRICS, *KEYS, *DETAILS, *_TAKEN, *study.used]
+    )
     study.against  # noqa: B018  (it checks itself)
 
 
@@ -85,6 +88,10 @@ def unused_defaults(study: Study, protocol: Mapping[str, Any], defaults: Mapping
     """Notes on what the user set for all studies, and this one has no use for."""
     for key, value in protocol.items():
         if value != defaults["protocol"][key] and (reason := _why_unused(study, key)):
+            if key == "imbalance_ratio" and "exponential" not in str(study.config):  # so no study has a use for it
+                raise InputError(
+                    "protocol.imbalance_ratio needs `source_profile: exponential`. Add that, or remove it."
+                )
             yield f"protocol.{key} does not apply to the study {study.folder}: {reason}."
     if study.config["model"] != defaults["model"] and all(own.use != "klr" for own in study.models.values()):
         yield f"`model` has the settings of klr, which the study {study.folder} does not train."

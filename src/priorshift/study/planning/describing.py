@@ -74,7 +74,7 @@ def for_provenance(plan: Plan, study: Study) -> Record:
     entries = [*(choice.entry for choice in study.choices), *study.own_metrics, *study.own_shifts]
     own = [(plugin, entry.data_files) for entry in entries if (plugin := Plugin.of(entry))]
     stages = ("split", "fit", "draw", "weigh", "score") if study.kind.design else [f"{study.kind.name}_run"]
-    config = {"study": study.folder, "kind": study.kind.name, "scenarios": list(study.scenarios)}
+    config: Record = {"study": study.folder, "kind": study.kind.name, "scenarios": list(study.scenarios)}
     config |= _settings(study) if study.kind.design else study.settings
     config |= {"parameters": {choice.name: choice.arguments for choice in study.choices}}
     return {

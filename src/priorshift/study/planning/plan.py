@@ -1,6 +1,8 @@
 """What the config asks for: its studies, each checked when the workflow first asks for it."""
 
 from collections.abc import Mapping
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,11 @@ SECTIONS = ("benchmark", "comparison", "diagnostics", "theory")  # studies that 
 _OVERRIDES = ("datasets", "repeats", "sweeps", "scenarios", "models", "estimators")
 # An entry of the user's that has one of these keys replaces ours of its name. Any other merges with ours.
 _SOURCES = {"data": ("file", "url", "openml", "generated", "probabilities", "logits"), "studies": ("datasets",)}
+
+
+@cache
+def _defaults(root: Path) -> Record:
+    return validated(root, shipped(root, "config.yaml"))
 
 
 def _with_sections(config: Record) -> Record:
@@ -37,7 +44,7 @@ class Plan:
     """
 
     def __init__(self, root: Path, overrides: Mapping[str, Any]) -> None:
-        defaults = validated(root, shipped(root, "config.yaml"))
+        defaults = deepcopy(_defaults(root))
         given = merged({"study": "paper", "data": {}, "studies": {}, "protocol": {}}, validated(root, overrides))
         if (main := given["study"]) in defaults["data"] | given["data"]:  # a study of that data set alone
             given["studies"][main] = {"datasets": [main]} | given["studies"].get(main, {})
@@ -70,19 +77,13 @@ class Plan:
         return _flat(ours | (entry if entry.get("kind", "paper") == kind else {}))
 
     def _kind(self, name: str, entry: Record) -> Kind:
-        """Unless the study says, its shifts or its data sets do: groups without the poster's sizes, or stored outputs."""
+        """Unless the study says, its shifts do, or its data: groups without the poster's sizes, or stored outputs."""
         data = [self.config["data"].get(own, {}) for own in entry.get("datasets", [])]
         grouped = data and all("group" in own and "sizes" not in own for own in data)
         stored = any(map(is_stored, data)) and name != "paper"
-        usual = (
-            "leaderboard"
-            if entry.get("shifts") and name != "paper"
-            else "field"
-            if grouped
-            else "leaderboard"
-            if stored
-            else "paper"
-        )
+        usual = "field" if grouped else "leaderboard" if stored else "paper"
+        if entry.get("shifts") and name != "paper":
+            usual = "leaderboard"
         choices = [own.name for own in self.kinds.values() if own.design or own.name == name]
         if (kind := entry.get("kind", usual)) not in choices:
             raise InputError(f"studies.{name}.kind is {kind!r}. {suggestion(kind, choices)}")

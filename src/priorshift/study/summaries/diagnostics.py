@@ -32,7 +32,7 @@ def _by_dataset(results: Results, scores: DataFrame, caption: str, *columns: str
     """It ends with the mean over data sets."""
     return overview(
         results,
-        pd.concat([scores, scores.assign(dataset="All")]),
+        pd.concat([scores, scores.assign(dataset="All data sets")]),
         caption,
         "dataset",
         "repeat",

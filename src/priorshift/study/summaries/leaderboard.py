@@ -34,49 +34,48 @@ def ranked(losses: DataFrame, against: str) -> DataFrame:
     )
 
 
+def _against(results: Results) -> str:
+    return {**results.first_method, **results.against}["method"]
+
+
 def _ranks(results: Results, scores: DataFrame, unit: str, *by: str) -> DataFrame:
-    against = results.against.get("method", results.first_method["method"])
-    losses = scores.assign(value=scores["metric"].map(results.signs) * scores["value"]).groupby(
-        list(by), sort=False, dropna=False
+    losses = scores.assign(value=scores["metric"].map(results.signs) * scores["value"])
+    groups = losses.groupby(list(by), sort=False, dropna=False)
+    return groups.apply(lambda own: ranked(own.pivot_table("value", unit, "method"), _against(results))).reset_index()
+
+
+def _how_tested(results: Results) -> str:
+    """With n units the least p-value is 2 / 2ⁿ, and Holm multiplies it by the number of comparisons."""
+    needed = int(np.log2(2 * max(results.runs["method"].nunique() - 1, 1) / LEVEL)) + 1
+    return (
+        f"↑ is better and ↓ worse than {results.title('method', _against(results))} at {LEVEL:.0%} by Wilcoxon's "
+        "signed-rank test with Holm's correction, over repeats or for a rank over data sets. "
+        f"It takes {needed} of them to reach that level."
     )
-    return losses.apply(lambda own: ranked(own.pivot_table("value", unit, "method"), against)).reset_index()
 
 
 def leaderboard_page(results: Results) -> Page:
-    """The shift ``all`` is the mean over the shifts."""
-    scores, columns = (
-        results.scores(results.shown, "shift"),
-        list(dict.fromkeys(["scenario", "shift", *results.conditions])),
-    )
+    """The shift ``all`` is the mean over the shifts. The CSV file has the metrics as runs.csv does, not scaled."""
+    columns = list(dict.fromkeys(["scenario", "shift", *results.conditions]))
+    scores, shared = results.scores(results.shown, "shift"), ["metric", "calibration", *columns]
     scores = pd.concat([scores, scores.dropna(subset="shift").assign(shift="all")])
-    shared = ["metric", "calibration", *columns]
-    across, within = (
-        _ranks(results, scores, "dataset", *shared),
-        _ranks(results, scores, "repeat", *shared, "dataset", "model"),
-    )
-    summary = cells(results, scores, [*shared, "dataset", "model"]).merge(within.drop(columns="average_rank"), "left")
-    numbers = summary.merge(across, "left", [*shared, "method"], suffixes=("", "_across")).drop(
-        columns=["cell", "best", "against"]
-    )
+    across = _ranks(results, scores, "dataset", *shared)
+    within = _ranks(results, scores, "repeat", *shared, "dataset", "model").drop(columns="average_rank")
+    summary = cells(results, scores, [*shared, "dataset", "model"]).merge(within, "left")
+
+    numbers = summary.drop(columns=["cell", "best", "against"])
+    numbers = numbers.merge(across, "left", [*shared, "method"], suffixes=("", "_across"))
     for name in ("mean", "sd", "low", "high"):
         numbers[name] /= numbers["metric"].map(results.scales)
+
     if results.varying("dataset"):
-        summary = pd.concat(
-            [summary, across.assign(dataset="Average rank", against="", cell=across["average_rank"].map(fixed))],
-            ignore_index=True,
-        )
+        ranks = across.assign(dataset="Average rank", against="", cell=across["average_rank"].map(fixed))
+        summary = pd.concat([summary, ranks], ignore_index=True)
     summary["cell"] += summary["better"].map({True: " ↑", False: " ↓"}).where(summary["pvalue"] < LEVEL, "")
-    summary = summary if results.varying("shift") else summary.query("shift != 'all'")
-    # With n units the least p-value is 2 / 2ⁿ, and Holm multiplies it by the number of comparisons.
-    needed = int(np.log2(2 * max(scores["method"].nunique() - 1, 1) / LEVEL)) + 1
-    note = (
-        f"↑ is better and ↓ worse than {results.label({**results.first_method, **results.against}, ['method'])} at {LEVEL:.0%} by Wilcoxon's "
-        f"signed-rank test with Holm's correction, over repeats or for a rank over data sets. It takes {needed} of them to reach that level."
-    )
+    if not results.varying("shift"):
+        summary = summary.query("shift != 'all'")
     return Page(
-        metric_tables(results, summary, results.blocks, columns),
-        [note, *results.notes],
-        numbers,
+        metric_tables(results, summary, results.blocks, columns), [_how_tested(results), *results.notes], numbers
     )
 
 
@@ -86,12 +85,5 @@ def ranks_figure(results: Results) -> Figure:
     ranks = _ranks(results, scores, "repeat", *by, "calibration").rename(columns={"average_rank": "mean"})
     k, n = max(ranks["method"].nunique(), 2), scores["repeat"].nunique()
     half = studentized_range.ppf(1 - LEVEL, k, np.inf) * (k * (k + 1) / (12 * n)) ** 0.5 / 2
-    return dots(
-        results,
-        ranks.assign(low=ranks["mean"] - half, high=ranks["mean"] + half),
-        by,
-        "method",
-        ["calibration"],
-        "Average rank",
-        across=min(4, ranks["dataset"].nunique()),
-    )
+    bars = ranks.assign(low=ranks["mean"] - half, high=ranks["mean"] + half)
+    return dots(results, bars, by, "method", ["calibration"], "Average rank", across=len(bars.drop_duplicates(by)))

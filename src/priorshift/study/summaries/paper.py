@@ -29,7 +29,8 @@ def _caveats(results: Results) -> Iterator[str]:
             yield f"{title}: there are only {test.sum()} balanced test rows, too few to mean anything."
         short = (own["requested_share"] - own["reached_share"] > _SHORT).groupby([own["repeat"], own["target"]]).any()
         if short.any():
-            yield f"{title}: in {short.sum()} of {len(short)} shifted samples a class ran out of rows, and fell over {100 * _SHORT:g} points short of its share."
+            what = f"a class ran out of rows, and fell over {100 * _SHORT:g} points short of its share"
+            yield f"{title}: in {short.sum()} of {len(short)} shifted samples {what}."
 
 
 def _by_scenario(results: Results, summary: DataFrame) -> DataFrame:

@@ -1,4 +1,4 @@
-"""A figure is a grid of panels, with curves and bands, or with dots and bars. Both draw a summary's mean and interval."""
+"""A figure is a grid of panels. Curves with bands, and dots with bars, draw a summary's mean and its interval."""
 
 import re
 import warnings
@@ -102,7 +102,7 @@ def dots(
             y = line[rows].map(list(names).index) + 0.7 * ((i + 0.5) / len(series) - 0.5)
             if "low" in line:
                 axes.hlines(y, line["low"], line["high"], color=look["color"], alpha=0.45)
-            axes.plot(line["mean"], y, **look | {"linestyle": ""})
+            axes.plot(line["mean"], y, **look)[0].set_linestyle("")
         axes.set(
             yticks=range(len(names)), yticklabels=names.values(), ylim=(len(names) - 0.5, -0.5), xlabel=fill(xlabel, 28)
         )

@@ -24,9 +24,9 @@ _ABOUT = (
     "A ratio is the geometric mean over data sets, with its 95% interval and the sets won and lost. Below 1 is better."
 )
 _PUBLISHED = (
-    "Mean absolute error of the class shares, in points, and its ratio to the best published. Published figures are from "
-    '"Stabilizing EM-Based Quantification under Label Shift" (pglez82/emq-stabilization on GitHub), on another split of '
-    "the same data; the best is of its eight variants of EM."
+    "Mean absolute error of the class shares, in points, and its ratio to the best published. Published figures are "
+    'from "Stabilizing EM-Based Quantification under Label Shift" (pglez82/emq-stabilization on GitHub), on another '
+    "split of the same data; the best is of its eight variants of EM."
 )
 
 

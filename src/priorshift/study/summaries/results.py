@@ -119,11 +119,9 @@ class Results:
         runs, notes = self.rows(), [f"Settings: {self.settings}."]
         for method, title in self.titles["method"].items():
             own = runs[runs["method"] == method]
-            counts = own.filter(like="_undefined").sum()
-            notes += [
-                f"For {title}, {name.replace('_undefined', ' is undefined')} on {n:.0f} of {own['targets'].sum()} targets, which its means leave out."
-                for name, n in counts[counts > 0].items()
-            ]
+            for column, count in own.filter(like="_undefined").sum().loc[lambda counts: counts > 0].items():
+                metric, targets = column.removesuffix("_undefined"), f"{count:.0f} of {own['targets'].sum()} targets"
+                notes += [f"For {title}, {metric} is undefined on {targets}, which its means leave out."]
             notes += [f"{title} has no result."] * (own.empty and method not in CEILINGS)
         if failed := (~runs["converged"]).sum():
             notes += [f"{failed:,} of {len(runs):,} runs did not converge; runs.csv marks them."]

@@ -21,7 +21,7 @@ _TITLES = {
 
 
 def _resampled(runs: DataFrame) -> DataFrame:
-    """The mean risk at each size, and below it that of resampled repeats. Risks are too skewed for Student's interval."""
+    """The mean risk at each size, then that of resampled repeats. Risks are too skewed for Student's interval."""
     risks = runs.pivot(index="repeat", columns="size", values="risk")
     draws = np.random.default_rng(0).integers(len(risks), size=(2000, len(risks)))
     return DataFrame(np.vstack([risks.mean(), risks.to_numpy()[draws].mean(axis=1)]), columns=risks.columns)

@@ -1,4 +1,4 @@
-"""The poster's claims, each judged on the paper's method, and where the study departs from it although they may hold."""
+"""The poster's claims, each judged on the paper's method, and where the study departs from it all the same."""
 
 from collections.abc import Iterator
 
@@ -21,9 +21,13 @@ _CLAIMS = {
 }
 _RULES = (
     "All is for KLR, in points of accuracy, paired by repeat. A gain or a rise holds if its 95% interval is above 0, "
-    f"and does not if it is at or below 0. The gain is about the poster's if it is also within a factor of {FACTOR} of it, "
-    "and is not if the whole interval is outside that range. All else is unclear, as is one repeat. No interval is "
-    "adjusted for the number of cells. The poster's splits are not ours."
+    "and does not if it is at or below 0. The gain is about the poster's if it is also within a factor of "
+    f"{FACTOR} of it, and is not if the whole interval is outside that range. All else is unclear, as is one repeat. "
+    "No interval is adjusted for the number of cells. The poster's splits are not ours."
+)
+_OF_WEIGHTS = (
+    "The factor between CCP's weights and the true ones, over classes, targets and repeats. Domain adaptation counts "
+    f"the classes with {_FEW} unlabelled rows or more."
 )
 
 
@@ -75,7 +79,8 @@ def _headlines(results: Results, verdicts: DataFrame, levels: DataFrame, errors:
     if ends := [f"{row['mean']:+z.2f} ({results.label(row, _CELL)})" for _, row in gains.iterrows()]:
         yield f"In points of accuracy, CCP's gain over Baseline runs from {ends[0]} to {ends[-1]}."
     for claim, own in verdicts.dropna(subset="mean").groupby("claim")["verdict"]:
-        yield f"{_CLAIMS[claim]}: {', '.join(f'{verdict} in {n}' for verdict, n in own.value_counts().items())} of {len(own)} cells."
+        counts = ", ".join(f"{verdict} in {n}" for verdict, n in own.value_counts().items())
+        yield f"{_CLAIMS[claim]}: {counts} of {len(own)} cells."
     if len(levels):
         yield f"Our accuracy differs from the poster's in {(levels['side'] != 'near').sum()} of {len(levels)} cells."
         lacking = verdicts[~verdicts["dataset"].isin(gains["dataset"])]
@@ -86,35 +91,30 @@ def _headlines(results: Results, verdicts: DataFrame, levels: DataFrame, errors:
         yield f"Some estimated weights are off by a factor of over {FACTOR}: {'; '.join(far)}."
 
 
+def _levels(scores: DataFrame, poster: DataFrame) -> DataFrame:
+    """Our accuracy in each of the poster's cells, and on which ``side`` of the poster's its interval lies."""
+    rows = summarise(scores, "repeat", *_CELL, "method").merge(poster)
+    rows["side"] = np.select([rows["low"] > rows["value"], rows["high"] < rows["value"]], ["above", "below"], "near")
+    return rows.assign(cell=[f"{with_interval(row)}, {row.side} {fixed(row.value)}" for _, row in rows.iterrows()])
+
+
+def _claim_cell(row: pd.Series) -> str:
+    figure = fixed(row["poster"], sign="+") if row["claim"] == "gain" else with_interval(row, sign="+")
+    return f"{figure}: {row['verdict']}"
+
+
 def verdict_page(results: Results) -> Page:
     scores = _of_klr(results, results.scores(["accuracy"]))
     poster = results.read("poster").drop(columns="sd").rename(columns={"mean": "value"})
-    verdicts, errors = _judged(results, scores, poster), _weight_errors(results)
-    claims = verdicts.dropna(subset="mean")
-    claims["cell"] = [
-        f"{fixed(row.poster, 2, '+') if row.claim == 'gain' else with_interval(row, 2, '+')}: {row.verdict}"
-        for _, row in claims.iterrows()
-    ]
-    levels = summarise(scores, "repeat", *_CELL, "method").merge(poster)
-    levels["side"] = np.select(
-        [levels["low"] > levels["value"], levels["high"] < levels["value"]], ["above", "below"], "near"
-    )
-    levels["cell"] = [f"{with_interval(row)}, {row.side} {fixed(row.value)}" for _, row in levels.iterrows()]
+    verdicts, levels, errors = _judged(results, scores, poster), _levels(scores, poster), _weight_errors(results)
+    claims = verdicts.assign(cell=verdicts.apply(_claim_cell, axis=1)).dropna(subset="mean")
+    gains, rises = claims.query("claim != 'rises'"), claims.query("claim == 'rises'")
     results.titles["claim"] = _CLAIMS
-    contents = {
-        "CCP's gain over Baseline, and the poster's.": (claims.query("claim != 'rises'"), "claim"),
-        "The rise in CCP's accuracy from the smallest to the largest size of a sweep.": (
-            claims.query("claim == 'rises'"),
-            "sweep",
-        ),
-        "Our accuracy in percent with its 95% interval, and the poster's.": (levels, "method"),
-        f"The factor between CCP's weights and the true ones, over classes, targets and repeats. Domain adaptation counts the classes with {_FEW} unlabelled rows or more.": (
-            errors,
-            "variable",
-        ),
-    }
-    tables = [
-        table(results, rows, caption, ["dataset"], [column], ["scenario"])
-        for caption, (rows, column) in contents.items()
+    contents = [
+        (gains, "claim", "CCP's gain over Baseline, and the poster's."),
+        (rises, "sweep", "The rise in CCP's accuracy from the smallest to the largest size of a sweep."),
+        (levels, "method", "Our accuracy in percent with its 95% interval, and the poster's."),
+        (errors, "variable", _OF_WEIGHTS),
     ]
+    tables = [table(results, rows, caption, ["dataset"], [key], ["scenario"]) for rows, key, caption in contents]
     return Page(tables, [_RULES], verdicts, [*_headlines(results, verdicts, levels, errors)])
