@@ -17,6 +17,7 @@ from priorshift.study.planning.study import Study
 # Multiplications a second on one core, over all of a job's iterations. The terminal corrects them as jobs finish.
 _FIT_RATE, _SEARCH_RATE = 1.4e9, 3e7
 _SEARCHED_CLASSES = 100
+_PREDICTING = 0.1  # of the time that training takes
 
 
 class Needs:
@@ -66,13 +67,12 @@ def costs(studies: Iterable[Study]) -> Iterator[tuple[str, str, float, float]]:
     """The rule, the output, the core-seconds and the bytes of each heavy job."""
     for study in studies:
         for dataset, repeat, split in study.jobs():
-            needs, stem = Needs(study, dataset), f"results/{study.folder}/fit/{dataset}/{repeat}-{split}"
+            needs, stem = Needs(study, dataset), f"results/{study.folder}/{{}}/{dataset}/{repeat}-{split}".format
             for name in study.models_of(dataset):
-                yield (
-                    *(("fit", f"{stem}.npz") if name == "klr" else ("fit_model", f"{stem}/{name}.npz")),
-                    needs.seconds,
-                    needs.disk_bytes,
-                )
+                rule, end = ("fit", ".npz") if name == "klr" else ("fit_model", f"/{name}.npz")
+                yield rule, stem("fit") + end, needs.seconds, needs.disk_bytes
+                yield "weigh", stem("weigh") + "/built_in.npz", 1 + needs.seconds * _PREDICTING, 0
+                yield "score", stem("score") + "/built_in.json", 1 + needs.seconds * _PREDICTING, 0
         for name in study.datasets:
             entry = study.config["data"][name]
             yield "fetch", f"results/data/{name}.npz", 1, table_bytes(entry) * ("expect" in entry)
