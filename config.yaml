@@ -22,7 +22,7 @@ download_timeout: 15 # seconds of silence before a try is given up; there are th
 
 # Each study is also a target. What a study leaves out, it takes from the study that its `kind` names, and then from
 # `paper`. With `datasets`, your entry replaces ours of its name. A study may have a `protocol` of its own, and a list
-# in place of a size is a sweep. docs/extending.md says which keys each kind takes.
+# in place of a size is a sweep. docs/studies.md says which keys each kind takes.
 studies:
   paper:
     datasets: [dionis, gas_sensor, satimage]

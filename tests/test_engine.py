@@ -317,12 +317,12 @@ def test_the_documented_design_and_metric_take_one_file_each(tmp_path, monkeypat
     added = eval(f"{{{block(DEVELOPMENT, 'python', 'Metric(')}}}", vars(metrics))
     for name, metric in added.items():
         monkeypatch.setitem(metrics.METRICS, name, metric)
-    study = planned("halves", datasets=["scores"], estimators=["em"], later_rows=[50, 200], metrics=list(added)).run(
+    study = planned("halves", datasets=["scores"], estimators=["em"], target_rows=[50, 200], metrics=list(added)).run(
         tmp_path
     )
-    runs = study.runs.query("method == 'em' and calibration == 'none'").set_index("later_rows")
+    runs = study.runs.query("method == 'em' and calibration == 'none'").set_index("target_rows")
     assert runs["n_q"].to_dict() == {50: 50, 200: 200}
-    found = cell(study.page("leaderboard"), "scores", "EM", "later_rows 200")
+    found = cell(study.page("leaderboard"), "scores", "EM", "target_rows 200")
     assert float(found) == pytest.approx(100 * runs.loc[200, name], abs=0.006)
     assert all(study.figure(name).axes for name in study.study.kind.figures)
 
