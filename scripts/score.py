@@ -12,7 +12,7 @@ from priorshift.study.job import logged
 
 snakemake: Any
 
-files, params, job = snakemake.input, snakemake.params, snakemake.wildcards
+files, params = snakemake.input, snakemake.params
 with logged(snakemake, (outside("metric", given) for given in params.metrics)):
     found = score(Samples.load(files, params), load(files.answers, Answer), **params.settings)
-    write_json(snakemake.output.scores, found | {"key": {"dataset": job.dataset, "repeat": int(job.repeat)}}, None)
+    write_json(snakemake.output.scores, found, None)

@@ -12,4 +12,4 @@ snakemake: Any
 params = snakemake.params
 with logged(snakemake, (method.entry for method in params.methods)):
     samples = Samples.load(snakemake.input, params, "labels")
-    save(snakemake.output.answers, weigh(samples, params.methods, params.assessed))
+    save(snakemake.output.answers, weigh(samples, params.methods, params.with_intervals))

@@ -3,6 +3,7 @@
 import warnings
 from functools import cached_property
 from pkgutil import resolve_name
+from types import SimpleNamespace
 
 import pandas as pd
 from workflow_runner import ROOT
@@ -23,9 +24,9 @@ class Planned:
         self.plan = Plan(ROOT, overrides)
         self.study = self.plan.study(self.plan.folders[name or self.plan.config["study"]])
 
-    def rehearsed(self):
+    def checked(self):
         for name in self.study.datasets:
-            checks.rehearse(self.study, name, self.plan.data_files(name))
+            checks.check_sizes(self.study, name, self.plan.data_files(name))
         return self
 
     @cached_property
@@ -57,6 +58,16 @@ class Planned:
 
     def page(self, name):
         return self._summary(*self.study.kind.pages[name])
+
+    def everything(self, folder):
+        """Write each page and make each figure. The result has the pages' Markdown."""
+        for name in self.study.kind.figures:
+            self.figure(name)
+        files = SimpleNamespace(**{kind: folder / f"page.{kind}" for kind in ("markdown", "html", "latex", "csv")})
+        pages = {name: self.page(name) for name in self.study.kind.pages}
+        for name, page in pages.items():
+            page.write(name, files)
+        return {name: page.markdown() for name, page in pages.items()}
 
     def figure(self, name):
         return self._summary(*self.study.kind.figures[name])

@@ -21,6 +21,7 @@ def tree(max_depth=3): return DecisionTreeClassifier(max_depth=max_depth)
 def mean(evidence):
     return None if evidence.target_proba is None else evidence.target_proba.mean(axis=0) / evidence.source_prior
 def largest(outcome): return abs(outcome.shares - outcome.true_shares).max()
+def never(outcome): return float("nan")
 def two_classes(source_prior, rng): return rng.permutation(len(source_prior)) < 2
 """
 DATA = {
@@ -143,10 +144,10 @@ def test_own_models_estimators_shifts_and_metrics_reach_the_tables_with_several_
     assert (runs["largest"] >= runs["mae"] - 1e-12).all()
     assert runs.groupby("calibration")["cross_entropy"].mean().nunique() == 2
     assert kind == "field" or "two_classes" in set(runs["shift"])
-    pages = {name: study.page(name).markdown() for name in study.study.kind.pages if name != "verdict"}
+    pages = study.everything(tmp_path)
+    pages.pop("verdict", None)
     assert [name for name, text in pages.items() if not re.search(r"\| (Tree, )?mean|, mean", text)] == []
     assert all(words in pages["differences"] for words in ("largest", "source_rows 40", "temperature scaling"))
-    assert all(study.figure(name).axes for name in study.study.kind.figures)
 
 
 CONTRACT = """
@@ -173,7 +174,7 @@ studies:
 def of_contract(name, **smaller):
     config = yaml.safe_load(CONTRACT) | {"data": DATA, "repeats": 1, "model": {"Cs": [10], "gamma_factors": [1]}}
     config["studies"][name] |= smaller
-    return Planned(config, name).rehearsed()
+    return Planned(config, name).checked()
 
 
 def test_a_list_is_a_sweep_in_the_posters_kind(tmp_path):
@@ -229,9 +230,64 @@ def test_what_is_set_for_all_studies_is_noted_where_it_has_no_use():
         ({"protocol": {"imbalance_ratio": 10}}, "`imbalance_ratio` .* needs `source_profile: exponential`"),
         ({"scenarios": ["long_tailed"], "auxiliary_size": 9}, "`auxiliary_size` .* for the scenario transfer"),
         ({"scenarios": ["long_tailed"], "sweeps": ["n_q"]}, "only the scenario domain_adaptation has an n_q"),
+        ({"shifts": ["none"], "sweeps": ["shift"]}, "`sweeps` .* the shift that it would vary"),
+        ({"scenarios": ["long_tailed"], "metrics": ["covered"]}, "`metrics` has covered, .* needs domain adaptation"),
+        ({"kind": "leaderboard", "metrics": ["mae", "accuracy_error"]}, "needs a field study's known labels"),
+        ({"kind": "diagnostics", "novel_repeats": 0, "novel_share": 0.3}, "`novel_repeats` is 0"),
         ({"kind": "leaderboard", "datasets": ["scores"], "models": ["svc"]}, "a model's outputs already"),
     ],
 )
 def test_a_key_that_the_others_leave_idle_is_refused(settings, message):
     with pytest.raises(InputError, match=message):
         planned(**{"kind": "paper"} | settings)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "said"),
+    [
+        ("leaderboard", {"scenarios": ["transfer"], "bags": 2, "estimators": ["em"]}, "EM has no result."),
+        (
+            "leaderboard",
+            {"bags": 2, "calibration": ["none"], "estimators": None, "metrics": ["mine.py:never"]},
+            "never is undefined on 8 of 8",
+        ),
+        ("comparison", {"scenarios": ["long_tailed"], "against": "em", "models": ["klr"]}, "EM has no result."),
+    ],
+)
+def test_a_method_or_a_metric_without_any_result_costs_no_page(kind, settings, said, tmp_path):
+    pages = planned(kind, **settings).run(tmp_path).everything(tmp_path)
+    assert all(said in page for page in pages.values())
+    assert "Baseline" in pages[kind]
+
+
+def with_sizes(sizes, **settings):
+    data = {"plain": DATA["plain"] | {"sizes": sizes}, "other": DATA["plain"]}
+    entry = {"datasets": list(data), "repeats": 1, "protocol": {"targets": [1, 2], "fractions": [0.5, 1]}} | settings
+    return Planned(
+        {"study": "mine", "studies": {"mine": entry}, "data": data, "model": {"Cs": [10], "gamma_factors": [1]}}
+    )
+
+
+def test_a_size_that_one_data_set_sweeps_splits_no_other_and_hides_no_claim(tmp_path):
+    study = with_sizes({"n_p": [40, 80]}, scenarios=["domain_adaptation"], sweeps=["n_p"], strengths=[0.5]).run(
+        tmp_path
+    )
+    columns = [name for name in study.page("accuracy").tables[0].rows[0] if "shift 1" in name]
+    assert sorted(columns) == sorted(
+        f"targets {n}, shift 1{size}" for n in (1, 2) for size in ("", ", n_p 40", ", n_p 80")
+    )
+    verdicts = study.page("verdict").numbers.dropna(subset="mean").set_index(["dataset", "claim"])["mean"]
+    accuracy = study.runs.query("dataset == 'other' and sweep == 'table' and shift == 1 and targets == 1").set_index(
+        "method"
+    )["accuracy"]
+    assert verdicts["other", "beats"] == pytest.approx(100 * (accuracy["ccp"] - accuracy["baseline"]))
+    assert len(verdicts) == 4
+    assert all("targets" in axes.get_title() + axes.get_xlabel() for axes in study.figure("sample_size").axes)
+
+
+def test_a_swept_size_that_another_key_would_override():
+    with pytest.raises(InputError, match=r"sizes\.n_p is 80.*from 6 to 50"):
+        with_sizes({"n_p": [40, 80]}, source_rows=50).checked()
+    study = with_sizes({"n_s": [6, 12]}, auxiliary_size=9)
+    assert "n_s" not in study.study.swept("plain")
+    assert "data.plain.sizes.n_s does not apply" in " ".join(study.plan.notes)

@@ -21,7 +21,7 @@ from snakemake_logger_plugin_priorshift.time_left import TimeLeft
 
 
 def checked(overrides, name=None):
-    return Planned(overrides, name).rehearsed().plan
+    return Planned(overrides, name).checked().plan
 
 
 def test_overrides_work_as_people_type_them():

@@ -22,7 +22,7 @@ def finished(tmp_path_factory):
 
     def study(name):
         if name not in done:
-            done[name] = Planned(CONFIG, name).rehearsed().run(tmp_path_factory.mktemp(name))
+            done[name] = Planned(CONFIG, name).checked().run(tmp_path_factory.mktemp(name))
         return done[name]
 
     return study

@@ -26,7 +26,7 @@ def obtained(folder, **entry):
         elif isinstance(value, pd.DataFrame):
             entry[key] = str(folder / f"{key}.csv")
             value.to_csv(entry[key], index=key == "logits", header=entry.get("header", True))
-    plan = Planned({"study": "news", "data": {"news": entry}}).rehearsed().plan
+    plan = Planned({"study": "news", "data": {"news": entry}}).checked().plan
     return datasets.obtain("news", plan.entry("news"), plan.data_files("news"), "", 5, folder)[0]
 
 
@@ -118,6 +118,11 @@ def test_labels_follow_a_shared_identifier(tmp_path, outputs, labels):
 def test_where_only_position_is_possible_and_in_doubt_it_stops(tmp_path, entry, message):
     with pytest.raises(InputError, match=message):
         obtained(tmp_path, probabilities=OUTPUTS, **entry)
+
+
+def test_arrays_whose_labels_say_nothing_of_the_model_get_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="no better than chance"):
+        obtained(tmp_path, probabilities=MANY, labels=np.random.default_rng(0).permutation(TRUTH))
 
 
 def test_an_address_is_held_to_its_checksum(tmp_path, server, monkeypatch):

@@ -23,7 +23,7 @@ from priorshift.study.summaries.statistics import fixed
 from priorshift.study.tidy import read_records, write_records
 
 BASELINE, CCP = [0.80, 0.70, 0.90], [0.82, 0.75, 0.92]
-USUAL = {"model": "klr", "calibration": "none", "sweep": "table", "n_p": 50, "converged": True, "targets": 1}
+USUAL = {"model": "klr", "calibration": "none", "sweep": "table", "n_p": 50, "converged": True, "n_targets": 1}
 CLASS = {"repeat": 0, "target": 0, "class": "a", "model": "klr", "method": "ccp", "source": 5, "auxiliary": 5}
 CLASS |= {
     "unlabelled": 0,
@@ -160,7 +160,10 @@ def test_the_verdict_names_other_levels_and_far_weights_and_the_figure_shows_eac
 def test_a_study_without_the_papers_model_has_an_empty_verdict(tmp_path):
     runs = crossed(scenario="transfer", model="svc", method=["baseline", "ccp"], repeat=0, accuracy=0.8)
     page = satimage(tmp_path, runs, models=["svc"]).page("verdict")
-    assert (set(page.numbers["verdict"]), page.headlines) == ({"not measured"}, [])
+    assert (set(page.numbers["verdict"]), page.headlines) == (
+        {"not measured"},
+        ["This run lacks the model klr, so no claim is judged."],
+    )
 
 
 @pytest.mark.parametrize("n_classes", [2, 26, 40])

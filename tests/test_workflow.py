@@ -127,7 +127,7 @@ def test_the_terminal_shows_progress_then_the_table_and_the_figures(finished):
 def test_warnings_come_once_by_name_and_a_damaged_result_ends_the_run(finished):
     output = (finished.folder.parent / "output.txt").read_text()
     assert output.count("Warning: mine: The balanced test set has only 8 rows") == 1
-    assert output.index("class 'rare' has 8 rows") < output.index("rule fetch: started")
+    assert output.index("class 'rare' has 8 rows") < output.index("Job stats")
     assert "there are only 8 balanced test rows" in (finished.folder / "results/mine/accuracy.md").read_text()
     assert output.count("font lacks '猫'") == 1
 
@@ -237,7 +237,7 @@ def test_a_job_is_told_the_same_whatever_the_number_of_repeats(name):
     def told(repeats):
         study = Planned({"repeats": repeats}, name).study
         job = study.jobs()[0]
-        return list(study.setups(job)), study.of_splits(job), study.choices, study.scoring("built_in")
+        return list(study.setups(job)), study.split_settings(job), study.choices, study.scoring("built_in")
 
     assert told(1) == told(2)
 

@@ -1,22 +1,22 @@
-# The kinds of study. A design without an entry here is a kind too, with a leaderboard's tables and figure.
+# The kinds of study. A design without an entry here is a kind too, with a leaderboard's tables and figures.
 #
 # design          its file in study/designs/
 # pages, figures  what people read, each with its function in study/summaries/ and its caption.
 #                 The first page is printed when the run ends
 # settings        of the design, which a config cannot change
-# leading         models or estimators that always run, and come first
+# always_run      models or estimators that a study cannot leave out. They come first
 # rivals          methods that join where labels are known
-# unlisted        methods for runs.csv alone, where the study names no estimators
+# csv_only        methods for runs.csv alone, where the study names no estimators
 # parameters      of built-in models
-# ceilings        answers that see the labels: the `true` shares, and the `best` bias
-# assessed        work out each method's intervals and tests, whatever the metrics
+# oracles         answers that see the labels: the `true` shares, and the `best` bias
+# with_intervals  work out each method's intervals and tests, whatever the metrics
 # held_out        make out-of-fold posteriors whatever the methods, so that a new one refits nothing
 # all_classes     classes.csv has every method, and not only the first
 # cases           of a kind without a design: the jobs of its rule <kind>_run, each with its data set
 paper:
   design: poster
-  leading: {estimators: [ccp]}
-  unlisted: [em]
+  always_run: {estimators: [ccp]}
+  csv_only: [em]
   pages:
     accuracy:
       - paper:accuracy_page
@@ -47,8 +47,8 @@ paper:
 comparison:
   design: poster
   settings: {redraw_stream: shift} # a target that runs out of a class is drawn again, from this random stream
-  leading: {models: [klr], estimators: [ccp]}
-  ceilings: ["true"]
+  always_run: {models: [klr], estimators: [ccp]}
+  oracles: ["true"]
   pages:
     comparison:
       - tables:means_page
@@ -59,7 +59,7 @@ comparison:
 survey:
   design: poster
   settings: {redraw_stream: split}
-  leading: {estimators: [ccp]}
+  always_run: {estimators: [ccp]}
   pages:
     survey:
       - ratios:survey_page
@@ -71,8 +71,8 @@ survey:
 field:
   design: groups
   rivals: [auto, counting, ppi, recalibration, pooled_recalibration]
-  ceilings: ["true", best]
-  assessed: true
+  oracles: ["true", best]
+  with_intervals: true
   all_classes: true
   pages:
     field:
@@ -97,8 +97,8 @@ leaderboard:
   figures:
     leaderboard:
       - figures:sweeps_figure
-      - The first metric against the strength of the shift, and against each swept setting and parameter. Bands are 95%
-        intervals over repeats.
+      - The first metric against the strength of the shift, and over all shifts against each swept setting and
+        parameter. Bands, where there is room for them, are 95% intervals over repeats.
     ranks:
       - leaderboard:ranks_figure
       - Average ranks over repeats. A bar is one critical difference long, so bars that do not overlap differ at 5%.
@@ -117,8 +117,8 @@ quantification:
     quantification: ["ratios:quantification_figure", *shares]
 diagnostics:
   design: population
-  ceilings: ["true"]
-  assessed: true
+  oracles: ["true"]
+  with_intervals: true
   pages:
     diagnostics:
       - diagnostics:diagnostics_page

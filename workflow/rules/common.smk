@@ -32,7 +32,8 @@ def stopping():
 with stopping():
     plan = Plan(ROOT, config)
 config.update(plan.config)
-whole, told = {}, []  # the studies that were asked for as a whole, and the warnings that are given before any job
+requested = {}  # the studies that were asked for as a whole
+printed = []  # the notes and warnings that are given before any job
 
 
 wildcard_constraints:
@@ -49,8 +50,8 @@ wildcard_constraints:
 def tell(lines):
     """Each once."""
     for line in lines:
-        if line not in told:
-            told.append(line)
+        if line not in printed:
+            printed.append(line)
             logger.warning(line)
 
 
@@ -125,15 +126,21 @@ def goals(folder):
     """A study's summaries, and the proof that none of a user's methods or metrics failed."""
 
     def files(_):
-        own = whole[folder] = study(wildcards := SimpleNamespace(study=folder))
-        may_fail = own.own_metrics or len(own.method_jobs) > 1
-        return summary_files(wildcards) + [f"results/{folder}/.checked"] * bool(may_fail)
+        found = study(wildcards := SimpleNamespace(study=folder))
+        if folder not in requested and plan.is_changed:
+            with stopping():
+                for name in found.datasets:
+                    warnings = checks.check_sizes(found, name, plan.data_files(name))
+                    tell(closing.warning(plan, name, text) for text in warnings)
+        requested[folder] = found
+        may_fail = found.own_metrics or len(found.method_jobs) > 1
+        return summary_files(wildcards) + ([f"results/{folder}/.checked"] if may_fail else [])
 
     return files
 
 
 def close(failed, log):
-    lines = [f"Snakemake's log is {', '.join(log)}", *closing.closing(plan, told, failed)]
+    lines = [f"Snakemake's log is {', '.join(log)}", *closing.closing(plan, printed, failed)]
     logger.warning("\n".join(lines), extra={"closing": True})
 
 
@@ -141,14 +148,9 @@ onstart:
     # Under a rate limit, which no option lifts, each job leaves a timer that wakes the scheduler once a second for ever.
     if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
-    closing.taken("table", "figure", "error")  # of a run that was killed
+    closing.pop_messages("table", "figure", "error")  # of a run that was killed
     with stopping():
-        for own in plan.studies.values():
-            for name in (name for name in own.datasets if plan.is_changed(own, name)):
-                tell(
-                    closing.warning(plan, name, text) for text in checks.rehearse(own, name, plan.data_files(name))
-                )
-        check_disk(whole.values())
+        check_disk(requested.values())
     logger.info("", extra={"opening": [cost[:3] for cost in costs(plan.studies.values())]})
 
 

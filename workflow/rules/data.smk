@@ -40,8 +40,10 @@ rule split:
     params:
         design=lambda w: study(w).kind.design,
         setups=untracked(lambda w: list(study(w).setups(job(w)))),
-        settings=lambda w: study(w).of_splits(job(w)),
-        shifts=lambda w: describing.digests(study(w).own_shifts * ("shifts" in str(study(w).of_splits(job(w))))),
+        settings=lambda w: study(w).split_settings(job(w)),
+        shifts=lambda w: (
+            describing.digests(study(w).own_shifts) if "shifts" in study(w).split_settings(job(w))[0] else {}
+        ),
         code=code("split"),
     script:
         "../../scripts/split.py"

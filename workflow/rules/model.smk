@@ -54,7 +54,7 @@ rule weigh:
         models=lambda w: [own.name for own in study(w).models_of(w.dataset).values()],
         calibrations=lambda w: study(w).settings["calibration"],
         methods=lambda w: study(w).method_jobs[w.methods],
-        assessed=lambda w: study(w).assessed,
+        with_intervals=lambda w: study(w).with_intervals,
         methods_code=lambda w: describing.digests(own.entry for own in study(w).method_jobs[w.methods]),
         code=code("weigh"),
     script:

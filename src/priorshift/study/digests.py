@@ -11,7 +11,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -30,34 +30,28 @@ _BY_COMPUTED_NAME = set("globals locals vars getattr eval exec modules import_mo
 
 @cache
 def _parsed(file: Path) -> ast.Module:
-    """Without its docstrings, as the parser leaves out comments and layout."""
+    """Without its docstrings and what only type checkers see, as the parser leaves out comments and layout."""
     tree = ast.parse(file.read_bytes())
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
             del node.body[0]
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            node.body.clear()
     return tree
-
-
-def executed_imports(node: ast.AST) -> Iterator[tuple[str, str]]:
-    """The module, and the name that is taken from it or ""."""
-    if isinstance(node, ast.Import):
-        yield from ((alias.name, "") for alias in node.names)
-    if isinstance(node, ast.ImportFrom) and node.module and not node.level:
-        yield from ((node.module, alias.name) for alias in node.names)
-    typing_only = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
-    for child in getattr(node, "orelse", []) if typing_only else ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):
-            yield from executed_imports(child)
 
 
 @cache
 def _imported(file: Path) -> list[Path]:
     """The files of the library that this one imports, and any of its own name, such as a style sheet."""
     found = [other for other in file.parent.glob(f"{file.stem}.*") if other.suffix != ".py"]
-    for module, name in executed_imports(_parsed(file)):
-        homes = [LIBRARY.parent.joinpath(*parts) for parts in ([*module.split("."), name], module.split("."))]
-        files = [own for home in homes for own in (home.with_suffix(".py"), home / "__init__.py")]
-        found += [own for own in files if own.is_relative_to(LIBRARY) and own.is_file()][:1]
+    for node in ast.walk(_parsed(file)):
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith(LIBRARY.name):
+            home = LIBRARY.parent.joinpath(*node.module.split("."))
+            for alias in node.names:  # which names a module, or something in one
+                files = [
+                    own for path in (home / alias.name, home) for own in (path.with_suffix(".py"), path / "__init__.py")
+                ]
+                found += [own for own in files if own.is_file()][:1]
     return found
 
 

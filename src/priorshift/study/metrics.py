@@ -43,14 +43,15 @@ class Outcome:
 class Metric(NamedTuple):
     """Its ``function`` gives None where it does not apply, and NaN where it is undefined.
 
-    Tables show it times ``scale``. One that is ``assessed`` reads intervals and tests, which a study then works out.
+    Tables show it times ``scale``. It ``needs`` a "uniform" target, "known" labels, or "unlabelled" rows with their
+    intervals and tests, which a study then works out.
     """
 
     title: str
     function: Callable[[Outcome], float | None]
     scale: float = 100
     higher_is_better: bool = False
-    assessed: bool = False
+    needs: str = ""
 
 
 def _measure(name: str) -> Callable[[Outcome], float]:
@@ -87,14 +88,18 @@ METRICS = {
     "weight_mse": Metric(
         "Mean squared error of weights", lambda own: np.mean((own.weights - own.true_weights) ** 2), 1
     ),
-    "source_error": Metric("Total variation of the source's mix (points)", _source_error),
-    "covered": Metric("Covered (%)", _of("share_errors", _covered), higher_is_better=True, assessed=True),
-    "width": Metric("Width (points)", _of("share_errors", _width), assessed=True),
-    "shift_test": Metric("Shift test fires (%)", lambda own: own.alarms.get("shift_test"), assessed=True),
-    "drift_test": Metric("Drift test fires (%)", lambda own: own.alarms.get("drift_test"), assessed=True),
-    "warning": Metric("Warned (%)", lambda own: own.alarms.get("warning"), assessed=True),
-    "accuracy_error": Metric("Error of accuracy (points)", _of("accuracy_errors", lambda errors: abs(errors[0]))),
-    "accuracy_covered": Metric("Accuracy covered (%)", _of("accuracy_errors", _covered), higher_is_better=True),
-    "accuracy_width": Metric("Accuracy's width (points)", _of("accuracy_errors", _width)),
+    "source_error": Metric("Total variation of the source's mix (points)", _source_error, needs="uniform"),
+    "covered": Metric("Covered (%)", _of("share_errors", _covered), higher_is_better=True, needs="unlabelled"),
+    "width": Metric("Width (points)", _of("share_errors", _width), needs="unlabelled"),
+    "shift_test": Metric("Shift test fires (%)", lambda own: own.alarms.get("shift_test"), needs="unlabelled"),
+    "drift_test": Metric("Drift test fires (%)", lambda own: own.alarms.get("drift_test"), needs="unlabelled"),
+    "warning": Metric("Warned (%)", lambda own: own.alarms.get("warning"), needs="unlabelled"),
+    "accuracy_error": Metric(
+        "Error of accuracy (points)", _of("accuracy_errors", lambda errors: abs(errors[0])), needs="known"
+    ),
+    "accuracy_covered": Metric(
+        "Accuracy covered (%)", _of("accuracy_errors", _covered), higher_is_better=True, needs="known"
+    ),
+    "accuracy_width": Metric("Accuracy's width (points)", _of("accuracy_errors", _width), needs="known"),
     "seconds": Metric("Seconds to train and estimate", lambda own: own.seconds, scale=1),
 }

@@ -1,9 +1,7 @@
 """What made a folder of results."""
 
-import ast
 import json
 import platform
-import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,9 +11,7 @@ from typing import Any
 
 from priorshift._utils.files import file_digest
 from priorshift._utils.version import __version__
-from priorshift.study.digests import LIBRARY, Plugin, executed_imports, is_installed
-
-_PACKAGES = ("numpy", "scipy", "scikit-learn", "pandas", "matplotlib", "openml", "snakemake")
+from priorshift.study.digests import LIBRARY, Plugin, is_installed
 
 
 def _commit() -> dict[str, Any]:
@@ -36,21 +32,11 @@ def _own_files(plugins: Iterable[Sequence[str]]) -> list[Path]:
     return sorted(file for file in files if file.is_file() and not file.resolve().is_relative_to(LIBRARY.resolve()))
 
 
-def _packages_behind(files: Sequence[Path]) -> set[str]:
-    """Those that the user's own files import, and those that hold a plug-in."""
-    sources = [ast.parse(file.read_bytes()) for file in files if file.suffix == ".py" and not is_installed(file)]
-    modules = {module.partition(".")[0] for source in sources for module, _ in executed_imports(source)}
-    modules |= {found[1] for file in files if (found := re.search(r"-packages/(\w+)", file.as_posix()))}
-    known = metadata.packages_distributions() if modules else {}
-    return {package.lower() for module in modules for package in known.get(module, [])}
-
-
 def provenance(
     config: Mapping[str, Any], data: Mapping[str, Any], code: Mapping[str, str], plugins: Iterable[Sequence[str]] = ()
 ) -> dict[str, Any]:
     files = _own_files(plugins)
-    installed = {d.name.lower(): d.version for d in reversed(list(metadata.distributions())) if d.name}
-    versions = {name: installed[name] for name in (*_PACKAGES, *sorted(_packages_behind(files))) if name in installed}
+    versions = dict(sorted((own.name.lower(), own.version) for own in metadata.distributions() if own.name))
     versions |= {"priorshift": __version__, "python": platform.python_version()}
     digests = {str(file): file_digest(file) for file in files if not is_installed(file)}
     return {"config": config, "data": data, "versions": versions, **_commit(), "code": code, "files": digests}

@@ -67,7 +67,7 @@ class Target(NamedTuple):
     the source's. ``requested`` has the shares that the shifted sample was asked to have.
 
     ``name`` has the columns that tell a target from the others of its batch. Targets without one share a row of
-    runs.csv. A ``brief`` target is one of very many, and gets no intervals, tests or rows in classes.csv.
+    runs.csv. A ``metrics_only`` target is one of very many, and gets no intervals, tests or rows in classes.csv.
     """
 
     unlabelled: Array = EMPTY
@@ -77,7 +77,7 @@ class Target(NamedTuple):
     requested: Array = EMPTY
     name: Mapping[str, Any] = {}
     with_groups: bool = False
-    brief: bool = False
+    metrics_only: bool = False
     # The engine adds these. ``sweeps`` names the curves that the target lies on, and ``key`` is its batch's.
     number: int = 0
     batch: int = 0

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, listed
+from priorshift._utils.errors import InputError, listed, warn
 from priorshift.core.arrays import Array, class_shares
 from priorshift.tables.columns import text_of
 from priorshift.tables.spelling import match_names
@@ -49,9 +49,15 @@ def matched_rows(name: str, outputs: pd.DataFrame, labelled: pd.DataFrame, label
     return None
 
 
-def check_related(name: str, proba: Array, labels: Array) -> None:
-    """For tables that only position pairs. Labels that say nothing of the probabilities were sorted or shuffled."""
+def check_related(name: str, proba: Array, labels: Array, in_doubt: bool) -> None:
+    """Labels that say nothing of the probabilities were sorted or shuffled, or else the model is useless.
+
+    Position is all that arrays have, so theirs is not ``in_doubt``. A table may have been sorted by any program.
+    """
     given = proba[np.arange(len(labels)), labels] - proba @ class_shares(labels, proba.shape[1])
     if len(labels) >= _FEWEST and given.mean() < _CLEARLY * given.std() / len(labels) ** 0.5:
         problem = "its labels, paired with its rows by position, agree with the model no better than chance"
-        raise InputError(f"data.{name}: {problem}, so one file may be in another order. {_REMEDY}")
+        message = f"data.{name}: {problem}, so one file may be in another order. {_REMEDY}"
+        if in_doubt:
+            raise InputError(message)
+        warn(message)

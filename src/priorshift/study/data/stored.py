@@ -139,8 +139,8 @@ def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, 
         )
         proba = as_probabilities(values, key == "logits", where, rows, "`logits`")
     data = {"proba": proba, "labels": _indices(name, labels, classes), "classes": np.array(classes)}
-    if tables and by_position:
-        check_related(name, proba, data["labels"])
+    if by_position:
+        check_related(name, proba, data["labels"], in_doubt=bool(tables))
     if "source_prior" in entry:
         data["source_prior"] = _source_prior(name, entry["source_prior"], classes, in_order)
     data |= {"numbers": np.empty((len(labels), 0)), "text": np.empty((len(labels), 0), str)}

@@ -16,7 +16,7 @@ class Design(NamedTuple):
 
     ``SCENARIOS`` has, for each scenario, the names of its splits and the settings that it reads. Each split of a repeat
     is a job. ``DEFAULTS`` has the settings that config.yaml lacks. ``NEEDS`` may list "features" and "group".
-    ``idle`` says why a setting has no effect beside the others, and ``of_splits`` keeps the settings that shape
+    ``unused_settings`` says why a setting has no effect beside the others. ``split_settings`` keeps those that shape
     sources and pools, so that the others refit no model.
     """
 
@@ -24,8 +24,8 @@ class Design(NamedTuple):
     SCENARIOS: Mapping[str, tuple[Sequence[str], Sequence[str]]]
     DEFAULTS: Settings = {}  # noqa: RUF012
     NEEDS: Sequence[str] = ()
-    idle: Callable[[Settings], Mapping[str, str]] = lambda settings: {}
-    of_splits: Callable[[Settings], Settings] = dict
+    unused_settings: Callable[[Settings], Mapping[str, str]] = lambda settings: {}
+    split_settings: Callable[[Settings], Settings] = dict
 
     @classmethod
     def named(cls, name: str) -> Self:

@@ -15,7 +15,7 @@ class Urn:
             self.free[rows] = False
 
     @property
-    def room(self) -> Array:
+    def available(self) -> Array:
         """The number of rows of each class."""
         return np.bincount(self.labels[self.free], minlength=self.labels.max() + 1)
 
@@ -51,9 +51,9 @@ class Urn:
         A class that runs out repeats its rows, or where ``apart`` is None passes its excess on.
         """
         counts = self.rng.multinomial(n, shares)
-        if (counts <= self.room).all():
+        if (counts <= self.available).all():
             return self.distinct(counts)
-        return self.distinct(apportion(n, shares, self.room)) if apart is None else self.repeating(counts, apart)
+        return self.distinct(apportion(n, shares, self.available)) if apart is None else self.repeating(counts, apart)
 
 
 def draw_bags(labels: Array, shares: Array, size: int, rng: np.random.Generator) -> Array:

@@ -22,11 +22,11 @@ SCENARIOS = {
 _USUAL_AUXILIARY = 20  # rows a class
 
 
-def idle(settings: Settings) -> dict[str, str]:
+def unused_settings(settings: Settings) -> dict[str, str]:
     return {} if settings["auxiliary_mix"] == "dirichlet" else {"concentration": "`shifts` draws the targets' shares"}
 
 
-def of_splits(settings: Settings) -> Settings:
+def split_settings(settings: Settings) -> Settings:
     return {key: settings[key] for key in ("seed", *_SOURCE)}
 
 
@@ -45,7 +45,7 @@ def _uniform(data: Dataset, split: Split, prior: Array, setup: Setup) -> Iterato
         setup.rng("auxiliary"),
         split.pool if len(data.proba) else np.setdiff1d(np.arange(len(data.labels)), split.pool),
     )
-    caps, auxiliary = urn.room // (1 if len(data.proba) else 2), EMPTY
+    caps, auxiliary = urn.available // (1 if len(data.proba) else 2), EMPTY
     for i in range(settings["bags"]):
         if setup.scenario == "transfer":
             n_s = possible_size("auxiliary_size", settings["auxiliary_size"], _USUAL_AUXILIARY * K, K, caps.sum())

@@ -15,11 +15,11 @@ SCENARIOS = {"domain_adaptation": (_FOLDS, ("source_rows", "known", "draws"))}
 NEEDS = ("group",)
 
 
-def idle(settings: Settings) -> dict[str, str]:
+def unused_settings(settings: Settings) -> dict[str, str]:
     return {} if any(settings["known"]) else {"draws": "`known` reveals no label"}
 
 
-def of_splits(settings: Settings) -> Settings:
+def split_settings(settings: Settings) -> Settings:
     return {key: settings[key] for key in ("seed", "source_rows")}
 
 

@@ -29,9 +29,10 @@ _AUXILIARY = 4  # rows a class, unless `auxiliary_size` is given
 _MANY = 3000  # rows that measure an accuracy
 
 
-def idle(settings: Settings) -> dict[str, str]:
+def unused_settings(settings: Settings) -> dict[str, str]:
     reason = "`shifts` takes the place of the poster's shift"
-    return dict.fromkeys(["concentration", "class_fraction"], reason) if settings["shifts"] else {}
+    found = dict.fromkeys(["concentration", "class_fraction"], reason) if settings["shifts"] else {}
+    return found if settings["novel_repeats"] else found | {"novel_share": "`novel_repeats` is 0"}
 
 
 class Population:
@@ -41,6 +42,8 @@ class Population:
         counts = np.bincount(labels)
         K, spare = len(counts), counts // 4 + 1
         n_p = min(self.settings.get("n_p", max(600, 20 * K)), self.settings["source_rows"] or len(labels), spare.sum())
+        if "n_p" in setup.swept:
+            possible_size(f"data.{setup.dataset}.sizes.n_p", self.settings["n_p"], n_p, K, n_p)
         self.n_q = min(self.settings.get("n_q", 400), n_p)
         shares = self.rng.dirichlet(np.ones(K)) if self.skewed else counts
         self.mix = apportion(n_p, shares, spare, min(_LEAST, spare.min(), n_p // K)) / n_p
@@ -54,7 +57,7 @@ class Population:
     def sample(self, shares: Array, n: int, without: Array = EMPTY) -> Array:
         """Rows outside the source. There are fewer, and not another mix, where a class would run out."""
         urn = Urn(self.labels, self.rng, self.source, without)
-        most = int(0.8 * np.min(urn.room[shares > 0] / shares[shares > 0]))
+        most = int(0.8 * np.min(urn.available[shares > 0] / shares[shares > 0]))
         return urn.random(shares, max(1, min(n, most)))
 
     def target(self, shares: Array) -> Target:
@@ -94,7 +97,9 @@ class Population:
         for size in BATCHES:  # with no shift, and each corrected by its own rows alone
             rows = self.sample(self.mix, min(200 * size, _MANY))
             batches = rows[: len(rows) // size * size].reshape(-1, size)
-            yield Batch(split, {"trial": "batch", "batch_size": size}, [Target(own, brief=True) for own in batches])
+            yield Batch(
+                split, {"trial": "batch", "batch_size": size}, [Target(own, metrics_only=True) for own in batches]
+            )
         if self.skewed:
             yield from self.uniform(split)
         if setup.repeat < settings["novel_repeats"] and K > 2:

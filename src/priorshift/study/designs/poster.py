@@ -4,12 +4,13 @@ A sweep's smaller sample is ``rows[:n]``. Labelled samples are ordered so that e
 Unlabelled rows are in random order, since nobody could stratify them.
 """
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from priorshift._utils.errors import InputError, quoted, warn
+from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array, class_shares
 from priorshift.study.designs import Settings
 from priorshift.study.designs._rows import Urn
@@ -32,7 +33,7 @@ MIN_SOURCE, MIN_AUXILIARY = 2, 1
 _ENOUGH = 100  # rows a class that never give a thin test set
 
 
-def idle(settings: Settings) -> dict[str, str]:
+def unused_settings(settings: Settings) -> dict[str, str]:
     sweeps, scenarios, found = set(settings["sweeps"]), settings["scenarios"], {}
     skewed = settings["source_profile"] == "dirichlet" and scenarios != ["domain_adaptation"]
     shifted = "domain_adaptation" in scenarios and not settings["shifts"]
@@ -41,6 +42,10 @@ def idle(settings: Settings) -> dict[str, str]:
             found["sweeps"] = f"only the scenario {scenario} has an {sweep}"
     if settings["shifts"]:
         found |= dict.fromkeys(["weaker_shifts", "class_fraction"], "`shifts` takes the place of the poster's shift")
+        if "shift" in sweeps:
+            found["sweeps"] = "`shifts` takes the place of the shift that it would vary"
+    if settings["auxiliary_size"]:
+        found["n_s"] = "`auxiliary_size` takes its place"
     if settings["source_profile"] != "exponential":
         found["imbalance_ratio"] = "it needs `source_profile: exponential`"
     if not (skewed or shifted or settings["auxiliary_mix"] == "dirichlet"):
@@ -49,7 +54,7 @@ def idle(settings: Settings) -> dict[str, str]:
     return found | {key: "`sweeps` has nothing for it" for key in lacking if lacking[key]}
 
 
-def of_splits(settings: Settings) -> Settings:
+def split_settings(settings: Settings) -> Settings:
     return {**settings, "sweeps": [sweep for sweep in settings["sweeps"] if sweep in ("n_p", "shift")]}
 
 
@@ -75,10 +80,12 @@ def _sizes(data: Dataset, setup: Setup) -> tuple[int, int, int]:
     usual = min((n - test - n_s) // 2, max(1000, 20 * K))
     n_s = possible_size("auxiliary_size", given.get("auxiliary_size"), n_s, K, spare - test)
     n_p = _size(setup, "n_p", usual, K * MIN_SOURCE, min(n - test - n_s, _caps(counts).sum()))
+    if "n_p" in setup.swept:
+        possible_size(f"{where}.sizes.n_p", n_p, n_p, K * MIN_SOURCE, given["source_rows"] or n_p)
     if setup.split == "skewed" and "test_balanced" not in given and is_thin(test, K):
         cause = f"class {quoted(data.classes[counts.argmin()])} has {smallest} rows in all"
         problem = f"The balanced test set has only {test} rows, too few for its accuracies to mean anything"
-        warn(f"{problem}: {cause}. {remedy}")
+        warnings.warn(f"{problem}: {cause}. {remedy}", stacklevel=1)  # one that names the Snakefile is dropped
     return max(min(n_p, given["source_rows"] or n_p), K * MIN_SOURCE), n_s, test
 
 
@@ -89,20 +96,20 @@ def _batch(source: Array, targets: list[Target], shift: float | str = 1.0) -> Ba
 def _skewed(urn: Urn, settings: Settings, n_p: int, n_s: int, n_test: int) -> Batch:
     """A skewed source, auxiliary rows and a balanced test set."""
     if settings["source_profile"] == "exponential":
-        shares = urn.rng.permutation(np.geomspace(1, 1 / settings["imbalance_ratio"], len(urn.room)))
+        shares = urn.rng.permutation(np.geomspace(1, 1 / settings["imbalance_ratio"], len(urn.available)))
     else:
-        shares = urn.rng.dirichlet(np.full(len(urn.room), settings["concentration"]))
+        shares = urn.rng.dirichlet(np.full(len(urn.available), settings["concentration"]))
     mix = auxiliary_shares(shares, settings, urn.rng)
-    test = urn.take(apportion(n_test, EQUAL, urn.room - MIN_AUXILIARY - MIN_SOURCE))
-    auxiliary = urn.take(apportion(n_s, mix, urn.room - MIN_SOURCE, MIN_AUXILIARY), MIN_AUXILIARY)
-    source = urn.take(apportion(n_p, shares, urn.room, MIN_SOURCE), MIN_SOURCE)
+    test = urn.take(apportion(n_test, EQUAL, urn.available - MIN_AUXILIARY - MIN_SOURCE))
+    auxiliary = urn.take(apportion(n_s, mix, urn.available - MIN_SOURCE, MIN_AUXILIARY), MIN_AUXILIARY)
+    source = urn.take(apportion(n_p, shares, urn.available, MIN_SOURCE), MIN_SOURCE)
     return _batch(source, [Target(test=test, auxiliary=auxiliary, requested=shares / shares.sum())])
 
 
 def _balanced(urn: Urn, setup: Setup, n_p: int) -> Iterator[Batch]:
     """A balanced source, and targets under the poster's shift or under each of the study's own."""
-    source = urn.take(apportion(n_p, EQUAL, _caps(urn.room), MIN_SOURCE), MIN_SOURCE)
-    settings, left, K = setup.settings, urn.room, len(urn.room)
+    source = urn.take(apportion(n_p, EQUAL, _caps(urn.available), MIN_SOURCE), MIN_SOURCE)
+    settings, left, K = setup.settings, urn.available, len(urn.available)
     fewest = np.sort(left)[: classes_kept(K, settings["class_fraction"])].sum()  # if a target keeps the smallest
     usual = min(fewest * 2 // 5, max(500, 10 * K))
     n_q = _size(setup, "n_q", usual, 1, fewest - 1)
@@ -142,7 +149,7 @@ def _at_strength(labels: Array, batch: Batch, setup: Setup, strength: float) -> 
     if setup.split == "skewed":  # the target stays uniform, so the source moves
         urn = Urn(labels, setup.rng("shift"), batch.split.pool)
         return _batch(
-            urn.distinct(apportion(len(source), prior**strength, urn.room, MIN_SOURCE)), targets, float(strength)
+            urn.distinct(apportion(len(source), prior**strength, urn.available, MIN_SOURCE)), targets, float(strength)
         )
     urn = Urn(labels, setup.rng("shift"), source)
     for i, target in enumerate(targets):

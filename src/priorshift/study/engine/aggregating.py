@@ -35,10 +35,10 @@ def _tidy(rows: Iterable[Record], first: str, failed: Mapping[str, str]) -> list
 
 
 def aggregate(jobs: Sequence[Record], methods: Iterable[str]) -> Tables:
-    """Each job has its ``runs``, and may have a ``key`` for them, ``classes`` and ``failures``."""
+    """Each job has its ``runs``, and may have ``classes`` and ``failures``."""
     failures = {name: text for job in jobs[::-1] for name, text in job.get("failures", {}).items()}
-    runs = _tidy((job.get("key", {}) | row for job in jobs for row in _in_order(job["runs"])), _RUNS, failures)
-    classes = _tidy((job["key"] | row for job in jobs for row in job.get("classes", [])), _CLASSES, failures)
+    runs = _tidy((row for job in jobs for row in _in_order(job["runs"])), _RUNS, failures)
+    classes = _tidy((row for job in jobs for row in job.get("classes", [])), _CLASSES, failures)
     for text in failures.values():
         warn(text)
     for name in sorted(set(methods) - set(failures) - {row.get("method") for row in runs}):

@@ -18,7 +18,8 @@ def _batches(design: str, data: Dataset, setups: Sequence[Setup]) -> Iterator[Ba
             name = f"{len(source)}-{seed}-{hashlib.sha256(source.tobytes()).hexdigest()[:12]}"
             classes, labels = np.unique(data.labels[source], return_inverse=True)
             split = batch.split._replace(source=source, seed=seed, name=name, classes=classes, source_labels=labels)
-            yield batch._replace(split=split, key={"scenario": setup.scenario} | setup.swept | batch.key)
+            key = {"dataset": setup.dataset, "repeat": setup.repeat, "scenario": setup.scenario}
+            yield batch._replace(split=split, key=key | setup.swept | batch.key)
 
 
 def draw_splits(design: str, data: Dataset, setups: Sequence[Setup]) -> list[Split]:

@@ -22,7 +22,7 @@ from priorshift.study.samples import Record, Target
 
 def _mean(scores: Sequence[Record]) -> Record:
     """Of some targets' scores. A metric leaves out, and counts, those on which it is not a finite number."""
-    row: Record = {"targets": len(scores)}
+    row: Record = {"n_targets": len(scores)}
     for name in scores[0]:
         values = np.array([score[name] for score in scores if score.get(name) is not None], float)
         defined = values[np.isfinite(values)]
@@ -33,11 +33,11 @@ def _mean(scores: Sequence[Record]) -> Record:
 
 @dataclass
 class Scorer:
-    """``metrics`` are built-in names, and the user's as ``file.py:name``. ``itemised`` methods get rows of classes."""
+    """``metrics`` are built-in names, and the user's as ``file.py:name``. ``per_class`` methods get rows of classes."""
 
     metrics: Sequence[str]
-    ceilings: Sequence[str]
-    itemised: Collection[str]
+    oracles: Sequence[str]
+    per_class: Collection[str]
     truncation: float
 
     def __post_init__(self) -> None:
@@ -66,7 +66,7 @@ class Scorer:
                 continue
             truth = Truth(predictor, target)
             strength = total_variation(truth.shares, truth.widened(truth.prior))
-            for answer in [*own, *map(truth.ceiling, () if target.with_groups else self.ceilings)]:
+            for answer in [*own, *map(truth.oracle, () if target.with_groups else self.oracles)]:
                 outcome = truth.outcome(answer, self.truncation)
                 about = {
                     "converged": answer.converged and fit.converged,
@@ -75,9 +75,9 @@ class Scorer:
                 }
                 scores[i if target.name else 0, answer.method].append(self._measured(outcome) | about)
                 if (
-                    answer.method in self.itemised
+                    answer.method in self.per_class
                     and "table" in target.sweeps
-                    and not (target.brief or len(target.known))
+                    and not (target.metrics_only or len(target.known))
                 ):
                     place = key | {"method": answer.method, "target": i, **target.name}
                     self.found["classes"] += [place | row for row in truth.classes(answer, outcome)]

@@ -33,7 +33,7 @@ class Truth:
         lacking = array.shape[-1] < self.width
         return np.insert(array, array.shape[-1], 0, axis=-1) if lacking else array[..., : self.width]
 
-    def ceiling(self, name: str) -> Answer:
+    def oracle(self, name: str) -> Answer:
         """The ``true`` shares' correction, or the ``best`` bias for each class. Both see the labels."""
         K = len(self.prior)
         if name == "true":  # a class may show in the test rows alone

@@ -34,7 +34,7 @@ def _assessment(result: Result, shift: Shift) -> dict[str, Any]:
 
 
 def _answer(
-    method: str, result: Result, evidence: Evidence, target: Target, predictor: Predictor, assessed: bool
+    method: str, result: Result, evidence: Evidence, target: Target, predictor: Predictor, with_intervals: bool
 ) -> Answer:
     """A method's own correction passes once over each row."""
     found: dict[str, Any] = {"bounds": result.bounds, "accuracy": result.accuracy}
@@ -45,7 +45,7 @@ def _answer(
         if len(target.test):
             proba = correction(predictor.posteriors(target, target.test))
         found["proba"] = proba.astype("float32")
-    if assessed and evidence.shift and result.bounds is None and not (target.brief or len(target.known)):
+    if with_intervals and evidence.shift and result.bounds is None and not (target.metrics_only or len(target.known)):
         found |= _assessment(result, evidence.shift)
     return Answer.of(method, result, **found)
 
@@ -62,9 +62,11 @@ def _results(method: Entry, evidence: Sequence[Evidence]) -> list[Result]:
 
 
 def _answers(
-    predictor: Predictor, batches: Sequence[Sequence[Target]], methods: Sequence[Entry], assessed: bool
+    predictor: Predictor, batches: Sequence[Sequence[Target]], methods: Sequence[Entry], with_intervals: bool
 ) -> Iterator[Answer]:
-    needs = {need for method in methods for need in method.needs} | ({CALIBRATION, FEATURES} if assessed else set())
+    needs = {need for method in methods for need in method.needs} | (
+        {CALIBRATION, FEATURES} if with_intervals else set()
+    )
     observer, caches = Observer(predictor, needs), defaultdict[str, dict[Any, Any]](dict)
     for batch in batches:
         evidence, first = observer.observed(batch), batch[0]
@@ -72,24 +74,25 @@ def _answers(
             # A method that makes no use of the groups or the labels would only repeat its answer without them.
             if (first.with_groups and GROUPS not in method.needs) or (len(first.known) and KNOWN not in method.needs):
                 continue
-            cache = None if len(first.auxiliary) else caches[method.name]  # each target has its own auxiliary rows
+            # Only targets that have the same labelled rows share a cache. Each has its own auxiliary rows.
+            cache = None if len(first.auxiliary) else {} if len(first.known) else caches[method.name]
             start = time.perf_counter()
             results = _results(method, [replace(seen, cache=cache) for seen in evidence])
             seconds = (time.perf_counter() - start) / len(batch)
             for result, seen, target in zip(results, evidence, batch, strict=False):
-                answer = _answer(method.name, result, seen, target, predictor, assessed)
+                answer = _answer(method.name, result, seen, target, predictor, with_intervals)
                 yield answer._replace(place=(predictor.model, predictor.calibration, target.number), seconds=seconds)
 
 
 @threads()
-def weigh(samples: Samples, methods: Sequence[Choice], assessed: bool) -> list[Answer]:
-    """``assessed`` adds intervals and tests. A user's method has its own job, whose only answer may be its failure."""
+def weigh(samples: Samples, methods: Sequence[Choice], with_intervals: bool) -> list[Answer]:
+    """A user's method has a job of its own, whose only answer may be its failure."""
     entries, answers = [method.entry for method in methods], list[Answer]()
     try:
         for predictor, batches in samples.predictors("unlabelled"):
             with naming(samples.data.classes[predictor.split.classes]):
                 warn_of_single_rows(predictor.split.source_labels)
-                answers += _answers(predictor, batches, entries, assessed)
+                answers += _answers(predictor, batches, entries, with_intervals)
     except MethodError as error:
         return [Answer(entries[0].name, failure=failure(entries[0], error))]
     return answers

@@ -1,7 +1,6 @@
 """What the methods for known labels share. Their shares have a last entry for any class that the model lacks."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,17 +10,11 @@ from priorshift.core.arrays import Array, truncate
 from priorshift.core.scaling import Scaling, fit_scaling
 
 Z = ndtri(0.975)
-T = TypeVar("T")
 
 
 def pooled(batch: Sequence[Evidence]) -> tuple[Array, Array]:
     """The posteriors of all the groups' rows, and their known labels or -1."""
     return np.vstack([own.target_proba for own in batch]), np.hstack([own.known for own in batch])  # type: ignore[misc]
-
-
-def cached_for_batch(evidence: Evidence, compute: Callable[[Sequence[Evidence]], T]) -> T:
-    batch = evidence.batch or []
-    return evidence.cached(b"".join(np.asarray(own.known).tobytes() for own in batch), lambda: compute(batch))
 
 
 def scaling_of(batch: Sequence[Evidence]) -> Scaling:

@@ -9,7 +9,7 @@ from priorshift.adaptation.adapt import Adaptation
 from priorshift.adaptation.estimators import auto
 from priorshift.adaptation.evidence import Evidence, Result
 from priorshift.adaptation.source import Source
-from priorshift.study.methods._known import cached_for_batch, pooled
+from priorshift.study.methods._known import pooled
 from priorshift.weights.correction import Estimate
 
 TITLE = "auto"
@@ -29,7 +29,7 @@ def _learnt(source: Source, batch: Sequence[Evidence]) -> list[Adaptation]:
 def estimate(evidence: Evidence) -> Result | Estimate | None:
     if (source := evidence.source) is None or evidence.position is None:
         return auto.estimate(evidence)
-    found = cached_for_batch(evidence, partial(_learnt, source))[evidence.position]
+    found = evidence.cached("learnt", partial(_learnt, source, evidence.batch or []))[evidence.position]
     assert found.learnt and found.intervals is not None
     figures = np.vstack([np.column_stack([found.shares, found.intervals]), found.learnt.new_shares])
     return Result(

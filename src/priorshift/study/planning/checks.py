@@ -15,6 +15,7 @@ from priorshift.study.planning.study import Study
 from priorshift.study.samples import Dataset
 from priorshift.study.tidy import DETAILS, KEYS
 
+_NEEDS = {"uniform": "a uniform target", "unlabelled": "domain adaptation", "known": "a field study's known labels"}
 _TAKEN = ("scenario", "shift", "trial", "population", "training_groups", "metric", "value", "against")  # columns
 _OF_THE_ENGINE = (
     "kind",
@@ -50,7 +51,7 @@ def _why_unused(study: Study, key: str) -> str | None:
         return None
     if not (scenarios := [name for name, (_, keys) in study.design.SCENARIOS.items() if key in keys]):
         return f"the kind `{study.kind.name}` has no such setting"
-    return study.design.idle(study.settings).get(key, f"it is for the scenario {' or '.join(scenarios)}")
+    return study.design.unused_settings(study.settings).get(key, f"it is for the scenario {' or '.join(scenarios)}")
 
 
 def check_study(study: Study, given: Collection[str]) -> None:
@@ -77,6 +78,12 @@ def check_study(study: Study, given: Collection[str]) -> None:
     for name in study.metrics:
         if ":" not in name and name not in METRICS:
             raise InputError(f"There is no metric {name!r}. {suggestion(name, METRICS)} Your own is file.py:name.")
+    offered = {"unlabelled" if scenario == "domain_adaptation" else "uniform" for scenario in study.scenarios}
+    for need in study.needs.keys() - offered - {"", *["known"] * ("draws" in study.used)} if "metrics" in given else ():
+        raise InputError(f"`metrics` has {study.needs[need]}, which {start}: it needs {_NEEDS[need]}. Remove it.")
+    check_distinct(
+        "method", list(study.methods), [*METRICS, *KEYS, *DETAILS, *(metric.name for metric in study.own_metrics)]
+    )
     check_distinct("shift", (law.name for law in study.shifts))
     check_distinct(
         "metric", (metric.name for metric in study.own_metrics), [*METRICS, *KEYS, *DETAILS, *_TAKEN, *study.used]
@@ -84,16 +91,22 @@ def check_study(study: Study, given: Collection[str]) -> None:
     study.against  # noqa: B018  (it checks itself)
 
 
-def unused_defaults(study: Study, protocol: Mapping[str, Any], defaults: Mapping[str, Any]) -> Iterator[str]:
+def unused_defaults(study: Study, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> Iterator[str]:
     """Notes on what the user set for all studies, and this one has no use for."""
-    for key, value in protocol.items():
+    for key, value in given["protocol"].items():
         if value != defaults["protocol"][key] and (reason := _why_unused(study, key)):
             if key == "imbalance_ratio" and "exponential" not in str(study.config):  # so no study has a use for it
                 raise InputError(
                     "protocol.imbalance_ratio needs `source_profile: exponential`. Add that, or remove it."
                 )
             yield f"protocol.{key} does not apply to the study {study.folder}: {reason}."
-    if study.config["model"] != defaults["model"] and all(own.use != "klr" for own in study.models.values()):
+    for name in study.datasets:
+        for key in given["data"].get(name, {}).get("sizes", {}):
+            if reason := _why_unused(study, key):
+                yield f"data.{name}.sizes.{key} does not apply to the study {study.folder}: {reason}."
+    scoring_too = {"truncation": None}  # which is also the floor of the cross-entropy
+    is_changed = study.config["model"] | scoring_too != defaults["model"] | scoring_too
+    if is_changed and all(model.use != "klr" for model in study.models.values()):
         yield f"`model` has the settings of klr, which the study {study.folder} does not train."
 
 
@@ -111,7 +124,7 @@ def _known_data(name: str, entry: Mapping[str, Any], files: Mapping[str, str]) -
         return Dataset(**datasets.obtain(name, entry, files)[0])
 
 
-def rehearse(study: Study, name: str, files: Mapping[str, str]) -> set[str]:
+def check_sizes(study: Study, name: str, files: Mapping[str, str]) -> set[str]:
     """Draw the data set's first splits, for their errors. The result has their warnings."""
     data = _known_data(name, study.config["data"][name], files)
     if data is None or ("group" in study.design.NEEDS and not len(data.groups)):

@@ -14,7 +14,7 @@ _SILENT = (
 )
 
 
-def taken(*kinds: str) -> list[Message]:
+def pop_messages(*kinds: str) -> list[Message]:
     """The posted messages of these kinds, which are then gone."""
     found = {file: Message(*read_json(file)) for file in MESSAGES.glob("*.json")}
     for file in (file for file, message in found.items() if message.kind in kinds):
@@ -37,16 +37,16 @@ def warning(plan: Plan, dataset: str, text: str) -> str:
     return ": ".join(filter(None, ["Warning", plan.title(dataset), text]))
 
 
-def closing(plan: Plan, told: Sequence[str], failed: bool) -> Iterator[str]:
-    """The warnings that were ``told`` at the start are not repeated."""
-    errors = taken("error")
-    yield from (message.text for message in taken("table"))
-    for message in one_of_each(taken("warning")):
-        if (line := warning(plan, message.dataset, message.text)) not in told and not any(
+def closing(plan: Plan, printed: Sequence[str], failed: bool) -> Iterator[str]:
+    """The warnings that were ``printed`` at the start are not repeated."""
+    errors = pop_messages("error")
+    yield from (message.text for message in pop_messages("table"))
+    for message in one_of_each(pop_messages("warning")):
+        if (line := warning(plan, message.dataset, message.text)) not in printed and not any(
             message.text in own.text for own in errors
         ):
             yield line
-    if figures := [message.text for message in taken("figure")]:
+    if figures := [message.text for message in pop_messages("figure")]:
         yield "\nFigures, each also as PDF:\n    " + "\n    ".join(figures)
     if failed:
         yield "\nThe run failed. What was finished is kept."

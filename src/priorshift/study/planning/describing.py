@@ -26,13 +26,16 @@ def stage_digest(root: Path, stage: str, study: Study | None = None) -> str:
     return code_digest(root / "scripts" / f"{stage}.py", *design)
 
 
-def _settings(study: Study) -> Record:
-    """Those that have an effect, without paths."""
+def _settings(plan: Plan, study: Study) -> Record:
+    """Those that have an effect, without paths. KLR's are there where they are not the defaults."""
     found = {key: study.settings.get(key) for key in ("repeats", "calibration")} | {"models": list(study.models)}
-    found |= study.used | {"shifts": [law.name for law in study.shifts]}
-    found |= {
-        f"sizes of {name}": study.config["data"][name].get("sizes") for name in study.datasets if "n_p" in study.used
-    }
+    found |= {key: [law.name for law in study.shifts] if key == "shifts" else own for key, own in study.used.items()}
+    if "n_p" in study.used:
+        found |= {f"sizes of {name}": study.config["data"][name].get("sizes") for name in study.datasets}
+    if "klr" in study.models:
+        found |= {
+            f"{key} of klr": own for key, own in study.config["model"].items() if own != plan.defaults["model"][key]
+        }
     return {key: value for key, value in found.items() if value not in (None, [])}
 
 
@@ -47,7 +50,11 @@ def for_summaries(plan: Plan, study: Study) -> Record:
     for name, method in study.methods.items():
         for key in method.swept:
             parameters[method.family, key][name] = str(method.arguments[key])
-    settings = "; ".join(f"{key} {value}" for key, value in _settings(study).items() if key not in _OF_CURVES)
+    swept = defaultdict[str, list[str]](list)
+    for name in study.datasets:
+        for key in study.swept(name):
+            swept[key].append(name)
+    settings = "; ".join(f"{key} {value}" for key, value in _settings(plan, study).items() if key not in _OF_CURVES)
     return {
         "titles": {
             "dataset": {
@@ -61,9 +68,9 @@ def for_summaries(plan: Plan, study: Study) -> Record:
         "signs": {name: -1 if own.higher_is_better else 1 for name, own in metrics.items()},
         "shown": shown,
         "against": study.against,
-        "swept": [key for name in study.datasets for key in study.swept(name)],
+        "swept": dict(swept),
         "parameters": list(parameters.items()),
-        "settings": settings.translate(str.maketrans("", "", "[]{}':")),
+        "settings": settings.replace("weaker_shifts", "strengths").translate(str.maketrans("", "", "[]{}':")),
         "tuned": [name for name in study.datasets if data[name].get("tuned")],
         "repeating": [name for name in study.datasets if data[name].get("repeats_rows")],
     }
@@ -75,7 +82,7 @@ def for_provenance(plan: Plan, study: Study) -> Record:
     own = [(plugin, entry.data_files) for entry in entries if (plugin := Plugin.of(entry))]
     stages = ("split", "fit", "draw", "weigh", "score") if study.kind.design else [f"{study.kind.name}_run"]
     config: Record = {"study": study.folder, "kind": study.kind.name, "scenarios": list(study.scenarios)}
-    config |= _settings(study) if study.kind.design else study.settings
+    config |= _settings(plan, study) if study.kind.design else study.settings
     config |= {"parameters": {choice.name: choice.arguments for choice in study.choices}}
     return {
         "config": config | {"data": {name: plan.entry(name) for name in study.datasets}},

@@ -68,6 +68,7 @@ class Plan:
         kinds = shipped(root, "workflow/kinds.yaml")
         others = {name: kinds["leaderboard"] | {"design": name} for name in designs.names()}
         self.kinds = {name: Kind(name, **entry) for name, entry in (others | kinds).items()}
+        self.overrides = {key: config[key] for key in _OVERRIDES if config[key] is not None}
         self.studies: dict[str, Study] = {}
         self.notes: list[str] = []
 
@@ -89,67 +90,61 @@ class Plan:
             raise InputError(f"studies.{name}.kind is {kind!r}. {suggestion(kind, choices)}")
         return self.kinds[kind]
 
-    def _study(self, folder: str) -> Study:
-        name, config = folder.rpartition("/")[2], self.config
-        own, overrides = (
-            _flat(config["studies"][name]),
-            {key: config[key] for key in _OVERRIDES if config[key] is not None},
-        )
-        kind = self._kind(name, own | overrides)
-        if kind.cases:
-            cases = own.get("cases", list(kind.cases))
-            self.notes += [f"`{key}` does not apply to {name}." for key in overrides]
-            datasets = sorted(set(filter(None, map(kind.cases.get, cases))))
-            return Study(
-                folder, kind, own | {"cases": cases, "datasets": datasets, "seed": config["protocol"]["seed"]}, config
-            )
-        design = designs.Design.named(kind.design)
-        usual = {
-            **config["protocol"],
+    def _with_cases(self, folder: str, kind: Kind, entry: Record) -> Study:
+        """Theory and the benchmark have no design."""
+        cases = entry.get("cases", list(kind.cases))
+        datasets = sorted(set(filter(None, map(kind.cases.get, cases))))
+        settings = entry | {"cases": cases, "datasets": datasets, "seed": self.config["protocol"]["seed"]}
+        self.notes += [f"`{key}` does not apply to {kind.name}." for key in self.overrides]
+        return Study(folder, kind, settings, self.config)
+
+    def _with_design(self, folder: str, kind: Kind, entry: Record, ours: Record) -> Study:
+        """``ours`` has the values that config.yaml ships for it, which are no choice of the user's."""
+        design, given = designs.Design.named(kind.design), entry | self.overrides
+        settings = {
+            **self.config["protocol"],
             **self._inherited("paper"),
             "scenarios": list(design.SCENARIOS),
             **design.DEFAULTS,
+            **self._inherited(kind.name),
+            **given,
+            **kind.settings,
         }
-        study = Study(
-            folder, kind, {**usual, **self._inherited(kind.name), **own, **overrides, **kind.settings}, config
-        )
-        ours = _flat(self.defaults["studies"].get(kind.name, {}) | self.defaults["studies"].get(name, {}))
-        checks.check_study(
-            study, [key for key, value in (own | overrides).items() if value not in (None, [], ours.get(key))]
-        )
+        study = Study(folder, kind, settings, self.config)
+        checks.check_study(study, [key for key, value in given.items() if value not in (None, [], ours.get(key))])
         for choice in study.choices:
             validated(self.root, {choice.use: choice.arguments}, "parameters")
-        self.notes += checks.unused_defaults(study, self.given["protocol"], self.defaults)
+        self.notes += checks.unused_defaults(study, self.given, self.defaults)
         return study
 
-    def _inheritance(self, section: str, name: str) -> list[str]:
-        """What an entry that the user named takes from ours of the same name, in words."""
+    def _note_inheritance(self, section: str, name: str) -> None:
+        """Say what an entry that the user named takes from ours of the same name."""
         given = self.given[section].get(name, {})
-        taken = "; ".join(
-            f"{key}: {value!s:.50}" for key, value in self.config[section][name].items() if key not in given
-        )
-        is_named = given or name == self.given["study"] != "paper"
-        remedy = f"To keep it apart, give it `{_SOURCES[section][0]}` or another name."
-        return [f"{section}.{name} inherits from the built-in entry of that name ({taken}). {remedy}"] * bool(
-            is_named and taken
-        )
+        taken = [f"{key}: {value!s:.50}" for key, value in self.config[section][name].items() if key not in given]
+        if taken and (given or name == self.given["study"] != "paper"):
+            note = f"{section}.{name} inherits from the built-in entry of that name ({'; '.join(taken)})."
+            self.notes.append(f"{note} To keep it apart, give it `{_SOURCES[section][0]}` or another name.")
 
     def study(self, folder: str) -> Study:
         if folder not in self.studies:
-            study = self._study(folder)
-            self.notes += self._inheritance("studies", folder.rpartition("/")[2])
-            for name in study.datasets:
-                checks.check_entry(name, self.config["data"][name], self.data_files(name))
-                self.notes += self._inheritance("data", name)
+            name, ours = folder.rpartition("/")[2], self.defaults["studies"]
+            entry = _flat(self.config["studies"][name])
+            kind = self._kind(name, entry | self.overrides)
+            if kind.cases:
+                study = self._with_cases(folder, kind, entry)
+            else:
+                study = self._with_design(folder, kind, entry, _flat(ours.get(kind.name, {}) | ours.get(name, {})))
+            self._note_inheritance("studies", name)
+            for dataset in study.datasets:
+                checks.check_entry(dataset, self.config["data"][dataset], self.data_files(dataset))
+                self._note_inheritance("data", dataset)
             self.studies[folder] = study
         return self.studies[folder]
 
-    def is_changed(self, study: Study, dataset: str) -> bool:
-        """Whether the user has a hand in what is drawn from a data set. Our own settings are known to fit our data."""
-        entry = self.config["studies"][study.folder.rpartition("/")[2]]
-        return bool(
-            dataset in self.given["data"] or self.given["protocol"] or entry not in self.defaults["studies"].values()
-        )
+    @property
+    def is_changed(self) -> bool:
+        """Whether the user has a hand in what is drawn. Our own settings are known to fit our data."""
+        return any(value for key, value in self.given.items() if key not in ("study", "local_data"))
 
     def title(self, dataset: str) -> str:
         return self.config["data"].get(dataset, {}).get("title", dataset)

@@ -30,7 +30,9 @@ class Needs:
         entry, settings = study.config["data"][dataset], study.settings_of(dataset)
         kept = entry.get("classes", entry.get("expect", {}).get("classes", 50))
         K = self.n_classes = len(kept) if isinstance(kept, list) else kept
-        n_p = self.n_p = most("source_rows", most("n_p", 2000))
+        n_p = self.n_p = min(
+            (most(key, 0) for key in ("n_p", "source_rows") if key in study.used and settings.get(key)), default=2000
+        )
         self.predicted = (most("n_q", 1000) + most("test_shifted", 1000)) * most("targets", 1)
         sizes = n_p * np.unique([1, *settings["fractions"] * ("n_p" in study.used.get("sweeps", []))])
         # Of a search and a fit at every size of a sweep, on one core.

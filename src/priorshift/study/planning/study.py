@@ -31,12 +31,12 @@ class Kind(NamedTuple):
     figures: Mapping[str, Sequence[str]]
     design: str = ""
     settings: Mapping[str, Any] = {}
-    leading: Mapping[str, Sequence[str]] = {}
+    always_run: Mapping[str, Sequence[str]] = {}
     rivals: Sequence[str] = ()
-    unlisted: Sequence[str] = ()
+    csv_only: Sequence[str] = ()
     parameters: Mapping[str, Mapping[str, Any]] = {}
-    ceilings: Sequence[str] = ()
-    assessed: bool = False
+    oracles: Sequence[str] = ()
+    with_intervals: bool = False
     held_out: bool = False
     all_classes: bool = False
     cases: Mapping[str, str | None] = {}
@@ -72,14 +72,15 @@ class Study:
         self.scenarios = {
             name: own for name, own in self.design.SCENARIOS.items() if name in self.settings["scenarios"]
         }
-        self.unlisted = () if self.settings.get("estimators") else self.kind.unlisted  # in runs.csv alone
-        self.assessed = self.kind.assessed or any(METRICS[name].assessed for name in METRICS.keys() & self.metrics)
+        self.csv_only = () if self.settings.get("estimators") else self.kind.csv_only  # in runs.csv alone
+        self.needs = {METRICS[name].needs: name for name in self.metrics if name in METRICS}
+        self.with_intervals = self.kind.with_intervals or "unlabelled" in self.needs
 
     def is_stored(self, dataset: str) -> bool:
         return is_stored(self.config["data"][dataset])
 
     def _items(self, key: str, first: Sequence[str] = (), last: Sequence[str] = ()) -> list[Any]:
-        items = [*first, *self.kind.leading.get(key, []), *(self.settings.get(key) or []), *last]
+        items = [*first, *self.kind.always_run.get(key, []), *(self.settings.get(key) or []), *last]
         return [item for i, item in enumerate(items) if item not in items[:i]]
 
     @cached_property
@@ -90,7 +91,7 @@ class Study:
     @cached_property
     def methods(self) -> dict[str, Choice]:
         rivals = self.kind.rivals if any(self.settings.get("known", [])) else []
-        return chosen("method", self._items("estimators", ["baseline"], [*rivals, *self.unlisted]), {})
+        return chosen("method", self._items("estimators", ["baseline"], [*rivals, *self.csv_only]), {})
 
     @property
     def choices(self) -> list[Choice]:
@@ -110,7 +111,7 @@ class Study:
 
     @cached_property
     def needs_held_out(self) -> bool:
-        always = self.kind.held_out or self.assessed or self.settings["calibration"] != ["none"]
+        always = self.kind.held_out or self.with_intervals or self.settings["calibration"] != ["none"]
         return always or any(HELD_OUT in method.entry.needs for method in self.methods.values())
 
     def holds_out(self, model: Choice) -> bool:
@@ -120,12 +121,12 @@ class Study:
     @cached_property
     def used(self) -> Record:
         """The settings of the design that have an effect."""
-        idle = [*self.design.idle(self.settings), *["source_rows"] * (not self.models)]
+        unused = [*self.design.unused_settings(self.settings), *["source_rows"] * (not self.models)]
         return {
             key: self.settings.get(key)
             for _, keys in self.scenarios.values()
             for key in ("seed", *keys)
-            if key not in idle
+            if key not in unused
         }
 
     def jobs(self) -> list[Job]:
@@ -149,33 +150,36 @@ class Study:
 
     def setups(self, job: Job) -> Iterator[Setup]:
         """For each of the split's scenarios, and each combination of the swept values that the scenario reads."""
-        read = {name: ("seed", *keys) for name, (splits, keys) in self.design.SCENARIOS.items() if job.split in splits}
-        given = {
-            key: own for key, own in self.settings_of(job.dataset).items() if any(key in keys for keys in read.values())
+        keys_of = {
+            name: ("seed", *keys) for name, (splits, keys) in self.design.SCENARIOS.items() if job.split in splits
         }
-        first = {key: own[0] if isinstance(own, list) and key not in _LISTS else own for key, own in given.items()}
-        for scenario in filter(read.get, self.scenarios):
-            lists = {key: values for key, values in self.swept(job.dataset).items() if key in read[scenario]}
+        settings = {
+            key: value[0] if isinstance(value, list) and key not in _LISTS else value
+            for key, value in self.settings_of(job.dataset).items()
+            if any(key in keys for keys in keys_of.values())
+        }
+        for scenario in filter(keys_of.get, self.scenarios):
+            lists = {key: values for key, values in self.swept(job.dataset).items() if key in keys_of[scenario]}
             for values in product(*lists.values()):
                 swept = dict(zip(lists, values, strict=True))
-                yield Setup(*job, scenario, first | swept, swept)
+                yield Setup(*job, scenario, settings | swept, swept)
 
-    def of_splits(self, job: Job) -> list[str]:
+    def split_settings(self, job: Job) -> list[str]:
         """All that the job's sources and pools depend on."""
-        return sorted({repr(self.design.of_splits(setup.settings)) for setup in self.setups(job)})
+        return sorted({repr(self.design.split_settings(setup.settings)) for setup in self.setups(job)})
 
     @property
     def listed(self) -> dict[str, Choice]:
         """The methods that summaries show."""
-        return {name: method for name, method in self.methods.items() if name not in self.unlisted and self.kind.design}
+        return {name: method for name, method in self.methods.items() if name not in self.csv_only and self.kind.design}
 
     def scoring(self, methods: str) -> Record:
         """Seconds differ from run to run, so runs.csv has them only on request."""
         names = [method.name for method in self.method_jobs[methods]]
         return {
             "metrics": list(dict.fromkeys([name for name in METRICS if name != "seconds"] + self.metrics)),
-            "ceilings": list(self.kind.ceilings) if methods == BUILT_IN else [],
-            "itemised": [name for name in names if self.kind.all_classes or name in list(self.methods)[1:2]],
+            "oracles": list(self.kind.oracles) if methods == BUILT_IN else [],
+            "per_class": [name for name in names if self.kind.all_classes or name in list(self.methods)[1:2]],
             "truncation": self.config["model"]["truncation"],
         }
 

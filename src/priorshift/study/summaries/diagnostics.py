@@ -43,11 +43,15 @@ def _by_dataset(results: Results, scores: DataFrame, caption: str, *columns: str
 
 def diagnostics_page(results: Results) -> Page:
     batches = results.differences(results.first(_scores(results, "batch", *results.shown), "model"), BASELINE)
-    uniform = results.first(_scores(results, "uniform", "balanced_accuracy", *results.shown[1:]), "model")
+    uniform = results.first(_scores(results, "uniform", "balanced_accuracy", *results.shown), "model")
     deployed = _scores(results, "deployed", *results.shown)
     tables = [
         _by_dataset(
-            results, _rates(results), "The first model's 95% intervals, and how often its tests fire at 5%.", "trial"
+            results,
+            _rates(results),
+            "The first model's 95% intervals, and how often its tests fire at 5%.",
+            "trial",
+            *results.varying("shift"),
         ),
         _by_dataset(
             results, batches.query("method != 'true'"), "Its change with no shift, when each batch is corrected alone."
@@ -63,7 +67,7 @@ def diagnostics_page(results: Results) -> Page:
 
 
 def diagnostics_figure(results: Results) -> Figure:
-    rates = results.first(_rates(results), "method", "calibration", *results.swept).query(
+    rates = results.first(_rates(results), "method", "calibration", "shift", *results.swept).query(
         "trial != 'shifted' or metric == 'covered'"
     )
     summary = summarise(rates, "repeat", "trial", "metric", "dataset", "population").drop(columns="low")

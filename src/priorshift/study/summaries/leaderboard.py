@@ -1,4 +1,7 @@
-"""Ranks, and Wilcoxon's tests with Holm's correction (Demšar, 2006), within a model and a calibration."""
+"""Ranks, and Wilcoxon's tests with Holm's correction (Demšar, 2006), within a calibration.
+
+The models of one data set share its rows, so across data sets they count as one unit, through their mean.
+"""
 
 import numpy as np
 import pandas as pd

@@ -84,7 +84,11 @@ class Page(NamedTuple):
         )
 
     def write(self, name: str, files: Any) -> None:
-        numbers = pd.concat(table.numbers for table in self.tables) if self.numbers is None else self.numbers
+        numbers = (
+            pd.concat([pd.DataFrame(), *(table.numbers for table in self.tables)])
+            if self.numbers is None
+            else self.numbers
+        )
         write_text(files.markdown, self.markdown())
         write_text(files.html, self.html(name))
         write_text(files.latex, self.latex(name))

@@ -18,7 +18,7 @@ _SHORT = 0.02  # of a share, by which a sample may miss it unremarked
 
 
 def _classes(results: Results) -> DataFrame:
-    return results.first(results.read("classes"), "model", "calibration", *results.conditions[1:])
+    return results.first(results.main_case(results.read("classes")), "model")
 
 
 def _caveats(results: Results) -> Iterator[str]:

@@ -15,12 +15,12 @@ from pandas import DataFrame
 
 from priorshift._utils.errors import listed, warn
 from priorshift._utils.files import replacing
-from priorshift.study.summaries.results import CEILINGS, Results
+from priorshift.study.summaries.results import ORACLES, Results
 
 Columns = Sequence[str]
 _WIDTH, _MOST_PANELS = 7.2, 5  # side by side: the text width of a two-column page, in inches
 _MOST_BANDS = 4  # in a panel, beyond which they would hide the curves
-_GREY = {"Baseline": "--", CEILINGS["true"]: ":", CEILINGS["best"]: "-."}
+_GREY = {"Baseline": "--", ORACLES["true"]: ":", ORACLES["best"]: "-."}
 _MARKERS = "o^vDPX"  # which keep the colours of the style sheet apart in grey print
 
 
@@ -34,8 +34,8 @@ def panels(
 ) -> tuple[Figure, list[tuple[Axes, DataFrame]]]:
     """One for each combination of the columns' values, with its rows. A data set's panels stand side by side."""
     parts = list(results.parts(frame, by))
-    across = across or len(parts) // frame["dataset"].nunique()
-    across = across if across <= _MOST_PANELS else _MOST_PANELS - 1
+    across = across or len(parts) // max(frame["dataset"].nunique(), 1)
+    across = max(across, 1) if across <= _MOST_PANELS else _MOST_PANELS - 1
     rows = -(-len(parts) // across)
     matplotlib.style.use(Path(__file__).with_suffix(".mplstyle"))
     figure = Figure((min(_WIDTH, 2.6 * across + 1.5), height * rows + 0.6), layout="constrained")
@@ -135,6 +135,12 @@ def save(figure: Figure, paths: Iterable[str]) -> None:
             with replacing(path) as stream:
                 figure.savefig(stream, format=path[-3:], metadata={"CreationDate": None})
             figure.set_layout_engine("none")  # laying out takes most of the time, and need not be done again
-    if lacking := {chr(int(code)) for own in caught for code in re.findall(r"Glyph (\d+)", str(own.message))}:
+    lacking = set[str]()
+    for warning in caught:
+        if glyph := re.match(r"Glyph (\d+)", str(warning.message)):
+            lacking.add(chr(int(glyph[1])))
+        else:
+            warn(str(warning.message))
+    if lacking:
         remedy = "To show them, put a font that has them under `font.family` in a file matplotlibrc in this folder."
         warn(f"The figures' font lacks {listed(sorted(lacking))}, which appear as boxes. {remedy}")

@@ -26,7 +26,8 @@ _ABOUT = (
 _PUBLISHED = (
     "Mean absolute error of the class shares, in points, and its ratio to the best published. Published figures are "
     'from "Stabilizing EM-Based Quantification under Label Shift" (pglez82/emq-stabilization on GitHub), on another '
-    "split of the same data; the best is of its eight variants of EM."
+    "split of the same data; the best is of its eight variants of EM. Of several scenarios, calibrations or values "
+    "of a setting this is the first, and the table `mae` has all."
 )
 
 
@@ -94,8 +95,8 @@ def survey_figure(results: Results) -> Figure:
 
 
 def _share_errors(results: Results) -> DataFrame:
-    """Ours under the first calibration and the first value of whatever else varies, and the published ones."""
-    ours = grouped(results.first(results.scores(["mae"]), "calibration", *results.conditions), "dataset", *_PAIR).mean()
+    """Ours in the first scenario's main case, and the published ones."""
+    ours = grouped(results.main_case(results.first(results.scores(["mae"]), "scenario")), "dataset", *_PAIR).mean()
     published = (
         results.read("published").rename(columns={"best_of_8": "best"}).melt("dataset", ["em", "best"], "method")
     )
@@ -106,8 +107,10 @@ def _share_errors(results: Results) -> DataFrame:
 
 
 def mae_page(results: Results) -> Page:
-    ours = _share_errors(results).query("model != 'Published'")
-    return means_page(results)._replace(numbers=ours.eval("mae = value / 100").drop(columns="value"))
+    means = grouped(
+        results.scores(["mae"]), "dataset", *_PAIR, *results.varying("calibration", *results.conditions)
+    ).mean()
+    return means_page(results)._replace(numbers=means.eval("mae = value / 100").drop(columns="value"))
 
 
 def quantification_page(results: Results) -> Page:

@@ -12,14 +12,20 @@ from priorshift.study.tidy import DETAILS, KEYS, read_records
 
 SCENARIOS = {"long_tailed": "Long-tailed", "domain_adaptation": "Domain adaptation", "transfer": "Transfer"}
 SAMPLES = {"n_p": "Source rows", "n_q": "Unlabelled rows", "n_s": "Auxiliary rows"}
-CEILINGS = {"true": "True shares", "best": "Best bias, from all labels"}
+ORACLES = {"true": "True shares", "best": "Best bias, from all labels"}
 BASELINE = {"method": "baseline"}
 _TITLES: dict[str, dict[Any, str]] = {
     "scenario": SCENARIOS,
     "sweep": SAMPLES,
     "calibration": {"none": "no calibration", "ts": "temperature scaling", "bcts": "BCTS calibration"},
     "shift": {"all": "All shifts"},
-    "trial": {"shifted": "Shift", "unshifted": "No shift", "novel": "New class", "deployed": ""},
+    "trial": {
+        "shifted": "Shift",
+        "unshifted": "No shift",
+        "novel": "New class",
+        "batch": "Batches",
+        "deployed": "Deployed",
+    },
     "population": {"natural": "The data set's own mix", "skewed": "A skewed mix"},
     "training_groups": {False: "", True: "trained with groups"},
 }
@@ -37,7 +43,7 @@ class Results:
     signs: Mapping[str, int]  # of each metric: 1 where lower is better, else -1
     shown: Sequence[str]
     against: Mapping[str, str]
-    swept: Sequence[str]
+    swept: Mapping[str, Sequence[str]]  # each setting that has a list, with its data sets
     parameters: Sequence[tuple[tuple[str, str], Mapping[str, str]]]
     settings: str
     tuned: Sequence[str]
@@ -45,8 +51,12 @@ class Results:
 
     def __post_init__(self) -> None:
         self.runs = self.read("runs")
-        self.titles = _TITLES | self.titles | {"method": self.titles["method"] | CEILINGS}
-        self.first_method = {"method": list(self.titles["method"])[1]}  # after Baseline
+        for key in self.swept.keys() & SAMPLES:  # a size is a setting only where it is swept
+            is_swept = self.runs["dataset"].isin(self.swept[key]) & (self.runs[key] > 0)
+            self.runs[key] = self.runs[key].where(is_swept | (self.runs["sweep"] == key))
+        self.shown = [metric for metric in self.shown if metric in self.runs] or ["accuracy"]
+        self.first_method = {"method": [*self.titles["method"], "baseline", "baseline"][1]}  # after Baseline, if any
+        self.titles = _TITLES | self.titles | {"method": self.titles["method"] | ORACLES}
         self.unit = "group" if "group" in self.runs else "repeat"  # what intervals are over
 
     def read(self, table: str) -> DataFrame:
@@ -107,11 +117,17 @@ class Results:
             yield self.label(rows.iloc[0], columns), rows
 
     def first(self, frame: DataFrame, *columns: str) -> DataFrame:
-        """The rows that have the first value of each column, or none."""
+        """The rows that have each column's first value in their data set and scenario, or have none."""
+        within = [name for name in ("dataset", "scenario") if name not in columns]
         for column in frame.filter(columns):
-            _, rows = next(self.parts(frame.dropna(subset=column), [column]), ("", frame))
-            frame = frame[frame[column].isna() | frame[column].isin(rows[column])]
+            places = frame.assign(place=self._places(frame[column])).groupby(within)["place"]
+            frame = frame[frame[column].isna().to_numpy() | (places.rank(method="min") == 1).to_numpy()]
         return frame
+
+    def main_case(self, frame: DataFrame) -> DataFrame:
+        """The rows under the first calibration, and the first value of each condition, but not a weaker shift."""
+        full = frame[~(pd.to_numeric(frame["shift"], "coerce") < 1)] if "shift" in frame else frame
+        return self.first(full, "calibration", *self.conditions[1:])
 
     @property
     def notes(self) -> list[str]:
@@ -120,9 +136,9 @@ class Results:
         for method, title in self.titles["method"].items():
             own = runs[runs["method"] == method]
             for column, count in own.filter(like="_undefined").sum().loc[lambda counts: counts > 0].items():
-                metric, targets = column.removesuffix("_undefined"), f"{count:.0f} of {own['targets'].sum()} targets"
+                metric, targets = column.removesuffix("_undefined"), f"{count:.0f} of {own['n_targets'].sum()} targets"
                 notes += [f"For {title}, {metric} is undefined on {targets}, which its means leave out."]
-            notes += [f"{title} has no result."] * (own.empty and method not in CEILINGS)
+            notes += [f"{title} has no result."] * (own.empty and method not in ORACLES)
         if failed := (~runs["converged"]).sum():
             notes += [f"{failed:,} of {len(runs):,} runs did not converge; runs.csv marks them."]
         return notes

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas import DataFrame
 
 from priorshift.study.summaries.pages import Bold, Page, Table
-from priorshift.study.summaries.results import CEILINGS, Results
+from priorshift.study.summaries.results import ORACLES, Results
 from priorshift.study.summaries.statistics import fixed, grouped, summarise, with_interval, with_spread
 
 Columns = Sequence[str]
@@ -29,7 +29,7 @@ def table(
     if columns[1:] and set(summary.get("scenario", [])) == {"domain_adaptation"}:  # which then goes without saying
         columns = [name for name in columns if name != "scenario"]
     texts = {i: Bold(row["cell"]) if row.get("best") is True else row["cell"] for i, row in summary.iterrows()}
-    parts = {label: set(own.index) for label, own in results.parts(summary, columns)}
+    parts = {label or "Mean": set(own.index) for label, own in results.parts(summary, columns)}
     lines = [[*(_HEADINGS.get(keys[0], keys[0].title()) for keys in (blocks, rows)), *parts]]
     for heading, block in results.parts(summary, blocks):
         for label, line in results.parts(block, rows):
@@ -53,7 +53,7 @@ def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "") 
     )
     digits = (2 - np.floor(np.log10(usual.where(usual > 0, 1)))).clip(2, 5).astype(int)
     losses = summary["metric"].map(results.signs) * np.array(list(map(fixed, summary["mean"], digits)), float)
-    losses = losses.mask((summary["against"] != "") | summary["method"].isin(CEILINGS))
+    losses = losses.mask((summary["against"] != "") | summary["method"].isin(ORACLES))
     summary["best"] = losses == grouped(summary.assign(value=losses), "metric", *within).transform("min")
     summary["cell"] = [
         with_interval(row, digits[i], "+") if row["against"] else with_spread(row, digits[i])

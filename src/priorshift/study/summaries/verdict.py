@@ -23,7 +23,8 @@ _RULES = (
     "All is for KLR, in points of accuracy, paired by repeat. A gain or a rise holds if its 95% interval is above 0, "
     "and does not if it is at or below 0. The gain is about the poster's if it is also within a factor of "
     f"{FACTOR} of it, and is not if the whole interval is outside that range. All else is unclear, as is one repeat. "
-    "No interval is adjusted for the number of cells. The poster's splits are not ours."
+    "Of several calibrations or values of a setting, the first is judged. No interval is adjusted for the number of "
+    "cells. The poster's splits are not ours."
 )
 _OF_WEIGHTS = (
     "The factor between CCP's weights and the true ones, over classes, targets and repeats. Domain adaptation counts "
@@ -32,20 +33,16 @@ _OF_WEIGHTS = (
 
 
 def _of_klr(results: Results, rows: DataFrame) -> DataFrame:
-    """Under the first calibration, and the first value of whatever else varies."""
-    return results.first(
-        rows.query("model == 'klr' and method in ('baseline', 'ccp')"), "calibration", *results.conditions[1:]
-    )
+    return results.main_case(rows.query("model == 'klr' and method in ('baseline', 'ccp')"))
 
 
 def _rises(results: Results, size: str) -> DataFrame:
     """CCP's accuracy at the largest size of a sweep, minus that at the smallest."""
-    scores = _of_klr(results, results.scores(["accuracy"], size, sweep=size)).query("method == 'ccp'")
-    sizes = scores.groupby(_CELL)[size]
-    scores[size] = (scores[size] - sizes.transform("min")) / sizes.transform(np.ptp)  # from 0 to 1
-    return summarise(paired(scores, {size: 0}).query(f"{size} == 1"), "repeat", *_CELL).assign(
-        claim="rises", sweep=size
-    )
+    scores = results.scores(["accuracy"], size, sweep=size)
+    scores = _of_klr(results, scores.assign(x=scores[size], **{size: 0})).query("method == 'ccp'")
+    sizes = scores.groupby(_CELL)["x"]
+    scores["x"] = (scores["x"] - sizes.transform("min")) / sizes.transform(np.ptp)  # from 0 to 1
+    return summarise(paired(scores, {"x": 0}).query("x == 1"), "repeat", *_CELL).assign(claim="rises", sweep=size)
 
 
 def _judged(results: Results, scores: DataFrame, poster: DataFrame) -> DataFrame:
@@ -76,6 +73,8 @@ def _weight_errors(results: Results) -> DataFrame:
 
 def _headlines(results: Results, verdicts: DataFrame, levels: DataFrame, errors: DataFrame) -> Iterator[str]:
     gains = verdicts.query("claim == 'beats'").dropna(subset="mean").sort_values("mean")
+    if gains.empty:
+        yield "This run lacks the model klr, so no claim is judged."
     if ends := [f"{row['mean']:+z.2f} ({results.label(row, _CELL)})" for _, row in gains.iterrows()]:
         yield f"In points of accuracy, CCP's gain over Baseline runs from {ends[0]} to {ends[-1]}."
     for claim, own in verdicts.dropna(subset="mean").groupby("claim")["verdict"]:

@@ -1,6 +1,7 @@
 """Excess risks along each sample size, and along the truncation level."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -21,40 +22,38 @@ PLUG_IN, FLOOR_N_P = "smooth_1", 480
 TRUNCATED, TRUNCATED_N_P, TRUNCATIONS = "small_values_1", 240, np.logspace(-10, -1, 10)
 
 
-def _risk(family: Family, on_grid: Array, w: Array, shares: Array) -> float:
-    return float(family.divergences(truncate(weights.reweight(on_grid, w)), shares).mean())
-
-
 def _fitted(family: Family, n_p: int, rng: np.random.Generator) -> tuple[Posterior, Array]:
     X, y = family.sample(n_p, family.prior, rng)
     model = KernelLogisticRegressionCV(Cs=CS, gammas=GAMMAS).fit(X, y)
     return model.predict_proba, class_shares(y, 3)
 
 
-def _matched(family: Family, model: Posterior, prior: Array, shares: Array, n: int, rng: np.random.Generator) -> Array:
-    return weights.class_probability_matching(model(family.sample(n, shares, rng)[0]), prior).weights
-
-
-def _transferred(family: Family, model: Posterior, n: int, rng: np.random.Generator) -> Array:
-    X, y = family.sample(n, UNIFORM, rng)
-    return weights.stationary(model(X), y).weights
+def _risks(
+    family: Family, model: Posterior, prior: Array, shares: Array, n: int, rng: np.random.Generator
+) -> dict[str, float]:
+    """Of CCP in each scenario, with ``n`` unlabelled rows in these ``shares``, and ``n`` auxiliary rows."""
+    unlabelled, _ = family.sample(n, shares, rng)
+    estimates = {
+        "long_tailed": (weights.long_tailed(prior), UNIFORM),
+        "domain_adaptation": (weights.class_probability_matching(model(unlabelled), prior), shares),
+    }
+    if shares.all():  # a class that is absent says nothing about transfer
+        X, y = family.sample(n, UNIFORM, rng)
+        estimates["transfer"] = weights.stationary(model(X), y), UNIFORM
+    on_grid = model(family.grid)
+    return {
+        scenario: family.divergences(truncate(weights.reweight(on_grid, found.weights)), target).mean()
+        for scenario, (found, target) in estimates.items()
+    }
 
 
 def _along_n_p(name: str, settings: Mapping[str, Any]) -> Iterator[Record]:
     family = FAMILIES[name]
-    for repeat in range(settings["fitted_repeats"]):
-        for n_p in settings["n_p"]:
-            rng = stream(settings["seed"], "theory", name, repeat, n_p)
-            (model, prior), n = _fitted(family, n_p, rng), OTHER_SAMPLES * n_p
-            cases = {
-                "long_tailed": (weights.long_tailed(prior).weights, UNIFORM),
-                "domain_adaptation": (_matched(family, model, prior, SHIFTED, n, rng), SHIFTED),
-                "transfer": (_transferred(family, model, n, rng), UNIFORM),
-            }
-            on_grid = model(family.grid)
-            for scenario, (w, shares) in cases.items():
-                key = {"family": name, "case": "fitted", "scenario": scenario, "sweep": "n_p", "repeat": repeat}
-                yield key | {"size": n_p, "risk": _risk(family, on_grid, w, shares)}
+    for repeat, n_p in product(range(settings["fitted_repeats"]), settings["n_p"]):
+        rng = stream(settings["seed"], "theory", name, repeat, n_p)
+        key = {"family": name, "case": "fitted", "sweep": "n_p", "repeat": repeat, "size": n_p}
+        for scenario, risk in _risks(family, *_fitted(family, n_p, rng), SHIFTED, OTHER_SAMPLES * n_p, rng).items():
+            yield key | {"scenario": scenario, "risk": risk}
 
 
 def _along_n_q_and_n_s(case: str, settings: Mapping[str, Any]) -> Iterator[Record]:
@@ -63,14 +62,11 @@ def _along_n_q_and_n_s(case: str, settings: Mapping[str, Any]) -> Iterator[Recor
     for repeat in range(settings["fitted_repeats" if case == "floor" else "plug_in_repeats"]):
         rng = stream(settings["seed"], "theory", case, repeat)
         model, prior = _fitted(family, FLOOR_N_P, rng) if case == "floor" else (family.posterior, family.prior)
-        on_grid = model(family.grid)
         for n in settings["n_q_and_n_s"]:
             key = {"family": PLUG_IN, "case": case, "repeat": repeat, "size": n}
-            risk = _risk(family, on_grid, _matched(family, model, prior, shares, n, rng), shares)
-            yield key | {"scenario": "domain_adaptation", "sweep": "n_q", "risk": risk}
-            if case != "absent":
-                risk = _risk(family, on_grid, _transferred(family, model, n, rng), UNIFORM)
-                yield key | {"scenario": "transfer", "sweep": "n_s", "risk": risk}
+            for scenario, risk in _risks(family, model, prior, shares, n, rng).items():
+                if sweep := {"domain_adaptation": "n_q", "transfer": "n_s"}.get(scenario):
+                    yield key | {"scenario": scenario, "sweep": sweep, "risk": risk}
 
 
 def _along_t(settings: Mapping[str, Any]) -> Iterator[Record]:
