@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -10,6 +11,12 @@ from workflow_runner import ROOT
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 os.environ["NO_PROXY"] = "127.0.0.1"
+
+
+def pytest_collection_finish():
+    """The imported libraries hold a million objects, which the garbage collector would visit again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture

@@ -199,7 +199,7 @@ def test_a_list_is_a_sweep_in_the_posters_kind(tmp_path):
 
 
 def test_stored_outputs_enter_all_three_scenarios(tmp_path):
-    study = of_contract("board", bags=2).run(tmp_path)
+    study = of_contract("board", bags=2, metrics=["accuracy"], shifts=[{"dirichlet": [1]}]).run(tmp_path)
     runs = study.runs.query("calibration == 'none' and bag_size == 500")
     assert set(runs.query("scenario == 'transfer'")["n_s"]) == set(runs["auxiliary_size"].dropna()) == {30, 200}
     accuracy = runs.groupby(["scenario", "method"])["accuracy"].mean()

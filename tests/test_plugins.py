@@ -39,6 +39,8 @@ def folder(tmp_path, monkeypatch):
     for name in ("mine", "examples", "examples.mine"):
         monkeypatch.delitem(sys.modules, name, raising=False)
     monkeypatch.setenv("PYTHONSAFEPATH", "")
+    is_installed = digests.is_installed  # the tests themselves are no files of the plug-in's
+    monkeypatch.setattr(digests, "is_installed", lambda file: is_installed(file) or str(file).startswith(str(ROOT)))
     before = set(sys.modules)
     yield
     for name in set(sys.modules) - before:

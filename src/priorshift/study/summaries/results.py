@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -69,14 +70,14 @@ class Results:
         counts = self.rows().filter(columns).nunique()
         return list(counts.index[counts > 1].unique())
 
-    @property
+    @cached_property
     def conditions(self) -> list[str]:
         """The columns that tell one kind of target from another: the scenario first, the shift, and what is swept."""
         known = (*KEYS, *DETAILS, *self.scales, "scenario")
         others = [name for name in self.runs if name.removesuffix("_undefined") not in known]
         return ["scenario", *self.varying(*others, *self.swept)]
 
-    @property
+    @cached_property
     def blocks(self) -> list[str]:
         """The columns within which all methods have the same posteriors."""
         return ["dataset", *self.varying("model", "calibration")]
