@@ -13,6 +13,11 @@ settings.load_profile("quick")
 os.environ["NO_PROXY"] = "127.0.0.1"
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.stem not in ("test_workflow", "test_trust", "test_released"))
+
+
 def pytest_collection_finish():
     """The imported libraries hold a million objects, which the garbage collector would visit again and again."""
     gc.freeze()

@@ -144,8 +144,7 @@ def test_own_models_estimators_shifts_and_metrics_reach_the_tables_with_several_
     assert (runs["largest"] >= runs["mae"] - 1e-12).all()
     assert runs.groupby("calibration")["cross_entropy"].mean().nunique() == 2
     assert kind == "field" or "two_classes" in set(runs["shift"])
-    pages = study.everything(tmp_path)
-    pages.pop("verdict", None)
+    pages = {name: study.page(name).markdown() for name in study.study.kind.pages if name != "verdict"}
     assert [name for name, text in pages.items() if not re.search(r"\| (Tree, )?mean|, mean", text)] == []
     assert all(words in pages["differences"] for words in ("largest", "source_rows 40", "temperature scaling"))
 

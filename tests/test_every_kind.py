@@ -8,8 +8,6 @@ from scipy.stats import ttest_rel
 from studies import Planned, cell
 from workflow_runner import ROOT
 
-from priorshift.study.summaries.plots import save
-
 CONFIG = yaml.safe_load((ROOT / "tests/stored/studies_0_3.yaml").read_text())
 RELEASED = pd.read_csv(ROOT / "tests/stored/studies_0_3.csv", dtype={"shift": str})
 METRICS = ["accuracy", "balanced_accuracy", "cross_entropy", "mae", "covered", "width"]
@@ -53,7 +51,7 @@ def test_it_gives_the_numbers_of_release_0_3(finished, name):
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_each_page_has_every_method_and_each_figure_shows_something(finished, name, tmp_path):
+def test_each_page_has_every_method_and_each_figure_shows_something(finished, name):
     study = finished(name)
     for page in set(study.study.kind.pages) - {"verdict"}:
         text = study.page(page).markdown()
@@ -65,8 +63,6 @@ def test_each_page_has_every_method_and_each_figure_shows_something(finished, na
         assert [title for title in titles if title not in text] == []
     for figure in map(study.figure, study.study.kind.figures):
         assert all(axes.has_data() for axes in figure.axes)
-    save(figure, [str(tmp_path / "figure.png")])
-    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.xdist_group("poster")

@@ -33,7 +33,7 @@ def test_the_theorys_rates(tmp_path, monkeypatch):
     monkeypatch.setattr(experiments, "GAMMAS", [10])
     monkeypatch.setattr(experiments, "TRUNCATED_N_P", 30)
     study = Planned(
-        {"theory": {"n_p": [60, 120], "fitted_repeats": 2, "n_q_and_n_s": [960, 7680], "plug_in_repeats": 30}}, "theory"
+        {"theory": {"n_p": [60, 120], "fitted_repeats": 2, "n_q_and_n_s": [960, 7680], "plug_in_repeats": 60}}, "theory"
     )
     jobs = [{"runs": experiments.run(case, study.study.settings)} for case in study.study.settings["cases"]]
     rates = study.given(tmp_path, aggregate(jobs, []).runs).page("rates").tables[0].numbers

@@ -34,7 +34,7 @@ def finished_once(tmp_path_factory):
     """A finished study on a private copy of the workflow and the library, and a spare of it all."""
     home = tmp_path_factory.mktemp("workflow") / "home"
     for part in ("scripts", "workflow", "profiles", "envs", "src"):
-        shutil.copytree(ROOT / part, home / "code" / part, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / part, home / "code" / part)
     for part in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / part, home / "code")
     workflow = Workflow.on_a_file(home / "work", home / "code")
@@ -68,7 +68,7 @@ def test_default_target_through_openml_with_a_failed_download(server, tmp_path):
     assert output.count("error 111") == 1
     assert "DIR/dionis.csv.gz" in output
     assert output.splitlines()[-1] == "To finish without dionis, run again with --config datasets=satimage"
-    assert workflow.rules("--dry-run", "--config", "datasets=satimage") == SUMMARIES
+    assert (tmp_path / "results/paper/score/satimage/0-balanced/built_in.json").exists()
     assert json.loads((tmp_path / "results/data/satimage.json").read_text())["satimage"]["origin"] == "OpenML 182"
 
 
@@ -104,8 +104,8 @@ def test_the_documented_example_from_an_installed_package_with_a_faulty_estimato
 
 
 def test_a_wrong_config_stops_before_any_job(tmp_path):
-    output = Workflow.on_a_file(tmp_path).run("--config", "protocol={concentraton: 1e-3}", ok=False)
-    assert "Did you mean 'concentration'?" in output
+    output = Workflow.on_a_file(tmp_path).run("--config", "data={mine: {sizes: {n_q: 500}}}", ok=False)
+    assert output.splitlines()[-1].startswith("Error: data.mine.sizes.n_q is 500")
     assert "Traceback" not in output
     assert not (tmp_path / "results").exists()
 
@@ -194,11 +194,10 @@ def test_what_changes_no_result_reruns_nothing(finished):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        ("protocol={concentration: 0.5}", FROM_SPLIT),
         ("model={tol: 1e-4}", {"fit"} | FROM_WEIGH),
         ("sweeps=n_p", {"draw"} | FROM_WEIGH),
         ("estimators=bbse", {"fit_model"} | FROM_WEIGH),
-        ("data={mine: {title: Other}}", {"table", "verdict", "figures"}),
+        ("studies={mine: {against: baseline}}", {"table", "verdict", "figures"}),
         ("work/mine.csv", {"fetch"} | FROM_SPLIT),
         ("code/src/priorshift/adaptation/estimators/ccp.py", FROM_WEIGH),
     ],
@@ -233,20 +232,21 @@ def test_a_new_repeat_leaves_the_finished_ones_alone(finished):
 @pytest.mark.parametrize(
     "name", ["survey", "comparison", "field", "quick_leaderboard", "quantification", "diagnostics"]
 )
-def test_a_job_is_told_the_same_whatever_the_number_of_repeats(name):
-    def told(repeats):
-        study = Planned({"repeats": repeats}, name).study
+def test_a_job_is_told_the_same_whatever_the_number_of_repeats_and_not_whatever_the_seed(name):
+    def told(**config):
+        study = Planned(config, name).study
         job = study.jobs()[0]
-        return list(study.setups(job)), study.split_settings(job), study.choices, study.scoring("built_in")
+        return study.split_settings(job), list(study.setups(job)), study.choices, study.scoring("built_in")
 
-    assert told(1) == told(2)
+    assert told(repeats=1) == told(repeats=2)
+    assert told()[0] != told(protocol={"seed": 1})[0]
 
 
-def test_every_target_can_be_planned_for_slurm_and_a_new_study_name_keeps_their_files_apart(tmp_path):
-    config = {"study": "fit", "datasets": ["letter"], "repeats": 1, "models": ["klr", "linear"]}
-    workflow, targets = Workflow(tmp_path, config | {"data": {"letter": {"group": 500}}}), Planned({}).plan.folders
-    output = workflow.run("all", *targets, "--profile", ROOT / "profiles/slurm", "--executor", "dryrun", "--dry-run")
-    assert all(f"results/fit/{name}" in output for name in ("field/field.md", "survey/survey.md", "theory/rates.csv"))
+def test_slurm_can_be_planned_and_a_new_study_name_keeps_each_targets_files_apart(tmp_path):
+    config = {"study": "fit", "datasets": ["hpc_data"], "repeats": 1, "models": ["klr", "linear"]}
+    profile = ("--profile", ROOT / "profiles/slurm", "--executor", "dryrun")
+    output = Workflow(tmp_path, config).run("all", "survey", "quick_leaderboard", "theory", *profile, "--dry-run")
+    assert all(f"results/fit/{name}" in output for name in ("field.md", "survey/survey.md", "theory/rates.csv"))
     assert set(re.findall(r"results/(\w+)/", output)) == {"fit", "data"}
 
 

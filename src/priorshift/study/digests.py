@@ -11,7 +11,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -28,11 +28,19 @@ _LEDGERS = Path(".snakemake/priorshift")  # beside Snakemake's record of the par
 _BY_COMPUTED_NAME = set("globals locals vars getattr eval exec modules import_module __dict__".split())  # noqa: SIM905
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """As ``ast.walk``, but many times faster, since it enters no expression."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _statements(child)
+
+
 @cache
 def _parsed(file: Path) -> ast.Module:
     """Without its docstrings and what only type checkers see, as the parser leaves out comments and layout."""
     tree = ast.parse(file.read_bytes())
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
             del node.body[0]
         if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
@@ -44,7 +52,7 @@ def _parsed(file: Path) -> ast.Module:
 def _imported(file: Path) -> list[Path]:
     """The files of the library that this one imports, and any of its own name, such as a style sheet."""
     found = [other for other in file.parent.glob(f"{file.stem}.*") if other.suffix != ".py"]
-    for node in ast.walk(_parsed(file)):
+    for node in _statements(_parsed(file)):
         if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith(LIBRARY.name):
             home = LIBRARY.parent.joinpath(*node.module.split("."))
             for alias in node.names:  # which names a module, or something in one
@@ -78,6 +86,7 @@ def content_digest(file: str | Path) -> str:
     return file_digest(file)
 
 
+@cache
 def code_digest(*files: Path) -> str:
     return _joined(sorted(map(content_digest, covered(*files))))
 
