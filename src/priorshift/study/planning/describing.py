@@ -83,7 +83,8 @@ def for_provenance(plan: Plan, study: Study) -> Record:
     stages = ("split", "fit", "draw", "weigh", "score") if study.kind.design else [f"{study.kind.name}_run"]
     config: Record = {"study": study.folder, "kind": study.kind.name, "scenarios": list(study.scenarios)}
     config |= _settings(plan, study) if study.kind.design else study.settings
-    config |= {"parameters": {choice.name: choice.arguments for choice in study.choices}}
+    config |= {"datasets": study.datasets, "estimators": list(study.listed)}
+    config |= {"parameters": {choice.name: choice.arguments for choice in study.choices if choice.arguments}}
     return {
         "config": config | {"data": {name: plan.entry(name) for name in study.datasets}},
         "code": {stage: stage_digest(plan.root, stage, study) for stage in ("fetch", *stages)}

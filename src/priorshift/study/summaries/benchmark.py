@@ -38,6 +38,4 @@ def benchmark_figure(results: Results) -> Figure:
     )
     points["mean"] = points.groupby(["case", "route"])["mean"].cummin()
     points = points.assign(along="Seconds").query("mean > 1e-5")
-    return curves(
-        results, points, ["case"], ["route"], "Objective above the best, relative; the goal is 0.001", "y", across=3
-    )
+    return curves(results, points, ["case"], ["route"], "Above the best objective", "y", across=3)

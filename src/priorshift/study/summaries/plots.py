@@ -20,7 +20,8 @@ from priorshift.study.summaries.results import ORACLES, Results
 Columns = Sequence[str]
 _WIDTH, _MOST_PANELS = 7.2, 5  # side by side: the text width of a two-column page, in inches
 _MOST_BANDS = 4  # in a panel, beyond which they would hide the curves
-_GREY = {"Baseline": "--", ORACLES["true"]: ":", ORACLES["best"]: "-."}
+BOUND = "The bound's slope"
+_GREY = {"Baseline": "--", BOUND: "--", ORACLES["true"]: ":", ORACLES["best"]: "-."}
 _MARKERS = "o^vDPX"  # which keep the colours of the style sheet apart in grey print
 
 

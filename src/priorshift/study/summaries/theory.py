@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from pandas import DataFrame, Series
 
 from priorshift.study.summaries.pages import Page
-from priorshift.study.summaries.plots import curves
+from priorshift.study.summaries.plots import BOUND, curves
 from priorshift.study.summaries.results import SAMPLES, Results
 from priorshift.study.summaries.statistics import fixed, with_interval
 from priorshift.study.summaries.tables import table
@@ -16,7 +16,10 @@ from priorshift.study.theory.families import FAMILIES
 
 _TITLES = {
     "case": {"fitted": "", "true": "true posterior", "absent": "a class absent", "floor": "fitted posterior"},
-    "family": {name: f"d = {own.d}, α = {own.alpha:g}, β = {own.beta:g}" for name, own in FAMILIES.items()},
+    "family": {
+        name: f"d = {own.d}, α = {own.alpha:g}, β {'≥ 1' if own.beta >= 1 else f'= {own.beta:g}'}"
+        for name, own in FAMILIES.items()
+    },
 }
 
 
@@ -90,6 +93,7 @@ def rates_figure(results: Results) -> Figure:
     )
     first = bounds.groupby(["sweep", "family"])[["x", "mean"]].transform("first")
     bounds["mean"] = first["mean"] * (bounds["x"] / first["x"]) ** list(map(_bound, bounds["sweep"], bounds["family"]))
-    summary = pd.concat([risks, bounds.assign(case="The bound's slope")])
+    summary = pd.concat([risks, bounds.assign(case=BOUND)])
     summary["along"] = summary["sweep"].map(SAMPLES).fillna("Truncation t")
-    return curves(results, summary, ["family"], ["scenario", "case"], "Excess risk (nats)", "xy", across=3)
+    results.titles["sweep"] = dict.fromkeys([*SAMPLES, "t"], "")  # in this order; the axis names it
+    return curves(results, summary, ["sweep", "family"], ["scenario", "case"], "Excess risk (nats)", "xy", across=3)
