@@ -93,6 +93,7 @@ def in_parts(frame):
         (OUTPUTS, SHUFFLED),
         (OUTPUTS, SHUFFLED.rename(columns={"id": "ID"})),
         (OUTPUTS, pd.concat([SHUFFLED, pd.DataFrame({"id": ["other"], "label": "pos"})])),
+        (OUTPUTS.assign(id=OUTPUTS.index), SHUFFLED.assign(id=SHUFFLED.index * 1.0)),
         (in_parts(OUTPUTS), in_parts(SHUFFLED)),
         (OUTPUTS, LABELLED[["label"]]),
         (OUTPUTS.assign(id="same"), LABELLED.assign(id="same")),

@@ -15,9 +15,9 @@ _FEWEST, _CLEARLY = 100, 3  # rows, and standard errors, with which labels can b
 
 
 def _cells(table: pd.DataFrame, without: Collection[str]) -> dict[str, pd.Index]:
-    """Of the unnamed columns only a first one, which holds row names."""
+    """Of the unnamed columns only a first one, which holds row names. pandas writes 7 as 7.0 beside a gap."""
     kept = [(j, name) for j, name in enumerate(table.columns) if name not in without and (name or not j)]
-    return {name: pd.Index(text_of(table.iloc[:, [j]], name)) for j, name in kept}
+    return {name: pd.Index(text_of(table.iloc[:, [j]], name)).str.removesuffix(".0") for j, name in kept}
 
 
 def _order(ours: pd.Index, theirs: pd.Index) -> Array | None:
