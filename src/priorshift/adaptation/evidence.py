@@ -43,6 +43,8 @@ class Evidence:
         For each row of ``target_proba``, its class if that is known, else -1. A class that the model lacks is K.
     batch, position : list of Evidence, and int
         With ``known``: the evidence of all groups that may learn from each other, and this one's place among them.
+    period : int
+        The group's place in time. A group learns from no later period. Groups that are not times all have 0.
     """
 
     source_prior: Array | None
@@ -55,6 +57,7 @@ class Evidence:
     known: Array | None = None
     batch: Sequence[Self] | None = field(default=None, repr=False)
     position: int | None = None
+    period: int = 0
     # What `auto` and the intervals work out from the above, and from the rows' features.
     source: Source | None = field(default=None, repr=False)
     shift: Shift | None = field(default=None, repr=False)
