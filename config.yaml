@@ -57,7 +57,7 @@ studies:
     sweeps: []
   field:
     kind: field # real groups as targets; each data set needs a `group`
-    datasets: [flights, hpc_data, visibility, gas_sensor, heart, insects, shoppers, weather]
+    datasets: [flights, hpc_data, storms, visibility, gas_sensor, heart, insects, shoppers, weather]
     repeats: 5
     models: [recipe]
     estimators: [auto, bcts]
@@ -65,6 +65,16 @@ studies:
     source_rows: 1500
     known: [0, 5, 20, 100] # random labels a group, in a sweep of their own
     draws: 2 # of those labels, in each repeat
+    forwards: false # true trains on the first third of the groups, and takes the later ones in their order
+  forwards:
+    kind: field
+    forwards: true
+    datasets: [storms, flights, visibility, insects, weather]
+    repeats: 1
+    models: [linear]
+    estimators: [auto, bcts, retraining]
+    known: [0, 5, 20, 100]
+    draws: 1
   leaderboard:
     kind: leaderboard # predict once, draw many targets, and run every estimator on each
     datasets: [cifar10, mnist, 20news, imdb]
@@ -221,6 +231,11 @@ data:
     tuned: true
     bundled: true
     group: protocol
+  storms:
+    title: Storms
+    tuned: true
+    bundled: true
+    group: year
   visibility:
     title: Visibility
     tuned: true

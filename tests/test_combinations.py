@@ -52,6 +52,7 @@ KEYS = {
     "bag_size": ([20, 30], BAGS, {}),
     "known": ([0, 3], ("field",), {}),
     "draws": (3, ("field",), {}),
+    "forwards": (True, ("field",), {}),
     "novel_share": ([0.1, 0.4], ("diagnostics",), {}),
     "novel_repeats": (0, ("diagnostics",), {}),
     "protocol.seed": ([1, 2], KINDS, {}),

@@ -35,7 +35,7 @@ use rule fit as fit_model with:
 
 
 rule weigh:
-    """Run the built-in methods, or one of a user's, on each target. It reads no label that scores them."""
+    """Run the built-in methods, or one that has its own job, on each target. It reads no label that scores them."""
     input:
         data=rules.fetch.output.data,
         splits=rules.split.output.splits,
@@ -49,9 +49,10 @@ rule weigh:
         ENVIRONMENT
     threads: lambda w: needs(w).threads
     resources:
-        mem_mb=lambda w: needs(w).memory_mb(),
+        mem_mb=lambda w: max(map(needs(w).memory_mb, [None, *study(w).retrained(w.dataset, w.methods)])),
     params:
         models=lambda w: [own.name for own in study(w).models_of(w.dataset).values()],
+        retrained=lambda w: study(w).retrained(w.dataset, w.methods),
         calibrations=lambda w: study(w).settings["calibration"],
         methods=lambda w: study(w).method_jobs[w.methods],
         with_intervals=lambda w: study(w).with_intervals,

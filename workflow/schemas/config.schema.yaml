@@ -116,6 +116,7 @@ $defs:
         uniqueItems: true
         items: {type: integer, minimum: 0, description: Give a number of labels for each group.}
       draws: *count
+      forwards: {type: boolean}
       novel_share: *shares
       novel_repeats: {type: integer, minimum: 0}
 properties:

@@ -23,6 +23,8 @@ def run(study: Study, datasets: Mapping[str, Dataset]) -> Tables:
         }
         samples = Samples(data, splits, targets, study.settings["calibration"], list(fits), fits.__getitem__)
         for name, methods in study.method_jobs.items():
-            answers = weigh(samples._replace(data=features), methods, study.with_intervals)
+            answers = weigh(
+                samples._replace(data=features), methods, study.with_intervals, study.retrained(job.dataset, name)
+            )
             jobs.append(score(samples, answers, **study.scoring(name)))
     return aggregate(jobs, study.listed)

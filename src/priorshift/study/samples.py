@@ -68,6 +68,7 @@ class Target(NamedTuple):
 
     ``name`` has the columns that tell a target from the others of its batch. Targets without one share a row of
     runs.csv. A ``metrics_only`` target is one of very many, and gets no intervals, tests or rows in classes.csv.
+    ``period`` is its place in time, in which order a batch lists its targets. It sees nothing of later periods.
     """
 
     unlabelled: Array = EMPTY
@@ -78,6 +79,7 @@ class Target(NamedTuple):
     name: Mapping[str, Any] = {}
     with_groups: bool = False
     metrics_only: bool = False
+    period: int = 0
     # The engine adds these. ``sweeps`` names the curves that the target lies on, and ``key`` is its batch's.
     number: int = 0
     batch: int = 0

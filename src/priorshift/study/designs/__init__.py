@@ -17,7 +17,7 @@ class Design(NamedTuple):
     ``SCENARIOS`` has, for each scenario, the names of its splits and the settings that it reads. Each split of a repeat
     is a job. ``DEFAULTS`` has the settings that config.yaml lacks. ``NEEDS`` may list "features" and "group".
     ``unused_settings`` says why a setting has no effect beside the others. ``split_settings`` keeps those that shape
-    sources and pools, so that the others refit no model.
+    sources and pools, so that the others refit no model. ``unused_splits`` names those that the settings leave out.
     """
 
     draw: Callable[[Dataset, Setup], Iterator[Batch]]
@@ -26,6 +26,7 @@ class Design(NamedTuple):
     NEEDS: Sequence[str] = ()
     unused_settings: Callable[[Settings], Mapping[str, str]] = lambda settings: {}
     split_settings: Callable[[Settings], Settings] = dict
+    unused_splits: Callable[[Settings], Sequence[str]] = lambda settings: ()
 
     @classmethod
     def named(cls, name: str) -> Self:

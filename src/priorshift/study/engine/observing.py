@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -16,7 +16,10 @@ from priorshift.adaptation.uncertainty import Labelled
 from priorshift.core.arrays import Array, some_rows
 from priorshift.core.folds import OutOfGroup
 from priorshift.model.feature_space import FeatureSpace
+from priorshift.study.choices import Choice
 from priorshift.study.engine.predicting import Predictor
+from priorshift.study.engine.refitting import retrained
+from priorshift.study.methods._known import Retrainable
 from priorshift.study.samples import Target
 from priorshift.weights.correction import as_proba
 from priorshift.weights.identifiability import warn_if_unidentified
@@ -26,10 +29,14 @@ Features = Callable[[Array, Array], Array | None]  # of some of the data set's r
 
 @dataclass
 class Observer:
-    """Of one predictor, whose data holds no label. It works out only what some method ``needs``."""
+    """Of one predictor, whose data holds no label. It works out only what some method ``needs``.
+
+    ``model`` is the predictor's, where a method trains it again.
+    """
 
     predictor: Predictor
     needs: Collection[str]
+    model: Choice | None = None
     shifts: dict[bytes, Shift] = field(default_factory=dict)
 
     def _source(
@@ -100,7 +107,14 @@ class Observer:
         known[target.known] = target.known_labels
         return replace(evidence, target_proba=shift.proba, shift=shift, known=known)
 
+    def _with_model(self, model: Choice, evidence: Evidence, target: Target) -> Evidence:
+        if len(target.test):  # whose rows are not those of the evidence
+            return evidence
+        return Retrainable(**vars(evidence), rows=target.unlabelled, retrain=partial(retrained, self.predictor, model))
+
     def observed(self, batch: Sequence[Target]) -> list[Evidence]:
         """For each target. Those with known labels also see each other's evidence."""
-        found = [self._evidence(target) for target in batch]
+        found = [replace(self._evidence(target), period=target.period) for target in batch]
+        if self.model:
+            found = [self._with_model(self.model, *pair) for pair in zip(found, batch, strict=True)]
         return [own if own.known is None else replace(own, batch=found, position=i) for i, own in enumerate(found)]

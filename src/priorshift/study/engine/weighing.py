@@ -19,7 +19,7 @@ from priorshift.study.engine.answers import Answer
 from priorshift.study.engine.observing import Observer
 from priorshift.study.engine.predicting import Predictor, Samples
 from priorshift.study.job import failure
-from priorshift.study.methods import baseline
+from priorshift.study.methods import ALL_PERIODS, MODEL, baseline
 from priorshift.study.samples import Target
 from priorshift.weights.correction import Estimate
 from priorshift.weights.identifiability import naming, warn_of_single_rows
@@ -41,7 +41,8 @@ def _answer(
     if correction := result.correction:
         if evidence.target_proba is not None:
             proba = correction(evidence.target_proba)
-            result = replace(result, estimate=Estimate(result.estimate.source_prior, proba.mean(axis=0)))
+            shares = proba.mean(axis=0)[: evidence.n_classes]  # a class that the source lacks has no weight
+            result = replace(result, estimate=Estimate(result.estimate.source_prior, shares))
         if len(target.test):
             proba = correction(predictor.posteriors(target, target.test))
         found["proba"] = proba.astype("float32")
@@ -57,17 +58,31 @@ def _results(method: Entry, evidence: Sequence[Evidence]) -> list[Result]:
     def fill(part: slice) -> None:
         found[part] = [run_estimator(method, seen) for seen in evidence[part]]
 
-    for_blocks(fill, len(evidence), 1 if method.built_in else len(evidence))  # a user's may not bear threads
+    bears_threads = method.built_in and MODEL not in method.needs  # a user's method or model may not
+    for_blocks(fill, len(evidence), 1 if bears_threads else len(evidence))
     return [own or baseline.estimate(seen) for own, seen in zip(found, evidence, strict=True)] if any(found) else []
 
 
+def _without_later_periods(evidence: Sequence[Evidence]) -> list[Evidence]:
+    """Each period has a cache of its own, since it has other labels to learn from."""
+    caches = defaultdict[int, dict[Any, Any]](dict)
+    return [
+        replace(seen, batch=[own for own in seen.batch or [] if own.period <= seen.period], cache=caches[seen.period])
+        for seen in evidence
+    ]
+
+
 def _answers(
-    predictor: Predictor, batches: Sequence[Sequence[Target]], methods: Sequence[Entry], with_intervals: bool
+    predictor: Predictor,
+    batches: Sequence[Sequence[Target]],
+    methods: Sequence[Entry],
+    with_intervals: bool,
+    model: Choice | None,
 ) -> Iterator[Answer]:
     needs = {need for method in methods for need in method.needs} | (
         {CALIBRATION, FEATURES} if with_intervals else set()
     )
-    observer, caches = Observer(predictor, needs), defaultdict[str, dict[Any, Any]](dict)
+    observer, caches = Observer(predictor, needs, model), defaultdict[str, dict[Any, Any]](dict)
     for batch in batches:
         evidence, first = observer.observed(batch), batch[0]
         for method in methods:
@@ -76,8 +91,11 @@ def _answers(
                 continue
             # Only targets that have the same labelled rows share a cache. Each has its own auxiliary rows.
             cache = None if len(first.auxiliary) else {} if len(first.known) else caches[method.name]
+            given = [replace(seen, cache=cache) for seen in evidence]
+            if len(first.known) and not (method.built_in and ALL_PERIODS in method.needs):
+                given = _without_later_periods(given)
             start = time.perf_counter()
-            results = _results(method, [replace(seen, cache=cache) for seen in evidence])
+            results = _results(method, given)
             seconds = (time.perf_counter() - start) / len(batch)
             for result, seen, target in zip(results, evidence, batch, strict=False):
                 answer = _answer(method.name, result, seen, target, predictor, with_intervals)
@@ -85,14 +103,17 @@ def _answers(
 
 
 @threads()
-def weigh(samples: Samples, methods: Sequence[Choice], with_intervals: bool) -> list[Answer]:
-    """A user's method has a job of its own, whose only answer may be its failure."""
+def weigh(
+    samples: Samples, methods: Sequence[Choice], with_intervals: bool, retrained: Sequence[Choice] = ()
+) -> list[Answer]:
+    """A method with a job of its own may have its failure as its only answer. It may train the ``retrained`` models."""
     entries, answers = [method.entry for method in methods], list[Answer]()
+    models = {model.name: model for model in retrained}
     try:
         for predictor, batches in samples.predictors("unlabelled"):
             with naming(samples.data.classes[predictor.split.classes]):
                 warn_of_single_rows(predictor.split.source_labels)
-                answers += _answers(predictor, batches, entries, with_intervals)
+                answers += _answers(predictor, batches, entries, with_intervals, models.get(predictor.model))
     except MethodError as error:
         return [Answer(entries[0].name, failure=failure(entries[0], error))]
     return answers

@@ -1,6 +1,7 @@
 """What the methods for known labels share. Their shares have a last entry for any class that the model lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,6 +11,18 @@ from priorshift.core.arrays import Array, truncate
 from priorshift.core.scaling import Scaling, fit_scaling
 
 Z = ndtri(0.975)
+Predict = Callable[[Array], Array]  # from some of the data set's rows to their posteriors
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retrainable(Evidence):
+    """For a method that needs the "model". ``rows`` are the data set's rows behind ``target_proba``.
+
+    ``retrain(rows, labels, pool)`` adds labelled rows to the source, and gives a model that predicts the pool's rows.
+    """
+
+    rows: Array
+    retrain: Callable[[Array, Array, Array], Predict]
 
 
 def pooled(batch: Sequence[Evidence]) -> tuple[Array, Array]:
@@ -24,15 +37,17 @@ def scaling_of(batch: Sequence[Evidence]) -> Scaling:
     return fit_scaling(np.log(truncate(proba[used]))[None], labels[used], (0.5, 0.5))[0]
 
 
-def recalibrated(evidence: Evidence, scaling: Scaling) -> Result:
+def corrected_by(correction: Callable[[Array], Array], evidence: Evidence) -> Result:
     """As with auto, the shares are the known counts and the other rows' probabilities."""
+    proba, labels = pooled([evidence])
+    expected = correction(proba)[labels < 0].sum(axis=0)
+    sums = np.bincount(labels[labels >= 0], minlength=proba.shape[1] + 1).astype(float)
+    sums[: len(expected)] += expected
+    return Result(unchanged(evidence), reported=sums / len(labels), correction=correction)
 
+
+def recalibrated(evidence: Evidence, scaling: Scaling) -> Result:
     def correction(proba: Array) -> Array:
         return scaling(np.log(truncate(proba))[None])
 
-    proba, labels = pooled([evidence])
-    sums = (
-        np.bincount(labels[labels >= 0], minlength=proba.shape[1] + 1)
-        + np.r_[correction(proba[labels < 0]).sum(axis=0), 0]
-    )
-    return Result(unchanged(evidence), reported=sums / len(labels), correction=correction)
+    return corrected_by(correction, evidence)

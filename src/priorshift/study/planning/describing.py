@@ -36,7 +36,7 @@ def _settings(plan: Plan, study: Study) -> Record:
         found |= {
             f"{key} of klr": own for key, own in study.config["model"].items() if own != plan.defaults["model"][key]
         }
-    return {key: value for key, value in found.items() if value not in (None, [])}
+    return {key: value for key, value in found.items() if value not in (None, []) and value is not False}
 
 
 def for_summaries(plan: Plan, study: Study) -> Record:

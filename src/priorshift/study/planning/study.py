@@ -15,6 +15,7 @@ from priorshift.study.choices import Choice
 from priorshift.study.data.local import is_stored
 from priorshift.study.designs import Design
 from priorshift.study.designs._shifts import laws_of
+from priorshift.study.methods import MODEL
 from priorshift.study.metrics import METRICS
 from priorshift.study.planning.choosing import chosen
 from priorshift.study.samples import Record, Setup
@@ -99,11 +100,17 @@ class Study:
 
     @cached_property
     def method_jobs(self) -> dict[str, list[Choice]]:
-        """The built-in methods share a job. Each of a user's has its own, so that it reruns and fails alone."""
+        """The built-in methods share a job. One that is a user's, or trains models, reruns and fails in its own."""
         jobs: dict[str, list[Choice]] = {}
         for name, method in self.methods.items():
-            jobs.setdefault(file_name(name) if ":" in method.use else BUILT_IN, []).append(method)
+            is_apart = ":" in method.use or MODEL in method.entry.needs
+            jobs.setdefault(file_name(name) if is_apart else BUILT_IN, []).append(method)
         return jobs
+
+    def retrained(self, dataset: str, methods: str) -> list[Choice]:
+        """The models that this job of methods trains again."""
+        retrains = any(MODEL in method.entry.needs for method in self.method_jobs[methods])
+        return list(self.models_of(dataset).values()) if retrains else []
 
     def models_of(self, dataset: str) -> dict[str, Choice]:
         """By the names of their files."""
@@ -130,7 +137,8 @@ class Study:
         }
 
     def jobs(self) -> list[Job]:
-        splits = dict.fromkeys(name for names, _ in self.scenarios.values() for name in names)
+        unused = self.design.unused_splits(self.settings)
+        splits = dict.fromkeys(name for names, _ in self.scenarios.values() for name in names if name not in unused)
         return [Job(*job) for job in product(self.datasets, range(self.settings.get("repeats", 0)), splits)]
 
     def settings_of(self, dataset: str) -> Record:
