@@ -70,10 +70,9 @@ studies:
     kind: field
     forwards: true
     datasets: [storms, flights, visibility, insects, weather]
-    repeats: 1
-    models: [linear]
+    repeats: 2
+    models: [linear] # retraining tunes it again for each period, size and draw
     estimators: [auto, bcts, retraining]
-    known: [0, 5, 20, 100]
     draws: 1
   leaderboard:
     kind: leaderboard # predict once, draw many targets, and run every estimator on each

@@ -13,7 +13,6 @@ from workflow_runner import ROOT
 from priorshift._utils.errors import InputError
 from priorshift.study.engine.drawing import draw_splits, draw_targets
 from priorshift.study.planning import describing
-from priorshift.study.planning.config import shipped
 
 MINE = """
 from sklearn.tree import DecisionTreeClassifier
@@ -107,7 +106,7 @@ def work(study):
 
 
 def test_no_key_is_left_out_of_the_crossing():
-    keys = shipped(ROOT, "workflow/schemas/config.schema.yaml")["$defs"]
+    keys = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())["$defs"]
     expected = {*keys["study"]["properties"], *(f"protocol.{key}" for key in keys["protocol"]["properties"])}
     assert set(KEYS) == expected - {"kind", "protocol"}
 

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from studies import Planned, cell
 
+from priorshift._utils.errors import MethodError
 from priorshift.study.choices import Choice
 from priorshift.study.engine.drawing import draw_splits, draw_targets
 from priorshift.study.engine.fitting import fit
@@ -187,8 +188,6 @@ def test_stored_outputs_go_forwards_but_are_not_retrained(tmp_path):
     assert set(study.runs.query("method == 'retraining'")["dataset"]) == {"log"}
 
 
-def test_a_model_that_fails_in_retraining_costs_no_other_method(tmp_path):
-    study = planned(models=["timely.py:Small"]).run(tmp_path)
-    assert list(study.failures) == ["retraining"]
-    assert "too many rows" in study.failures["retraining"]
-    assert {"auto", "baseline"} <= set(study.runs["method"])
+def test_a_model_that_fails_in_retraining_is_named(tmp_path):
+    with pytest.raises(MethodError, match=r"timely\.py:Small.*too many rows"):
+        planned(models=["timely.py:Small"]).run(tmp_path)

@@ -106,7 +106,10 @@ def _answers(
 def weigh(
     samples: Samples, methods: Sequence[Choice], with_intervals: bool, retrained: Sequence[Choice] = ()
 ) -> list[Answer]:
-    """A method with a job of its own may have its failure as its only answer. It may train the ``retrained`` models."""
+    """A user's method has a job of its own, whose only answer may be its failure.
+
+    ``retrained`` has the models, where a method trains them again.
+    """
     entries, answers = [method.entry for method in methods], list[Answer]()
     models = {model.name: model for model in retrained}
     try:
@@ -115,5 +118,7 @@ def weigh(
                 warn_of_single_rows(predictor.split.source_labels)
                 answers += _answers(predictor, batches, entries, with_intervals, models.get(predictor.model))
     except MethodError as error:
+        if retrained:  # a model that fails stops its job, as in `fit`
+            raise
         return [Answer(entries[0].name, failure=failure(entries[0], error))]
     return answers

@@ -100,7 +100,7 @@ class Study:
 
     @cached_property
     def method_jobs(self) -> dict[str, list[Choice]]:
-        """The built-in methods share a job. One that is a user's, or trains models, reruns and fails in its own."""
+        """The built-in methods share a job. One that is a user's, or trains models, has its own, and reruns alone."""
         jobs: dict[str, list[Choice]] = {}
         for name, method in self.methods.items():
             is_apart = ":" in method.use or MODEL in method.entry.needs
