@@ -8,7 +8,7 @@ from typing import Any
 
 import priorshift
 from priorshift import weights
-from priorshift.report.correction import Correction
+from priorshift.report.result import Report
 
 PAGE = Path(__file__).with_name("api.md")
 OPENING = "# Python reference\n\nEvery public name. `python docs/make_api.py` writes this page from the docstrings."
@@ -60,7 +60,7 @@ def page() -> str:
     predicting = "predict predict_proba predict_log_proba score"
     entries = [
         _entry("adapt", priorshift.adapt),
-        _entry("The result of adapt", Correction, "summary plot report", called=False),
+        _entry("The result of adapt", Report, "summary plot report", called=False),
         _entry("PriorShiftClassifier", priorshift.PriorShiftClassifier, f"fit adapt summary mixes {predicting} save"),
         _entry("load", priorshift.load),
         _entry("KernelLogisticRegression", priorshift.KernelLogisticRegression, f"fit decision_function {predicting}"),

@@ -8,6 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from priorshift.adaptation.correction import Target, correct
+from priorshift.adaptation.outputs import Outputs
+from priorshift.tables.order import given_groups
+
 
 def blobs(n=150, classes=3, features=4, spread=1.5, seed=0):
     rng = np.random.default_rng(seed)
@@ -65,3 +69,9 @@ WRITERS = {
     ),
     "arff": _arff,
 }
+
+
+def estimated_prior(proba, source, method="auto", features=None):
+    target = Target(Outputs(proba), given_groups(None, len(proba), "by"))
+    target = target._replace(features=lambda rows: None if features is None else features[rows])
+    return correct(source, target, method, "estimate").adaptations[0]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from samples import gaussian_posterior, gaussian_rows
+from samples import estimated_prior, gaussian_posterior, gaussian_rows
 from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
@@ -14,9 +14,9 @@ from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KernelDensity
 
 from priorshift import PriorShiftClassifier, weights
-from priorshift.adaptation.adapt import estimate_mixes
 from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.adaptation.evidence import Evidence
+from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
@@ -28,18 +28,12 @@ PRIOR, TARGET = np.array([0.5, 0.3, 0.2]), np.array([0.15, 0.25, 0.6])
 METHODS = ESTIMATORS.names()
 
 
-def estimated_prior(proba, source, method="auto", features=None):
-    return estimate_mixes(
-        proba, lambda rows: None if features is None else features[rows], source, ESTIMATORS.entry(method)
-    )[0]
-
-
 def draw(seed, target=TARGET, n_p=300, n_q=300, distort=lambda proba: proba):
     rng = np.random.default_rng(seed)
     X, y = gaussian_rows((n_p * PRIOR).astype(int), rng)
     rows = gaussian_rows(rng.multinomial(n_q, target), rng)[0]
     source = Source.of(
-        np.arange(3), PRIOR, Labelled(distort(gaussian_posterior(X, PRIOR)), y), Labelled(X, y), stated=True
+        np.arange(3), PRIOR, (Outputs(distort(gaussian_posterior(X, PRIOR))), y), Labelled(X, y), stated=True
     )
     return distort(gaussian_posterior(rows, PRIOR)), source, rows
 
@@ -72,7 +66,7 @@ def test_agreement_with_quapy(target, method):
     stored, (name, *value) = np.load(Path(__file__).parent / "stored/quapy.npz"), method.split(":")
     source = Source(np.arange(3), PRIOR, Labelled(stored["held_out"], stored["labels"]))
     found = ESTIMATORS.entry(name).load()(
-        Evidence.of(source, Shift(source, stored[target], None, None)), *map(float, value)
+        Evidence.of(source, Shift(source, Outputs(stored[target]))), *map(float, value)
     )
     assert_allclose(found.target_prior, stored[f"{target}/{method}"], atol=2e-4)
 

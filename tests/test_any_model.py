@@ -60,9 +60,9 @@ def test_a_frame_keeps_its_rows_and_columns_and_the_input_stays():
 
 
 def test_the_scale_of_a_source_prior_does_not_matter():
-    found = [priorshift.adapt(P, dict(enumerate(scale * PRIOR))).proba for scale in (1, 10, 100)]
+    found = [priorshift.adapt(P, dict(enumerate(scale * PRIOR)), prior="estimate").proba for scale in (1, 10, 100)]
     assert_allclose(found[1:], found[:2], atol=0.005)
-    assert_allclose(priorshift.adapt(P, "mean").proba, P, atol=1e-6)
+    assert_allclose(priorshift.adapt(P, "mean", prior="estimate").proba, P, atol=1e-6)
     assert_allclose(priorshift.adapt(P, "uniform", prior=COUNTS).proba, weights.reweight(P, PRIOR))
 
 
@@ -124,7 +124,7 @@ def test_sparse_rows_and_a_search_over_groups():
     model = PriorShiftClassifier(LogisticRegression()).fit(sparse.coo_array(X), Y).adapt(sparse.csr_array(NEW))
     pd.testing.assert_frame_equal(model.summary(), dense.summary())
     search = GridSearchCV(LogisticRegression(), {"C": [0.5, 1]}, cv=GroupKFold(3))
-    model = PriorShiftClassifier(search).fit(X, Y, groups=np.arange(300) % 3).adapt(NEW)
+    model = PriorShiftClassifier(search).fit(X, Y, groups=np.arange(300) % 3).adapt(NEW, prior="estimate")
     assert model.target_prior_.argmax() == 2
 
 

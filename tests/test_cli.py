@@ -143,7 +143,7 @@ def test_adapt_with_labelled_rows(run):
         ("predict model target.csv --prior uniform --method em", "", "Drop one"),
         ("predict model target.csv --method magic", "", "no method 'magic'"),
         ("predict model out.csv", "", "also an input"),
-        ("adapt proba.csv", "", "Give --source-prior"),
+        ("adapt proba.csv", "", "with --source-prior FILE"),
         ("adapt proba.csv --source-prior prior.csv --method bbse", "", "needs labelled rows"),
         ("adapt proba.csv --source-prior bad", "k,n\n007,1\n=1+1,0\nNA,2\n", "source share of zero"),
         ("adapt proba.csv --source-prior bad", "k,n\n007,1\nNA,2\n", "bad lacks a class for the column '=1+1'"),

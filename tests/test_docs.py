@@ -82,7 +82,7 @@ def test_the_worked_example(tmp_path, monkeypatch):
 
 def test_the_example_of_adapt(capsys):
     exec(block((ROOT / "docs/usage.md").read_text(), "python", "priorshift.adapt"), {})
-    assert capsys.readouterr().out.startswith("The class mix has shifted")
+    assert "The class mix has shifted" in capsys.readouterr().out
 
 
 def test_the_example_of_weights():

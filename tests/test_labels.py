@@ -2,6 +2,7 @@
 
 import pickle
 import shlex
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def accuracy(proba, y):
 
 def test_labels_undo_a_drift_that_fools_the_unlabelled_estimate():
     proba, y, group, known = target([0.5] * 8, drift=1)
-    fooled, taught = (priorshift.adapt(proba, EVEN, by=group, known=own) for own in (None, known))
+    fooled, taught = (priorshift.adapt(proba, EVEN, by=group, known=own, prior="estimate") for own in (None, known))
     assert accuracy(fooled.proba, y) < accuracy(proba, y) - 0.05
     assert accuracy(taught.proba, y) > accuracy(proba, y) + 0.02
     assert (taught.summary()["verdict"] == "no evidence").all()
@@ -125,9 +126,10 @@ def test_a_group_may_have_more_labels_and_a_skewed_one_is_left_out():
     proba, y, group, _ = target([0.5, 0.05, 0.9], n=2000)
     uneven = np.where(np.arange(6000) % np.array([1, 10, 10])[group] == 0, y, np.nan)
     assert priorshift.adapt(proba, EVEN, by=group, known=uneven).summary()["known"][::2].tolist() == [2000, 200, 200]
-    whole, part = (priorshift.adapt(proba, EVEN, by=group, truth=own).scores.correcting for own in (y, uneven))
+    adapt = partial(priorshift.adapt, proba, EVEN, by=group, prior="estimate")
+    whole, part = (adapt(truth=own).scores.correcting for own in (y, uneven))
     assert part.accuracy.low < whole.accuracy.mean < part.accuracy.high
-    skewed = priorshift.adapt(proba, EVEN, by=group, truth=np.where((group > 0) | (y == 1), y, np.nan)).scores
+    skewed = adapt(truth=np.where((group > 0) | (y == 1), y, np.nan)).scores
     assert (skewed.skewed, skewed.correcting.rows) == (["0"], 4000)
 
 
@@ -188,7 +190,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_a_sheet_goes_out_and_comes_back(run):
-    said = run("--truth y --to-label sheet.csv")
+    said = run("--prior estimate --truth y --to-label sheet.csv")
     assert "Correcting hurt" in said and "--prior source" in said
     blank, sheet = Path("sheet.csv").read_text(), pd.read_csv("sheet.csv")
     assert sheet.groupby("site").size().tolist() == [20, 20]

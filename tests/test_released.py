@@ -99,7 +99,9 @@ def test_known_labels_in_the_classifier():
 def test_any_models_probabilities(tmp_path):
     proba, known = LogisticRegression().fit(X, y).predict_proba(X), np.where(np.arange(90) < 30, y, np.nan)
     for source_prior in ({0: 5000, 1: 5000, 2: 5000}, pd.Series([1, 1, 1]), "uniform", "mean"):
-        assert priorshift.adapt(proba[y > 0], source_prior=source_prior).summary()["share"].argmin() == 0
+        assert (
+            priorshift.adapt(proba[y > 0], source_prior=source_prior, prior="estimate").summary()["share"].argmin() == 0
+        )
     assert priorshift.adapt(proba, "uniform", prior={0: 2, 1: 1, 2: 1}).summary()["weight"][0] == 1.5
     result = priorshift.adapt(
         pd.DataFrame(proba),

@@ -15,7 +15,7 @@ from priorshift._utils.errors import InputError
 from priorshift._utils.files import replacing
 from priorshift.tables import columns, escape, header, reader
 from priorshift.tables.priors import read_prior
-from priorshift.tables.probabilities import class_columns, probabilities_of
+from priorshift.tables.probabilities import class_columns, outputs_of
 from priorshift.tables.spelling import match_names
 
 CLEAN = "size,colour,class\n1.5,rosé,NA\n,blue,007\n-2.25,blue,None\n1250,rosé,1\n"
@@ -173,7 +173,7 @@ def test_wrong_priors_are_explained(file, content, message):
 def test_probabilities_are_matched_by_name_and_may_be_rounded(file, content):
     table = reader.read_table(file(content))
     assert_allclose(
-        probabilities_of(table, "abc", class_columns(table, "abc", [], ""), False, "", ""), [[1 / 3] * 3, [1, 0, 0]]
+        outputs_of(table, "abc", class_columns(table, "abc", [], ""), False, "", ""), [[1 / 3] * 3, [1, 0, 0]]
     )
 
 

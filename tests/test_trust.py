@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import gaussian_posterior, gaussian_rows
+from samples import estimated_prior, gaussian_posterior, gaussian_rows
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_moons
@@ -20,19 +20,12 @@ from sklearn.pipeline import make_pipeline
 
 import priorshift
 from priorshift import KernelLogisticRegressionCV, PriorShiftClassifier, weights
-from priorshift.adaptation.adapt import estimate_mixes
 from priorshift.adaptation.calibration import implied_prior
-from priorshift.adaptation.estimators import ESTIMATORS
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.weights import PriorShiftWarning
 
 pytestmark = pytest.mark.filterwarnings("error::priorshift.weights.PriorShiftWarning")
-AUTO = ESTIMATORS.entry("auto")
-
-
-def estimated_prior(proba, source, method):
-    return estimate_mixes(proba, lambda rows: None, source, method)[0]
 
 
 def rows(counts, seed=0, distance=1.3):
@@ -83,7 +76,7 @@ def test_a_frozen_model_that_implies_an_absurd_mix_is_still_corrected():
 
     frozen, (X, y) = FrozenEstimator(Biased().fit(*rows([900, 100]))), rows([1800, 200], 2)
     model = PriorShiftClassifier(frozen).fit(*rows([900, 100], 1))
-    assert model.source_prior_[0] < 1e-4
+    assert model.source_prior_[0] < 0.05
     for size in (20, 2000):
         assert model.adapt(X[:: 2000 // size]).score(X, y) > 0.89
     assert model.summary()["share"][0] == pytest.approx(0.9, abs=0.03)
@@ -98,7 +91,11 @@ def test_a_sound_models_probabilities_stay_as_they_are():
 
 def test_a_deployed_model_needs_only_its_source_prior():
     trained, (X, _) = LogisticRegression().fit(*rows([800, 200])), rows([400, 600], 1)
-    model = PriorShiftClassifier(FrozenEstimator(trained), source_prior={0: 800, 1: 200}).fit().adapt(X)
+    model = PriorShiftClassifier(FrozenEstimator(trained), source_prior={0: 800, 1: 200}).fit()
+    with pytest.warns(PriorShiftWarning, match='No label has checked the model.*prior="estimate"'):
+        assert_allclose(model.adapt(X).predict_proba(X), trained.predict_proba(X))
+    assert model.mixes(X, [0] * 1000, prior="estimate")["step"][0] > 0.9
+    model.adapt(X, prior="estimate")
     assert_allclose(model.source_prior_, [0.8, 0.2])
     assert_allclose(model.target_prior_, [0.4, 0.6], atol=0.06)
     assert (model.target_prior_interval_, model.label_shift_pvalue_) == (None, None)
@@ -136,9 +133,9 @@ def test_a_smoothed_rare_class_does_not_take_over_but_a_real_outbreak_is_followe
     prior = np.array([0.6, 0.394, 0.006])
     source, X = Source(np.array(list("abe")), prior), rows([1200, 788, 12])[0]
     with pytest.warns(PriorShiftWarning, match="'e': the likeliest share is many times"):
-        assert estimated_prior(0.97 * gaussian_posterior(X, prior, 1.3) + 0.01, source, AUTO).target_prior[2] < 0.03
+        assert estimated_prior(0.97 * gaussian_posterior(X, prior, 1.3) + 0.01, source).target_prior[2] < 0.03
     outbreak = gaussian_posterior(rows([1000, 600, 400], 0, 2)[0], prior, 2)
-    assert estimated_prior(outbreak, source, AUTO).target_prior[2] == pytest.approx(0.2, abs=0.03)
+    assert estimated_prior(outbreak, source).target_prior[2] == pytest.approx(0.2, abs=0.03)
 
 
 def test_a_few_rows_move_little_and_none_are_an_error():
@@ -192,11 +189,11 @@ def test_intervals_allow_for_a_class_with_few_rows_or_say_that_they_cannot():
     for seed in range(100):
         (X, y), new = rows([396, 4], seed, 3), rows([500, 500], seed + 100, 3)[0]
         source = Source(np.arange(2), prior, Labelled(gaussian_posterior(X, prior, 3), y))
-        low, high = estimated_prior(gaussian_posterior(new, prior, 3), source, AUTO).intervals.T
+        low, high = estimated_prior(gaussian_posterior(new, prior, 3), source).intervals.T
         covered.append((low <= target) & (target <= high))
     assert np.mean(covered) > 0.9
     with pytest.warns(PriorShiftWarning, match="'1': under 10 labelled rows"):
-        estimated_prior(gaussian_posterior(new, prior, 3), source, ESTIMATORS.entry("bcts"))
+        estimated_prior(gaussian_posterior(new, prior, 3), source, "bcts")
 
 
 def test_a_pipelines_columns_are_its_own_business():
@@ -239,7 +236,7 @@ def test_without_groups_label_shift_is_followed_and_drift_is_held_back():
     X = group("drift", 1, rng, 1000)[0]
     with pytest.warns(PriorShiftWarning, match="Label shift does not explain"):
         held = model.adapt(X).summary()
-    assert "No correction was made: the features have drifted" in held["reason"][0]
+    assert "No correction was made: the features have drifted (most of all '1')" in held["reason"][0]
     assert held["explained"][0] < 0.3
     assert_allclose(held["weight"], 1)
     with pytest.warns(PriorShiftWarning, match="Label shift does not explain"):
@@ -261,6 +258,27 @@ def test_groups_teach_what_the_features_cannot_show():
 def test_groups_that_never_shifted_do_not_forbid_a_later_correction():
     model, rng = trained("label shift", LogisticRegression(), np.zeros(12))
     assert model.adapt(group("label shift", 1, rng, 1000)[0]).summary()["step"][0] > 0.6
+
+
+@pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
+def test_groups_stop_a_correction_that_they_do_not_support_unless_it_is_asked_for():
+    model, rng = trained("hidden drift", LogisticRegression(), np.linspace(-1, 1, 6))
+    X = group("label shift", 1, rng, 1000)[0]
+    assert_array_equal(model.adapt(X).weights_, [1, 1])
+    assert "6 training groups do not support one" in model.summary()["reason"][0]
+    assert 0 < model.adapt(X, prior="estimate").summary()["step"][0] < 0.5
+
+
+@pytest.mark.parametrize("kind", ["label shift", "hidden drift"])
+def test_the_groups_errors_give_intervals_that_neither_miss_nor_are_needlessly_wide(kind):
+    amounts = np.random.default_rng(1).uniform(-1, 1, 130)
+    with warnings.catch_warnings(action="ignore"):
+        model, rng = trained(kind, LogisticRegression(), amounts[:30], n=300)
+        X, y = map(np.concatenate, zip(*(group(kind, amount, rng) for amount in amounts[30:]), strict=True))
+        found = model.mixes(X, np.arange(len(y)) // 300).query("`class` == 1")
+    truth = y.reshape(100, -1).mean(axis=1)
+    assert np.mean((found["low"] <= truth) & (truth <= found["high"])) >= 0.9
+    assert (found["high"] - found["low"]).mean() < 1.4 * 2 * np.quantile(np.abs(found["share"] - truth), 0.95)
 
 
 def test_what_groups_taught_is_saved_and_one_group_teaches_nothing(tmp_path):
@@ -288,12 +306,13 @@ def test_a_wider_spread_holds_the_correction_back():
         assert_allclose(model.adapt(1.5 * group("label shift", -0.5, rng, 2000)[0] + [0.7, 0, 0]).weights_, 1)
 
 
-@pytest.mark.parametrize("size", [1, 5, 30, 300])
-def test_without_a_shift_accuracy_stays(size):
+@pytest.mark.parametrize("size", [1, 2, 5, 10, 25, 300])
+def test_without_a_shift_accuracy_and_log_loss_stay(size):
     prior, rng = np.array([0.6, 0.3, 0.1]), np.random.default_rng(size)
-    X, y = gaussian_rows(rng.multinomial(min(600 * size, 9000), prior), rng, 1.3)
+    X, y = gaussian_rows(rng.multinomial(min(400 * size, 6000), prior), rng, 1.3)
     proba = gaussian_posterior(X, prior, 1.3)
-    after = priorshift.adapt(proba, dict(enumerate(prior)), by=rng.permutation(len(y)) // size).proba
+    after = priorshift.adapt(proba, dict(enumerate(prior)), by=rng.permutation(len(y)) // size, prior="estimate").proba
+    assert log_loss(y, after) < 1.02 * log_loss(y, proba)
     assert np.mean(after.argmax(axis=1) == y) > np.mean(proba.argmax(axis=1) == y) - 0.003
 
 

@@ -10,9 +10,12 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtrc
 
-from priorshift.adaptation.belief import REAL, VARIANCE
-from priorshift.adaptation.calibration import Calibration
+from priorshift.adaptation.calibration import Calibration, fitted_bias, floor_of, transforms
+from priorshift.adaptation.validation import REAL, VARIANCE
+from priorshift.core.arrays import Array, class_shares, cross_entropy, softmax, truncate
+from priorshift.core.scaling import Scaling, fit_scaling
 from priorshift.model.storage import FORMAT_KEY, FORMAT_VERSION, Stored, with_placeholders
 from priorshift.tables.columns import typed
 from priorshift.tables.frames import tidy_categories
@@ -88,7 +91,22 @@ def _from_format_2(stored: Stored) -> Stored:
     return stored | {"model/lessons/evidence": evidence - evidence.max(), "model/lessons/drift": np.array(0.0)}
 
 
-_MIGRATIONS = {1: _from_format_1, 2: _from_format_2}  # each leads to the next format
+def _from_format_3(stored: Stored) -> Stored:
+    """The training groups' errors follow from the variance that they showed, where log weights become shares.
+
+    A slope from known labels applied to truncated probabilities.
+    """
+    stored = dict(stored)
+    if stored.get("model/source/groups"):
+        proba, prior = stored["model/source/held_out/values"], stored["model/source/prior"]
+        deviation = np.sqrt(2 * softmax(stored["model/lessons/evidence"]) @ VARIANCE)
+        stored["model/lessons/errors"] = deviation * (proba * (1 - proba)).mean(axis=0) / (prior * (1 - prior))
+    if "adapted/learnt/slope" in stored:
+        stored["adapted/learnt/truncated"] = np.not_equal(stored["adapted/learnt/slope"], 1)
+    return stored
+
+
+_MIGRATIONS = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}  # each leads to the next format
 
 
 def migrated(stored: Stored) -> Stored:
@@ -123,12 +141,24 @@ def _from_pickle_0_1(state: dict[str, Any]) -> Stored:
     return stored | {"model/source/rows": len(source.held_out.labels)}
 
 
+def _calibration_of_0_2(proba: Array, labels: Array, prior: Array) -> Calibration | None:
+    """Four transforms of each probability and a bias, if they pass two likelihood-ratio tests."""
+    (n, n_classes), logits, floor = proba.shape, np.log(truncate(proba)), floor_of(proba)
+    to_rows, scores = np.log(class_shares(labels, n_classes) / prior), transforms(proba, floor, 4)
+    scaling, _ = fit_scaling(scores, labels, (0.05, 0.02), usual=np.eye(4)[0])
+    fits = softmax(logits + to_rows), softmax(logits + fitted_bias(proba, labels, to_rows)[0]), scaling(scores)
+    losses = n * np.array([cross_entropy(fit, labels) for fit in fits])
+    pvalues = chdtrc([n_classes - 1, 2], 2 * np.maximum(-np.diff(losses), 0))
+    needed = pvalues.min() < 0.005 and losses[2] < 0.998 * losses[0]
+    return Calibration(floor, Scaling(scaling.slopes, scaling.bias - to_rows)) if needed else None
+
+
 def _from_pickle_0_2(state: dict[str, Any]) -> Stored:
     """Version 0.2 did not store its calibration, but fitted it again on opening."""
     source = state["_model"].source
     stored = _attributes(state.pop("_model"), "model") | _attributes(state.pop("_adaptation"), "adapted")
     if source.held_out and not source.calibrated:
-        calibration = Calibration.if_needed(source.held_out.values, source.held_out.labels, source.prior)
+        calibration = _calibration_of_0_2(source.held_out.values, source.held_out.labels, source.prior)
         stored |= _attributes(calibration, "model/source/calibration")
     return stored
 

@@ -15,11 +15,11 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from priorshift._legacy import register_pickled_classes, upgraded_state
 from priorshift._utils.errors import listed, warn
 from priorshift._utils.pairing import check_paired
-from priorshift.adaptation.adapt import Adaptation, known_prior
+from priorshift.adaptation.adapt import Adaptation
+from priorshift.adaptation.correction import UNCHECKED, Correction, Target, correct, given_prior
 from priorshift.adaptation.drift import Features
-from priorshift.adaptation.estimators import ESTIMATORS
-from priorshift.core.arrays import Array
-from priorshift.labels.estimating import adaptations
+from priorshift.adaptation.outputs import Outputs
+from priorshift.core.arrays import Array, softmax
 from priorshift.labels.known import Known
 from priorshift.model.recipe import RecipeModel
 from priorshift.model.storage import from_stored, to_stored
@@ -28,7 +28,7 @@ from priorshift.model_file import load_model, save_model
 from priorshift.report.mixes import mixes_table
 from priorshift.tables.frames import as_frame
 from priorshift.tables.identifiers import frame_identifiers
-from priorshift.tables.order import Groups, given_groups
+from priorshift.tables.order import given_groups
 from priorshift.tables.spelling import respellings
 from priorshift.weights import PriorShiftWarning, reweight
 
@@ -103,7 +103,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X, y : labelled rows
-            With ``source_prior`` they may be left out; the model's probabilities are then taken on trust.
+            With ``source_prior`` they may be left out. Nothing has then checked the model, so ``adapt`` needs known
+            labels, or ``prior="estimate"`` to take its probabilities on trust.
         groups : array (rows,), default=None
             The month, site or batch of each row. Each group is tried as a target, which costs up to five more
             fits, to learn how far a correction can be trusted and how wide intervals must be. A wrapped search
@@ -158,7 +159,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         self.weights_ = self.target_prior_ / self.source_prior_
         return self
 
-    def _outputs(self, X: Any) -> tuple[Array, Features]:
+    def _outputs(self, X: Any) -> tuple[Outputs, Features | None, list[str]]:
         """Like the command line, a loaded model finds its columns by name."""
         if hasattr(X, "columns") and not len(X):
             raise ValueError("X has no rows. Give at least one.")
@@ -192,34 +193,38 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             "auto" moves only as far as the evidence goes. Another name, such as "bcts", "em" or "cpm", makes that
             method's full correction. A function gets the evidence (docs/extending.md).
         prior : "uniform", "source", or a mapping from label to share or count, in place of ``X_target``
+            Beside ``X_target``, "estimate" asks for a correction even where no labels support one.
         known : a label for a random few rows of ``X_target``, such as 20, and a missing value for the others
         """
         check_is_fitted(self, "weights_")
-        if (X_target is None) == (prior is None):
+        given = given_prior(prior, self._model.source, callable(method) or known is not None)
+        if (X_target is None) == (given is None):
             raise ValueError("Give either X_target, to estimate the class mix, or prior, but not both.")
-        if prior is not None:
-            if callable(method) or known is not None:
-                raise ValueError("A method and known labels estimate the class mix, but prior gives it. Drop one.")
-            return self._apply(known_prior(prior, self._model.source))
-        return self._apply(*self._estimated(X_target, method, known)[0])
+        return self._apply(given or self._corrected(X_target, method, prior, known).adaptations[0])
 
-    def _estimated(self, X: Any, method: Any, known: Any, by: Any = None) -> tuple[list[Adaptation], Groups]:
+    def _corrected(self, X: Any, method: Any, prior: Any, known: Any, by: Any = None) -> Correction:
         check_paired("X", X, by=by, known=known)
-        entry, source = ESTIMATORS.entry(method), self._model.source
-        proba, features = self._outputs(X)
-        groups, known = given_groups(by, len(proba), "by"), Known.given(known, self.classes_, len(proba), "known")
-        found = adaptations(proba, features, source, entry, groups, known)
-        unseen = self.estimator_ is not None and not (self._model.monitored and features(np.arange(1)) is not None)
-        corrects = any(own.step and own.verdict != "no evidence" for own in found)
+        (outputs, features, names), source = self._outputs(X), self._model.source
+        n = len(outputs.values)
+        known = Known.given(known, self.classes_, n, "known")
+        found = correct(source, Target(outputs, given_groups(by, n, "by"), known, features, names), method, prior)
+        unseen = not features or features(np.arange(1)) is None
+        corrects = any(own.step and own.verdict != "no evidence" for own in found.adaptations)
         if unseen and corrects and source.held_out and not known:
             problem = "Drift could not be checked, since X is no table of features, so a change of the rows may pass"
             warn(f"{problem} for a change of the class mix. Give some known labels.", PriorShiftWarning)
-        return found, groups
+        if found.adaptations[0].withheld == UNCHECKED:
+            remedy = 'Give labelled rows to fit, known labels to adapt, or prior="estimate" to take it on trust.'
+            warn(f"No label has checked the model, so nothing was corrected. {remedy}", PriorShiftWarning)
+        return found
 
     def predict_proba(self, X: Any) -> Array:
         """The probabilities under the target's class mix."""
         check_is_fitted(self, "weights_")
-        return reweight(self._model.source.posteriors(self._outputs(X)[0], self._adaptation.slope), self.weights_)
+        source, found, outputs = self._model.source, self._adaptation, self._outputs(X)[0]
+        if found.learnt and found.learnt.truncated:
+            return reweight(softmax(found.slope * np.log(source.likelihood(outputs))), found.target_prior)
+        return source.corrected(outputs, found.target_prior, found.slope)
 
     def predict_log_proba(self, X: Any) -> Array:
         """The logarithm of ``predict_proba``. A class of weight 0 has minus infinity."""
@@ -243,9 +248,13 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         correction. docs/usage.md describes the other columns.
         """
         check_is_fitted(self, "weights_")
-        return mixes_table(self._model.source, [self._adaptation])
+        source = self._model.source
+        kind = Outputs.of(source.held_out.values).kind if source.held_out else "probabilities"
+        return mixes_table(source, [self._adaptation], kind)
 
-    def mixes(self, X: Any, by: Any, *, method: str | Callable[..., Any] = "auto", known: Any = None) -> pd.DataFrame:
+    def mixes(
+        self, X: Any, by: Any, *, method: str | Callable[..., Any] = "auto", prior: Any = None, known: Any = None
+    ) -> pd.DataFrame:
         """``summary`` for each group of X. The model stays as it is.
 
         Parameters
@@ -253,8 +262,9 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         X : unlabelled target rows
         by : a column of X, a list of them, or the rows' groups as an array, series or data frame
             A named column need not be one that the model was trained on.
-        method, known : as for ``adapt``
-            Each group is estimated alone, except that groups learn from each other's known labels.
+        method, prior, known : as for ``adapt``
+            Each group is estimated alone, except that groups learn from each other's known labels, and times from
+            those of earlier times.
         """
         check_is_fitted(self, "weights_")
         names, frame = by if isinstance(by, list) else [by], as_frame(X) if hasattr(X, "columns") else pd.DataFrame()
@@ -266,7 +276,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             if frame.shape[1] != getattr(self, "n_features_in_", None) or len(trained):
                 X = frame.drop(columns=[name for name in names if name not in trained])
             by = frame[list(dict.fromkeys(names))]
-        return mixes_table(self._model.source, *self._estimated(X, method, known, by))
+        found = self._corrected(X, method, prior, known, by)
+        return mixes_table(found.source, found.adaptations, found.kind, found.groups)
 
     def save(self, path: str | Path) -> None:
         """Write the default recipe, as adapted, to a file that ``priorshift.load`` and ``priorshift predict`` open."""

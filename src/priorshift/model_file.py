@@ -11,7 +11,7 @@ from priorshift._utils.errors import InputError, reading
 from priorshift._utils.files import write_arrays
 from priorshift._utils.version import __version__
 from priorshift.adaptation.adapt import Adaptation
-from priorshift.adaptation.belief import REAL
+from priorshift.adaptation.validation import REAL
 from priorshift.core.arrays import Array
 from priorshift.klr.kernels import KERNELS
 from priorshift.model.recipe import RecipeModel
@@ -26,6 +26,8 @@ _ADAPTED: dict[str, tuple[Any, ...]] = {  # each array's kind and shape; any may
     "intervals": ("f", "K", 2),
     "rows": ("i",),
     "warned": ("b",),
+    "moved": ("U", "moved"),
+    "withheld": ("U",),
 }
 _LEARNT: dict[str, tuple[Any, ...]] = {  # all or none
     "rows": ("i",),
@@ -33,6 +35,7 @@ _LEARNT: dict[str, tuple[Any, ...]] = {  # all or none
     "new_labels": ("U", "new"),
     "new_shares": ("f", "new", 3),
     "accuracy": ("f", 2, 3),
+    "truncated": ("b",),
 }
 
 
@@ -99,6 +102,7 @@ class _Checker:
             _require(np.array_equal(np.unique(self.take(f"{path}/{part}/labels", "i", part)), range(len(classes))))
         if self.has(f"{path}/groups"):
             self.take("model/lessons/evidence", "f", len(REAL))
+            _require(self.take("model/lessons/errors", "f", "K") >= 0)
             _require(self.take(f"{path}/groups", "i") > 1 and self.take("model/lessons/drift", "f") >= 0)
 
 

@@ -1,4 +1,5 @@
 # A small study of each kind. studies_0_3.csv has the mean scores that release 0.3 gave them.
+# It leaves out KDEy's least bandwidth, which magnifies rounding, and where `auto` has since been improved.
 protocol: {targets: 2, fractions: [0.5, 1], strengths: [0, 1, 2], concentration: 0.5}
 model: {Cs: [10], gamma_factors: [0.5]}
 data:

@@ -16,6 +16,7 @@ Features = Callable[[Array], Array | None]  # of some of a target's rows, in the
 MAX_TESTED = 1_000  # of a target's rows
 MIN_TESTED = 30  # rows of the target and of the reference below which the tests do not hold their level
 _FREQUENCIES, _SHARPNESS = 160, 0.7  # of the Gaussian kernel, in units of the usual gamma
+_ROUNDING = 1e-5  # of a squared distance between means of single-precision features
 
 
 class Excess(NamedTuple):
@@ -132,8 +133,8 @@ class Reference:
 
         gap = beyond_mixtures(target.mean(axis=0) - means[:, 0])
         noise = beyond_mixtures(beyond_mixtures(_noise(target, self.embedded, shares)).T)
-        if (mean := np.trace(noise)) < 1e-9:
-            return float(gap @ gap < 1e-9), float(gap @ gap >= 1e-9)
+        if (mean := np.trace(noise)) < _ROUNDING:  # as for predicted labels, which are always some mixture
+            return float(gap @ gap < _ROUNDING), float(gap @ gap >= _ROUNDING)
         square = np.square(noise).sum()
         between = np.square(means - means.mean(axis=1, keepdims=True)).sum() / (means.shape[1] - 1)
         size = (max(gap @ gap - mean, 0) / max(between, 1e-9)) ** 0.5

@@ -28,8 +28,11 @@ def _moments(whitened: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Yardstick:
-    """Whitening draws together the rows that it learns from, so half do that, and the others meet the targets."""
+class ClassMoments:
+    """The source's whitened features and their squares, by class.
+
+    Whitening draws together the rows that it learns from, so half do that, and the others meet the targets.
+    """
 
     centre: Array
     whitening: Array

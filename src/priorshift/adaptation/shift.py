@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from priorshift.adaptation.constants import AMPLIFICATION, CALIBRATION_LEVEL
+from priorshift.adaptation.constants import AMPLIFICATION, CALIBRATION_LEVEL, WORTHWHILE
 from priorshift.adaptation.drift import MIN_TESTED, tail_excess
 from priorshift.adaptation.move import Move
+from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled
 from priorshift.core.arrays import Array
@@ -28,17 +29,21 @@ class Mismatch(NamedTuple):
 
 @dataclass
 class Shift:
-    """``proba`` is as the model gave it, and ``features`` are those of the ``tested`` rows, or of all.
+    """``outputs`` are as the model gave them, and ``features`` are those of the ``tested`` rows, or of all.
 
     ``trained_on`` is the model's class mix, where that is not the source's.
     """
 
     source: Source
-    proba: Array
+    outputs: Outputs
     features: Array | None = None
     tested: Array | None = None
     trained_on: Array | None = None
     seed: int = 0
+
+    @cached_property
+    def proba(self) -> Array:
+        return self.outputs.proba
 
     @cached_property
     def start(self) -> Array:
@@ -56,7 +61,7 @@ class Shift:
 
     @cached_property
     def likelihood(self) -> Array:
-        return self.source.likelihood(self.proba)
+        return self.source.likelihood(self.outputs)
 
     @cached_property
     def _likeliest(self) -> tuple[Estimate, Array]:
@@ -99,6 +104,10 @@ class Shift:
         """If this part of the shift beyond chance is real; a row for each part."""
         return self.start + np.multiply.outer(real * self.beyond_chance, self.full.target_prior - self.start)
 
+    def followed(self, real: Array | float) -> Array:
+        """The same, where the test finds a shift. A false alarm costs about 2 nats, which few rows cannot bear."""
+        return self.mix(real * (self.pvalue < min(SIGNIFICANCE, WORTHWHILE * len(self.proba) / 2)))
+
     def corrected(self, mix: Array) -> Array:
         joint = self.likelihood * mix
         return joint / joint.sum(axis=1, keepdims=True)
@@ -108,10 +117,10 @@ class Shift:
         return self.corrected(self.full.target_prior)
 
     def moved(self, spread: bool = True) -> Move | None:
-        if self.features is None or len(self.features) < 2 or not self.source.yardstick:
+        if self.features is None or len(self.features) < 2 or not self.source.moments:
             return None
         corrected = self.fully_corrected if self.tested is None else self.fully_corrected[self.tested]
-        return self.source.yardstick.move(self.features, corrected, self.start, spread)
+        return self.source.moments.move(self.features, corrected, self.start, spread)
 
     move = cached_property(moved)
 
@@ -120,6 +129,16 @@ class Shift:
         """The same factor for drift beyond any training group's, which may fake as much as it shows elsewhere."""
         usual = self.source.validation.drift if self.source.validation else 0
         return max(0.0, 2 - 1 / max(self.move.explained(usual), 1e-9)) if self.move else 1.0
+
+    def moved_columns(self) -> Array:
+        """The features whose mean is clearly not that of the source's classes in the likeliest mix, furthest first."""
+        assert self.features is not None and self.source.reference
+        reference, shares = self.source.reference, self.fully_corrected.mean(axis=0)
+        gaps = self.features.mean(axis=0) - reference.means @ shares
+        variance = self.features.var(axis=0) / len(self.features) + np.square(reference.noise(shares)).sum(axis=0)
+        statistics = gaps**2 / (variance + 1e-12)
+        order = np.argsort(-statistics, kind="stable")
+        return order[chdtrc(1, statistics[order]) < SIGNIFICANCE / len(order)]
 
     @cached_property
     def mismatch(self) -> Mismatch | None:

@@ -6,29 +6,34 @@ from typing import Self
 
 import numpy as np
 
-from priorshift.adaptation.calibration import Calibration, implied_prior
-from priorshift.adaptation.constants import FEWEST_COUNTED
+from priorshift.adaptation.calibration import Calibration
+from priorshift.adaptation.constants import FEWEST_COUNTED, ZERO
 from priorshift.adaptation.drift import Reference
-from priorshift.adaptation.move import Yardstick
+from priorshift.adaptation.move import ClassMoments
+from priorshift.adaptation.outputs import Kind, Outputs
 from priorshift.adaptation.uncertainty import Labelled
-from priorshift.core.arrays import TRUNCATION, Array, softmax, truncate
+from priorshift.core.arrays import Array, softmax, stratified_sample, truncate
+from priorshift.core.scaling import Scaling
 from priorshift.weights.correction import reweight
 
 MAX_HELD_OUT = 20_000
 MAX_REFERENCE = 2_000
+_CERTAIN = 40  # a logit whose probability is 1 to every digit
 
 
 @dataclass(frozen=True)
 class GroupValidation:
     """What labelled groups showed, each taken as a target.
 
-    ``drift`` is the largest ``Move.rest`` among them, and ``evidence`` their labels' log likelihood at each point of
-    the grid in ``belief``.
+    ``drift`` is the largest ``Move.rest`` among them, and ``evidence`` their labels' log marginal likelihood at each
+    point of the grid in ``validation``. ``errors`` has the standard error of each class's estimated share q, beyond
+    sampling, in units of ``q (1 - q)``.
     """
 
     groups: int
     drift: float
     evidence: Array
+    errors: Array
 
 
 @dataclass(frozen=True)
@@ -54,40 +59,56 @@ class Source:
         cls,
         classes: Array,
         counts: Array | None,
-        held_out: Labelled | None = None,
+        labelled: tuple[Outputs, Array] | None = None,
         reference: Labelled | None = None,
         *,
         stated: bool = False,
         calibrated: bool = False,
     ) -> Self:
-        """From the counts of the training rows, or without them from the held-out rows alone.
+        """From the counts of the training rows, or without them from the ``labelled`` rows that were held out.
 
         What a user ``stated`` may be shares or percentages. A model that is ``calibrated`` on these rows stays so.
         """
-        if counts is None:
-            assert held_out
-            implied = implied_prior(held_out.values, held_out.labels).clip(100 * TRUNCATION)  # or that floor dominates
-            prior, rows = implied / implied.sum(), np.inf
-        else:
+        prior, rows, held_out, calibration = None, np.inf, None, None
+        if counts is not None:
             total = float(counts.sum())
             prior, rows = counts / total, max(total, FEWEST_COUNTED * stated) if (counts % 1 == 0).all() else np.inf
-        sample = held_out and held_out.sample(MAX_HELD_OUT)
-        calibration = Calibration.if_needed(sample.values, sample.labels, prior) if sample and not calibrated else None
-        return cls(classes, prior, sample, reference, counts is not None, rows, calibration)
+        if labelled:
+            sample = stratified_sample(labelled[1], MAX_HELD_OUT, np.random.default_rng(0))
+            outputs, labels = labelled[0][sample], labelled[1][sample]
+            held_out = Labelled(outputs.proba, labels)
+            if prior is None or not calibrated:
+                calibration, prior = Calibration.if_needed(outputs, labels, prior)
+        assert prior is not None
+        return cls(classes, prior, held_out, reference, counts is not None, rows, calibration)
 
-    def posteriors(self, proba: Array, slope: float = 1.0) -> Array:
-        """The model's probabilities as we return them, under ``prior``. A target's labels may give a ``slope``."""
-        if slope != 1:
-            return reweight(softmax(slope * np.log(self.likelihood(proba))), self.prior)
-        return self.calibration(proba) if self.calibration else proba
+    def calibrated(self, outputs: Outputs, depth: float = np.inf) -> Array:
+        """The logits under ``prior``."""
+        if not self.calibration:
+            return outputs.logits(depth)
+        if len((scaling := self.calibration.scaling).slopes) > 1:  # as stored by 0.2 and 0.3
+            return np.log(self.calibration(outputs.proba))
+        return scaling.slopes * outputs.logits(depth) + scaling.bias
 
-    def likelihood(self, proba: Array) -> Array:
+    def likelihood(self, outputs: Outputs) -> Array:
         """Each row's calibrated ``p(x | y)``, up to a factor."""
-        return truncate(self.posteriors(proba)) / self.prior
+        proba = softmax(self.calibrated(outputs, outputs.depth())) if self.calibration else outputs.proba
+        return truncate(proba) / self.prior
 
-    def corrected(self, proba: Array, target_prior: Array, slope: float = 1.0) -> Array:
-        """The same under another class mix."""
-        return reweight(self.posteriors(proba, slope), target_prior / self.prior)
+    def corrected(self, outputs: Outputs, mix: Array, slope: float = 1.0) -> Array:
+        """The probabilities under another class mix. Known labels may give the log likelihood a ``slope``."""
+        if slope == 1 and not self.calibration:
+            return reweight(outputs.proba, mix / self.prior)
+        with np.errstate(divide="ignore"):
+            return softmax(slope * (self.calibrated(outputs) - np.log(self.prior)) + np.log(mix))
+
+    def columns(self, kind: Kind, mix: Array, slope: float) -> tuple[float, Array]:
+        """The same as ``softmax(scale × z + offset)``. For labels z is 1 and 0, and a scale of 1 keeps those."""
+        own = self.calibration.scaling if self.calibration else Scaling(np.ones(1), np.zeros(1))
+        scale = slope * own.slopes[0] if len(own.slopes) == 1 else np.nan
+        unit = 1 if kind != "labels" else _CERTAIN if scale == 1 else -np.log(ZERO)
+        with np.errstate(divide="ignore"):
+            return scale * unit, slope * (own.bias - np.log(self.prior)) + np.log(mix)
 
     def step(self, mix: Array, full: Array) -> float:
         """How far ``mix`` is on the way from the prior to ``full``."""
@@ -98,14 +119,15 @@ class Source:
         """The size of a sample that would be as noisy as the prior and any fitted calibration together."""
         if not self.held_out or (self.counted and not self.calibration):
             return self.rows
-        right = Labelled(self.corrected(self.held_out.values, self.held_out.mix), self.held_out.labels).means.trace()
+        proba = self.corrected(Outputs(self.held_out.values), self.held_out.mix)
+        right = Labelled(proba, self.held_out.labels).means.trace()
         skill = np.clip((right - 1) / (len(self.prior) - 1), 1e-6, 1 - 1e-6)
         beyond_the_count = max(1 / len(self.held_out.labels) - 1 / self.rows, 0)  # the same rows' errors cancel
         return float(1 / (1 / self.rows + (1 / skill - 1) * beyond_the_count))
 
     @cached_property
-    def yardstick(self) -> Yardstick | None:
-        return Yardstick.of(self.reference) if self.reference else None
+    def moments(self) -> ClassMoments | None:
+        return ClassMoments.of(self.reference) if self.reference else None
 
     @cached_property
     def comparable(self) -> Reference | None:

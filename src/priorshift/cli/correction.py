@@ -10,18 +10,14 @@ from pathlib import Path
 from priorshift._utils.errors import InputError, about, listed, quoted
 from priorshift._utils.files import replacing
 from priorshift._utils.terminal import is_stdout, say, show
-from priorshift.adaptation.adapt import Adaptation, known_prior
-from priorshift.adaptation.belief import vouched
-from priorshift.adaptation.drift import Features
+from priorshift.adaptation.correction import Target, correct, given_prior
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
 from priorshift.adaptation.source import Source
-from priorshift.cli.target import Target
+from priorshift.cli.target import TargetColumns
 from priorshift.core.arrays import Array
-from priorshift.labels.estimating import adaptations
 from priorshift.labels.sheet import LABEL, check_unfilled
 from priorshift.report import listings
-from priorshift.report.correction import Correction
-from priorshift.report.findings import Findings
+from priorshift.report.result import Report
 from priorshift.tables import columns
 from priorshift.tables.origin import Reading
 from priorshift.tables.outputs import carried_names, check_output, is_parquet, prediction_frames, write_table
@@ -49,16 +45,16 @@ def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
         check_unfilled(options.to_label, Reading.of(vars(options)))
 
 
-def given_prior(options: Namespace, source: Source) -> Adaptation | None:
-    """The mix that --prior gives, or None if it is to be estimated."""
+def prior_of(options: Namespace, source: Source) -> str | dict[str, float] | None:
+    """What --prior says. To name any method is to ask for an estimate."""
     if options.prior in (None, "estimate"):
         ESTIMATORS.entry(options.method or DEFAULT_METHOD)
-        return None
+        return options.prior or (options.method and "estimate")
     if options.method or options.known:
         flag = "--method" if options.method else "--known"
         raise InputError(f"{flag} estimates the class mix, but --prior {options.prior} gives it. Drop one of them.")
     if options.prior in ("uniform", "source"):
-        return known_prior(options.prior, source)
+        return options.prior
     if not Path(options.prior).exists():
         raise InputError(f"--prior {options.prior}: there is no such file. Give estimate, uniform, source or a file.")
     classes = source.classes.astype(str).tolist()
@@ -70,7 +66,8 @@ def given_prior(options: Namespace, source: Source) -> Adaptation | None:
             raise InputError(f"{options.prior} lists one class twice, as {twice}. Give it one row.")
     shares = {spelt.get(label, label): share for label, share in shares.items()}
     with about(options.prior):
-        return known_prior(shares, source)
+        given_prior(shares, source)
+    return shares
 
 
 def _for_output(classes: Array, path: str) -> Array:
@@ -80,7 +77,7 @@ def _for_output(classes: Array, path: str) -> Array:
     return classes == "True" if set(classes) == {"True", "False"} else columns.typed(classes)
 
 
-def _describe(result: Correction) -> None:
+def _describe(result: Report) -> None:
     findings, story, scores = result.findings, result.story, result.scores
     if findings.several:
         tables = {"": listings.of_groups(findings, _SHOWN_GROUPS)}
@@ -102,28 +99,23 @@ def _describe(result: Correction) -> None:
 def correct_and_write(
     options: Namespace,
     source: Source,
-    given: Adaptation | None,
+    prior: str | dict[str, float] | None,
+    beside: TargetColumns,
     target: Target,
-    proba: Array,
-    features: Features,
     carried: Mapping[str, Array],
     notes: Sequence[str],
 ) -> None:
-    """``proba`` is overwritten. No output replaces a file until all of them are complete."""
-    groups, predicts = target.groups, options.command == "predict"
-    if given:
-        found = [replace(given, rows=len(rows)) for rows in groups.rows]
-    else:
-        method = ESTIMATORS.entry(options.method or DEFAULT_METHOD)
-        found = adaptations(proba, features, source, method, groups, target.known)
-    withheld = predicts and not (options.prior or options.method or target.known or vouched(source))
-    findings = Findings(source, groups, found, predicts, withheld)
-    result = replace(Correction.of(proba, findings, target.truth, target.known, shell=True), warnings=options.warnings)
+    """The target's outputs are overwritten. No output replaces a file until all of them are complete."""
+    truth = beside.labels("--truth", source.classes, options)
+    target = target._replace(known=beside.labels("--known", source.classes, options))
+    correction = correct(source, target, options.method or DEFAULT_METHOD, prior, careful=options.command == "predict")
+    result = replace(Report.of(correction, target, truth, shell=True), warnings=options.warnings)
+    proba = result.proba
 
     with ExitStack() as stack:
         if options.report:
             file = stack.enter_context(replacing(options.report))
-            file.write(result.page(Path(target.file).name, notes))
+            file.write(result.page(Path(beside.file).name, notes))
             file.flush()
         if _is_json(options.mixes):
             file = stack.enter_context(replacing(options.mixes))
@@ -133,8 +125,8 @@ def correct_and_write(
             table = result.summary().astype({"class": str})
             table["class"] = _for_output(table["class"].to_numpy(str), options.mixes)
             write_table(stack.enter_context(replacing(options.mixes)), options.mixes, [table])
-        if target.sheet is not None:
-            write_table(stack.enter_context(replacing(options.to_label)), options.to_label, [target.sheet])
+        if beside.sheet is not None:
+            write_table(stack.enter_context(replacing(options.to_label)), options.to_label, [beside.sheet])
         frames = prediction_frames(carried, _for_output(source.classes.astype(str), options.output), proba)
         write_table(stack.enter_context(replacing(options.output)), options.output, frames)
     renamed = {old: new for old, new in carried_names(carried, source.classes).items() if old != new}
@@ -143,7 +135,7 @@ def correct_and_write(
     written = {"mixes": options.mixes, "page": options.report}
     others = "".join(f", the {what} to {path}" for what, path in written.items() if path)
     said = [f"Wrote {len(proba):,} rows to {options.output}{others}."]
-    if target.sheet is not None:
-        sample = f"{options.to_label} has {len(target.sheet):,} random rows"
+    if beside.sheet is not None:
+        sample = f"{options.to_label} has {len(beside.sheet):,} random rows"
         said.append(f"{sample}. Fill in its column {LABEL}, and pass the file back as --known.")
     say(*said, *result.story.helped)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, about, listed, quoted
 from priorshift._utils.terminal import say
-from priorshift.adaptation.belief import vouched
+from priorshift.adaptation.validation import supported
 from priorshift.core.arrays import Array
 from priorshift.model.recipe import RecipeModel
 from priorshift.model_file import save_model
@@ -82,8 +82,7 @@ def run(options: Namespace) -> None:
     say(*model.gaps(model.table(frame[features])))
     if validation := model.source.validation:
         said = "show that a correction is real, so predict will make it"
-        said = (
-            said if vouched(model.source) else "do not vouch for a correction, so predict will make none unless asked"
-        )
+        if not supported(model.source, careful=True):
+            said = "do not support a correction, so predict will make none unless asked"
         say(f"The labels of {validation.groups} groups {said}.")
     say(f"Out-of-fold accuracy: {accuracy:.1%}. Wrote {options.output}.")

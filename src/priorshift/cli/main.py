@@ -76,9 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
     _add_reading(fit)
 
-    unasked = (
-        "Without --prior or --method, it corrects only where labels vouch for that: of training groups, or --known."
-    )
+    unasked = "Without --prior or --method, it corrects only where labels support that: of training groups, or --known."
     predict = command(
         "predict", "predict a table's rows, and estimate their class mix", f"{unasked} {_TABLES} {_PRIORS}"
     )
@@ -87,15 +85,19 @@ def _parser() -> argparse.ArgumentParser:
     _add_columns(predict, "--id", "a further column to copy to the output")
     _add_correction(predict)
 
-    notes = f"Give --source-prior, --labelled, or both. Without --prior, the mix is estimated. {_TABLES} {_PRIORS}"
-    adapt = command("adapt", "correct the probabilities of any other model", notes)
+    unchecked = "Without --prior or --method, it corrects only where labels check the model: --known or --labelled."
+    notes = f"{unchecked} {_TABLES} {_PRIORS}"
+    adapt = command("adapt", "correct the outputs of any other model", notes)
     adapt.add_argument("probabilities", metavar="PROBABILITIES", help="a table with columns named <class> or p_<class>")
-    adapt.add_argument("--source-prior", metavar="FILE", help="the class mix that the model was trained on")
-    adapt.add_argument("--labelled", metavar="FILE", help="probabilities of labelled rows that were not trained on")
+    adapt.add_argument("--source-prior", metavar="FILE|uniform|mean", help="the mix that the model was trained on")
+    adapt.add_argument("--labelled", metavar="FILE", help="the same outputs for labelled rows that were not trained on")
     adapt.add_argument("--label", metavar="COLUMN", help="the column of classes in --labelled")
-    adapt.add_argument("--logits", action="store_true", help="the columns hold logits, not probabilities")
-    adapt.add_argument("--score", metavar="COLUMN", help="for two classes: the one column, of the class --positive")
-    adapt.add_argument("--positive", metavar="CLASS", help="the class that --score is for")
+    adapt.add_argument("--logits", action="store_true", help="the columns hold logits or scores on any scale")
+    adapt.add_argument("--predicted", metavar="COLUMN", help="the model gives only this column of labels")
+    adapt.add_argument(
+        "--score", metavar="COLUMN", help="the score of the --predicted label, or of the class --positive"
+    )
+    adapt.add_argument("--positive", metavar="CLASS", help="of two classes, the one that --score is for")
     _add_correction(adapt)
 
     commands.add_parser("study", help="run the study's workflow here; takes Snakemake's arguments, such as quickstart")

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
-from priorshift.cli.correction import check_outputs, correct_and_write, given_prior
-from priorshift.cli.target import Target
+from priorshift.adaptation.correction import Target
+from priorshift.cli.correction import check_outputs, correct_and_write, prior_of
+from priorshift.cli.target import TargetColumns
 from priorshift.core.arrays import Array
 from priorshift.model.recipe import Cells, Columns, RecipeModel
 from priorshift.model_file import load_model
@@ -30,12 +31,12 @@ def _feature_names(table: pd.DataFrame, trained: Columns, others: list[str]) -> 
     return [name for name, used in zip(present, trained.used, strict=True) if used]
 
 
-def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Target, dict[str, Array], list[str]]:
+def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, TargetColumns, dict[str, Array], list[str]]:
     """The features, the groups and labels, the columns to copy, and notes."""
     table = columns.data_rows(read_table(options.data, Reading.of(vars(options))))
     ids = match_names(model.columns.ids.tolist(), table.columns)
     ids |= {name: name for name in columns.find_columns(table, options.id)}
-    target = Target.of(table, options, model.source.classes)
+    target = TargetColumns.of(table, options)
     ids |= {name: name for name in target.groups.keys if name not in ids.values()}
     names = _feature_names(table, model.columns, [*ids.values(), *target.flags])
     target.keep_labels_out_of(names)
@@ -67,7 +68,8 @@ def run(options: Namespace) -> None:
     check_outputs(options, [options.model, options.data, options.prior])
     model, _ = load_model(options.model)
     model = model.reordered(natural_positions(model.source.classes))
-    given = given_prior(options, model.source)
-    table, target, carried, notes = _read(options, model)
-    proba, features = model.outputs(table, verbose=True)
-    correct_and_write(options, model.source, given, target, proba, features, carried, [*notes, *model.gaps(table)])
+    prior = prior_of(options, model.source)
+    table, beside, carried, notes = _read(options, model)
+    outputs, features, names = model.outputs(table, verbose=True)
+    target = Target(outputs, beside.groups, features=features, names=names)
+    correct_and_write(options, model.source, prior, beside, target, carried, [*notes, *model.gaps(table)])

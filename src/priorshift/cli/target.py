@@ -18,18 +18,20 @@ from priorshift.tables.spelling import match_names
 
 
 @dataclass(frozen=True)
-class Target:
-    """``flags`` has the flag that named each column of labels, and ``sheet`` the rows to label next."""
+class TargetColumns:
+    """``flags`` has the flag that named each column of labels, and ``sheet`` the rows to label next.
+
+    ``text`` has, for each flag, what it named and each row's label.
+    """
 
     file: str
     groups: Groups
     flags: dict[str, str]
-    known: Known | None
-    truth: Known | None
+    text: dict[str, tuple[str, Array]]
     sheet: pd.DataFrame | None
 
     @classmethod
-    def of(cls, table: pd.DataFrame, options: Namespace, classes: Array) -> Self:
+    def of(cls, table: pd.DataFrame, options: Namespace) -> Self:
         by, flags, text = columns.find_columns(table, options.by), {}, {}
         for flag, name in [("--truth", options.truth), ("--known", options.known)]:
             if flag == "--known" and name and Path(name).is_file() and not match_names([name], table.columns):
@@ -43,12 +45,16 @@ class Target:
                 text[flag] = name, columns.text_of(table, column)
         for name in set(flags) & set(by):
             raise InputError(f"--by {name} would let the labels of {flags[name]} choose the groups. Drop one of them.")
-        keep = options.spellings == "keep"
-        labels = {flag: Known.of(cells, classes, f"{flag} {name}", keep) for flag, (name, cells) in text.items()}
         groups, rows = columns.groups_of(table, by), None
         if options.to_label:
             rows = sheet(table, groups, options.per_group, text["--known"][1] if options.known else None)
-        return cls(origin(table).name, groups, flags, labels.get("--known"), labels.get("--truth"), rows)
+        return cls(origin(table).name, groups, flags, text, rows)
+
+    def labels(self, flag: str, classes: Array, options: Namespace) -> Known | None:
+        if flag not in self.text:
+            return None
+        name, cells = self.text[flag]
+        return Known.of(cells, classes, f"{flag} {name}", options.spellings == "keep")
 
     def keep_labels_out_of(self, used: list[str]) -> None:
         for name in set(self.flags) & set(used):

@@ -1,1 +1,1 @@
-"""What a few known labels of the target add: the same model, given more evidence."""
+"""Labels of some of a target's rows: the sheet that asks for them, and the checks that they must pass."""

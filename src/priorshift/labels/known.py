@@ -9,16 +9,16 @@ import pandas as pd
 from scipy.special import ndtri
 
 from priorshift._utils.errors import InputError, listed, warn
-from priorshift.adaptation.drift import MAX_TESTED
 from priorshift.core.arrays import Array, some_rows
 from priorshift.tables.columns import class_indices
 from priorshift.tables.frames import label_text
+from priorshift.tables.order import Groups
 
 NOT_RANDOM = (
     "the labelled rows are not a random sample: their probabilities clearly differ from the other rows', as when only "
     "flagged rows or one class get labels"
 )
-_CLEARLY = 1e-4  # the chance that a random sample is refused
+_CLEARLY, _MOST_RANKED = 1e-4, 1000  # the chance that a random sample is refused; rows, for time alone
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Known:
     @classmethod
     def of(cls, text: Array, classes: Array, name: str, exact: bool = False) -> Self:
         labels, new = class_indices(text, classes.astype(str).tolist(), name, exact)
-        if not len((found := cls(labels, new)).of_classes(len(classes))):
+        if not np.isin(labels, range(len(classes))).any():
             holds = f"holds {listed(new)}" if new else "is empty"
             raise InputError(f"{name} {holds}, and the classes are {listed(classes)}. Give the labels of some rows.")
         if {"-1", "-1.0"} & set(new):
@@ -42,18 +42,18 @@ class Known:
             rows = f"{count:,} of {total:,} labelled rows ({count / total:.1%}) have the label {listed(new)}"
             remedy = "They count as errors. Check the spelling, or train a model that has it."
             warn(f"{name}: {rows}, which the model does not know. {remedy}")
-        return found
+        return cls(labels, new)
 
     @classmethod
     def given(cls, labels: Any, classes: Array, n: int, name: str) -> Self | None:
         """From a caller's label or missing value for each of ``n`` rows."""
         return None if labels is None else cls.of(label_text(labels, classes, n, name), classes, name)
 
-    def __getitem__(self, rows: Array) -> Self:
-        return type(self)(self.labels[rows], self.new)
-
-    def of_classes(self, n_classes: int) -> Array:
-        return np.flatnonzero((self.labels >= 0) & (self.labels < n_classes))
+    def check_random(self, outputs: Array, groups: Groups) -> None:
+        if (skewed := not_random(outputs, groups.rows, self.labels >= 0)).any():
+            where = f"In {listed(np.array(groups.names)[skewed], 6)}" if groups.titles else "Here"
+            remedy = "Label rows that are drawn at random, as --to-label does, and leave the others blank."
+            raise InputError(f"{where} {NOT_RANDOM}. They would bias every estimate. {remedy}")
 
 
 def not_random(proba: Array, groups: Sequence[Array], labelled: Array) -> Array:
@@ -63,7 +63,9 @@ def not_random(proba: Array, groups: Sequence[Array], labelled: Array) -> Array:
     """
     excess, variance = np.zeros((len(groups), proba.shape[1] + 1)), np.zeros(len(groups))
     for g, rows in enumerate(groups):
-        own, others = (part[some_rows(len(part), MAX_TESTED)] for part in (rows[labelled[rows]], rows[~labelled[rows]]))
+        own, others = (
+            part[some_rows(len(part), _MOST_RANKED)] for part in (rows[labelled[rows]], rows[~labelled[rows]])
+        )
         if len(own) and len(others):
             values = proba[np.r_[own, others]]
             ranks = pd.DataFrame(np.column_stack([values, values.max(axis=1)])).rank().to_numpy() / (len(values) + 1)

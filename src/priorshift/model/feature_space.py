@@ -1,5 +1,6 @@
 """The space in which a target's rows are compared with the source's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,6 +28,11 @@ class FeatureSpace:
         encoder = Encoder.fit(numbers, text, fenced=True)
         space = cls(encoder, robust(encoder(numbers, text)))
         return space, Labelled(space(numbers, text), labels[rows])
+
+    def names(self, columns: Sequence[object], is_text: Sequence[bool]) -> list[str]:
+        """For each feature, the column that it comes from."""
+        names, text = np.array(list(map(str, columns))), np.array(is_text, bool)
+        return [*names[~text].tolist(), *names[text][self.encoder.category_columns].tolist()]
 
     def __call__(self, numbers: Array, text: Array, rows: Array | slice = slice(None)) -> Array:
         return self.view(self.encoder(numbers[rows], text[rows]))

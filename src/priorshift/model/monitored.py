@@ -94,6 +94,10 @@ class MonitoredColumns:
         names = list(frame.columns) if hasattr(X, "columns") and frame.columns.is_unique else []
         return cls(names, positions, is_text, space), reference
 
+    @property
+    def feature_names(self) -> list[str]:
+        return self.space.names(self.names or self.positions, self.is_text)
+
     def __call__(self, X: Any, rows: Array) -> Array | None:
         """The features of some rows, or None if they cannot be read as the source's were."""
         try:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import quoted
-from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import Features
+from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
+from priorshift.adaptation.validation import validate_on_groups
 from priorshift.core.arrays import Array
 from priorshift.core.folds import OutOfGroup
 from priorshift.model.feature_space import FeatureSpace
@@ -94,13 +95,12 @@ class RecipeModel:
         with naming(classes):
             warn_of_single_rows(labels)
         space, reference = FeatureSpace.fit(numbers, text, labels)
-        counts, held_out = np.bincount(labels), Labelled(proba, labels[scored])
-        source = Source.of(classes, counts, held_out, reference, calibrated=True)
+        source = Source.of(classes, np.bincount(labels), (Outputs(proba), labels[scored]), reference, calibrated=True)
         if groups is not None:
             out_of_group = OutOfGroup.of(groups, labels, refit, seed)
             source = validate_on_groups(source, out_of_group, partial(space, numbers, text))
         model = cls(Columns(names, named, used, is_text[used], np.array(ids, str)), ensemble, source, space)
-        return model, float(np.mean(proba.argmax(axis=1) == held_out.labels))
+        return model, float(np.mean(proba.argmax(axis=1) == labels[scored]))
 
     def table(self, features: pd.DataFrame) -> Cells:
         """From a frame that has ``columns.features``, in that order."""
@@ -124,20 +124,23 @@ class RecipeModel:
                 problem = "are rare or new categories, and count as none of the known ones"
                 yield f"Column {quoted(name)}: {count:,} cells {problem}."
 
-    def outputs(self, table: Cells, verbose: bool = False) -> tuple[Array, Features]:
-        return self.ensemble.predict_proba(*table, verbose), partial(self.space, *table)
+    def outputs(self, table: Cells, verbose: bool = False) -> tuple[Outputs, Features, list[str]]:
+        """The probabilities, the rows' features, and the names of those."""
+        names = self.space.names(self.columns.features.tolist(), self.columns.is_text.tolist())
+        return Outputs(self.ensemble.predict_proba(*table, verbose)), partial(self.space, *table), names
 
     def reordered(self, order: Array) -> Self:
         """With class ``order[k]`` in column k."""
         members = [replace(member, dual_coef=member.dual_coef[:, order]) for member in self.ensemble.members]
         ensemble = replace(self.ensemble, members=members, bias=self.ensemble.bias[order])
         source, moved = self.source, np.argsort(order)
-        held_out, reference = source.held_out, source.reference
+        held_out, reference, validation = source.held_out, source.reference, source.validation
         source = replace(
             source,
             classes=source.classes[order],
             prior=source.prior[order],
             held_out=held_out and Labelled(held_out.values[:, order], moved[held_out.labels]),
             reference=reference and Labelled(reference.values, moved[reference.labels]),
+            validation=validation and replace(validation, errors=validation.errors[order]),
         )
         return replace(self, ensemble=ensemble, source=source)

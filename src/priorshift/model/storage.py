@@ -12,7 +12,7 @@ import numpy as np
 
 from priorshift.adaptation.adapt import Adaptation
 
-FORMAT_KEY, FORMAT_VERSION = "priorshift_format", 3
+FORMAT_KEY, FORMAT_VERSION = "priorshift_format", 4
 Stored = dict[str, Any]
 
 _KEYS = {  # the first that a path starts with counts

@@ -15,13 +15,14 @@ from sklearn.utils import InputTags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from priorshift._utils.errors import listed, warn
-from priorshift.adaptation.adapt import deployed_source
-from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import Features
+from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
+from priorshift.adaptation.validation import validate_on_groups
 from priorshift.core.arrays import Array
 from priorshift.core.folds import FOLDS, OutOfGroup, covering_folds
+from priorshift.model.deployed import deployed_source
 from priorshift.model.monitored import MonitoredColumns
 from priorshift.weights import PriorShiftWarning
 from priorshift.weights.correction import as_proba
@@ -128,9 +129,8 @@ class WrappedModel:
             raise ValueError(f"The model has {proba.shape[1]} classes, and y has {len(classes)}. Give rows of each.")
         monitored, reference = _monitored(estimator, X, labels)
         features = partial(monitored, X) if monitored else None
-        return cls(
-            estimator, deployed_source(classes, counts, Labelled(proba, labels), groups, reference, features), monitored
-        )
+        source = deployed_source(classes, counts, (Outputs.of(proba), labels), groups, reference, features)
+        return cls(estimator, source, monitored)
 
     @classmethod
     def train(
@@ -149,7 +149,7 @@ class WrappedModel:
             warn_of_single_rows(labels)
         monitored, reference = _monitored(estimator, X, labels)
         used = slice(None) if weights is None else weights > 0
-        source = Source.of(classes, counts, Labelled(proba[used], labels[used]), reference)
+        source = Source.of(classes, counts, (Outputs.of(proba[used]), labels[used]), reference)
         if weights is not None:
             source = replace(source, rows=weights.sum() ** 2 / (weights @ weights))
         if groups is not None:
@@ -157,11 +157,12 @@ class WrappedModel:
             source = validate_on_groups(source, out_of_group, lambda rows: monitored(X, rows) if monitored else None)
         return cls(estimator, source, monitored)
 
-    def outputs(self, X: Any, verbose: bool = False) -> tuple[Array, Features]:
-        proba = _sorted_proba(self.estimator, X)
+    def outputs(self, X: Any) -> tuple[Outputs, Features | None, list[str]]:
+        """The probabilities, any features of the rows, and the names of those."""
+        outputs = Outputs.of(_sorted_proba(self.estimator, X))
         if self.monitored:
-            return proba, partial(self.monitored, X)
-        return proba, lambda rows: proba[rows] if self.source.reference else None
+            return outputs, partial(self.monitored, X), self.monitored.feature_names
+        return outputs, None, []
 
 
 def _monitored(estimator: Any, X: Any, labels: Array) -> tuple[MonitoredColumns | None, Labelled | None]:

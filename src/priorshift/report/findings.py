@@ -1,7 +1,6 @@
 """What was estimated for each group and class, ranked and formatted. Words, charts and tables all start here."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import isolated, quoted
-from priorshift.adaptation.adapt import Adaptation, Learnt
-from priorshift.adaptation.source import Source
+from priorshift.adaptation.adapt import FromLabels
+from priorshift.adaptation.correction import UNCHECKED, UNSUPPORTED, Correction
 from priorshift.core.arrays import Array
 from priorshift.report.reasons import excludes, verdict
-from priorshift.tables.order import EMPTY, Groups
+from priorshift.tables.order import EMPTY
 
 
 def percent(share: float) -> str:
@@ -50,19 +49,17 @@ class Share(NamedTuple):
         return f"{100 * (self.share - self.source):+z.1f}"
 
 
-@dataclass(frozen=True)
-class Findings:
-    """An adaptation for each of the groups. Without ``--by`` all rows are one group, which has no key.
+class Findings(Correction):
+    """A correction, as it is read. Classes count on into the known labels that the model lacks."""
 
-    A correction is ``withheld`` where nobody asked for it and no labels vouch for it. Classes count on into the known
-    labels that the model lacks.
-    """
+    @property
+    def withheld(self) -> bool:
+        """Whether a correction was estimated, and not made."""
+        return self.adaptations[0].withheld == UNSUPPORTED
 
-    source: Source
-    groups: Groups
-    adaptations: list[Adaptation]
-    saw_features: bool
-    withheld: bool = False
+    @property
+    def unchecked(self) -> bool:
+        return self.adaptations[0].withheld == UNCHECKED
 
     @property
     def several(self) -> bool:
@@ -73,7 +70,7 @@ class Findings:
         return self.adaptations[0].step is None
 
     @cached_property
-    def learnt(self) -> list[Learnt]:
+    def learnt(self) -> list[FromLabels]:
         """For each group, if any labels were known."""
         return [adaptation.learnt for adaptation in self.adaptations if adaptation.learnt]
 

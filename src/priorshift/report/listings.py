@@ -51,7 +51,7 @@ def of_groups(findings: Findings, room: int, reasons: bool = False) -> Listing:
         found, source = findings.adaptations[g], findings.source
         made: str = extent(found, source.prior)
         made = "learnt" if found.learnt else f"{found.step:.0%}" if made == "part" else made
-        why = reason(source, found, findings.withheld) if reasons else ""
+        why = reason(source, found) if reasons else ""
         return [f"{found.rows:,}", findings.verdicts[g], made, *_cells(findings.most_changed(g)), why]
 
     header = ["Rows", "Verdict", "Correction", "Most changed", "Source", "Target", "95% interval", "Points", "Why"]

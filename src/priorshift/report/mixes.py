@@ -9,6 +9,7 @@ import pandas as pd
 
 from priorshift._utils.version import __version__
 from priorshift.adaptation.adapt import Adaptation
+from priorshift.adaptation.outputs import Kind
 from priorshift.adaptation.source import Source
 from priorshift.report.reasons import reason, verdict
 from priorshift.tables.frames import as_typed
@@ -16,11 +17,12 @@ from priorshift.tables.order import Groups
 
 SCHEMA_VERSION = 1  # of docs/mixes.schema.json
 _ACCURACY = [f"accuracy_{side}{end}" for side in ("before", "after") for end in ("", "_low", "_high")]
-_OF_A_CLASS = ["class", "source", "share", "low", "high", "weight"]
+_OF_A_CLASS = ["class", "source", "share", "low", "high", "weight", "offset"]
 
 
-def _mix_table(source: Source, found: Adaptation, withheld: bool) -> pd.DataFrame:
+def _mix_table(source: Source, found: Adaptation, kind: Kind) -> pd.DataFrame:
     low, high = (np.nan, np.nan) if found.intervals is None else found.intervals.T
+    scale, offset = source.columns(kind, found.target_prior, found.slope)
     rows = pd.array([None] * len(source.prior), "Int64") if found.rows is None else found.rows
     table = {"class": source.classes, "rows": rows, "source": source.prior, "share": found.shares}
     table |= {
@@ -31,21 +33,21 @@ def _mix_table(source: Source, found: Adaptation, withheld: bool) -> pd.DataFram
     }
     tests = {name: getattr(found, name) for name in ("step", "explained", "shift_pvalue", "label_shift_pvalue")}
     table |= {name: np.nan if value is None else value for name, value in tests.items()}
-    frame = pd.DataFrame(table | {"reason": reason(source, found, withheld)})
+    frame = pd.DataFrame(table | {"reason": reason(source, found), "scale": scale, "offset": offset})
     if not (learnt := found.learnt):
         return frame
     if len(learnt.new_labels):
-        new = {"class": learnt.new_labels.tolist(), "source": 0.0, "weight": np.nan}
+        new = {"class": learnt.new_labels.tolist(), "source": 0.0, "weight": np.nan, "offset": np.nan}
         new |= dict(zip(["share", "low", "high"], learnt.new_shares.T, strict=True))
         frame = pd.concat([frame, frame.iloc[[0] * len(learnt.new_labels)].assign(**new)], ignore_index=True)
     return frame.assign(known=learnt.rows, **dict(zip(_ACCURACY, learnt.accuracy.ravel(), strict=True)))
 
 
 def mixes_table(
-    source: Source, adaptations: Sequence[Adaptation], groups: Groups | None = None, withheld: bool = False
+    source: Source, adaptations: Sequence[Adaptation], kind: Kind, groups: Groups | None = None
 ) -> pd.DataFrame:
     """The groups' columns come first. One that has the name of another column gets ``by_`` before it."""
-    mixes = pd.concat([_mix_table(source, adaptation, withheld) for adaptation in adaptations], ignore_index=True)
+    mixes = pd.concat([_mix_table(source, adaptation, kind) for adaptation in adaptations], ignore_index=True)
     if groups is None:
         return mixes
     keys = groups.keys.iloc[np.arange(len(mixes)) * len(adaptations) // len(mixes)].reset_index(drop=True)
@@ -55,7 +57,10 @@ def mixes_table(
 def mixes_json(table: pd.DataFrame, groups: Groups, findings: Mapping[str, Any]) -> bytes:
     """From the table of mixes. Names are text, and a figure that the evidence cannot give is null."""
     figures = table.iloc[:, len(groups.titles) :].astype({"class": str}).astype(object)
-    records, n = figures.where(figures.notna(), None).to_dict("records"), len(table) // len(groups.keys)
+    records, n = (
+        figures.where(figures.notna() & (figures != -np.inf), None).to_dict("records"),
+        len(table) // len(groups.keys),
+    )
     listed = [
         {"group": dict(zip(groups.titles, map(as_typed, key), strict=True))}
         | {name: value for name, value in records[g * n].items() if name not in _OF_A_CLASS}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,20 +15,24 @@ from priorshift.report.scores import Scores
 _NAMED = 3  # changes, groups or causes in one passage
 _SHIFTED, _UNSHIFTED = "The class mix has shifted", "There is no evidence of a shift in the class mix"
 _FLAGS = {"known": "--known", "source": "--prior source", "labelled": "--labelled", "counts": "--source-prior"}
-_FLAGS |= {"random": "rows that --to-label draws"}
+_FLAGS |= {"random": "rows that --to-label draws", "estimate": "--prior estimate"}
 _KEYWORDS = {
     "known": "the argument known",
     "source": 'prior="source"',
     "labelled": "as labelled",
     "counts": "as source_prior",
 }
-_KEYWORDS |= {"random": "20 random rows"}
+_KEYWORDS |= {"random": "20 random rows", "estimate": 'prior="estimate"'}
 
 
 def _headline(findings: Findings) -> str:
     verdicts, pvalue = findings.verdicts, findings.adaptations[0].shift_pvalue
     if findings.given:
         return "The predictions are corrected to the class mix that was given."
+    if findings.unchecked:
+        return "No label has checked the model, so its outputs are left as they are."
+    if pvalue is None and not findings.source.held_out:
+        return "The class mix is estimated from the known labels. Without the source's mix, no change can be tested."
     if pvalue is None:
         return "The class mix is estimated, but cannot be tested against a source mix that is itself an estimate."
     if not findings.several:
@@ -73,6 +77,9 @@ def _where(findings: Findings, groups: Sequence[int]) -> str:
 
 def _change(findings: Findings, own: Share) -> str:
     where = f"In {findings.called(own.group)}, class" if findings.several else "Class"
+    if not (findings.source.counted or findings.source.held_out):
+        said = f"{where} {quoted(own.name)} has {percent(own.share)} of the rows (95% interval {own.interval})"
+        return f"{said}, where the model's mean output is {percent(own.source)}."
     verb = "rose" if own.share > own.source else "fell"
     said = f"{where} {quoted(own.name)} {verb} from {percent(own.source)} to {percent(own.share)}"
     interval = f"; 95% interval {own.interval}" * bool(own.interval)
@@ -82,8 +89,11 @@ def _change(findings: Findings, own: Share) -> str:
 
 def _moved(findings: Findings) -> Iterator[str]:
     """The largest change, then those of other groups, the clear ones first."""
+    if findings.unchecked:
+        yield "The shares below are the means of the outputs, and may be far from the true ones."
+        return
     if findings.given:  # and so alike in all groups
-        findings = Findings(findings.source, findings.groups, findings.adaptations[:1], findings.saw_features)
+        findings = replace(findings, adaptations=findings.adaptations[:1])
     first, *others = findings.largest(10 * len(findings.classes))
     if percent(first.share) == percent(first.source):
         yield "No share differs from the source's."
@@ -103,9 +113,9 @@ def _corrected(findings: Findings, changed: int) -> Iterator[str]:
     source, rows, alike = findings.source, len(findings.groups.codes), defaultdict(list)
     for g in findings.leading_groups:
         found = findings.adaptations[g]
-        alike[extent(found, source.prior), cause(source, found, findings.withheld)].append(g)
+        alike[extent(found, source.prior), cause(source, found)].append(g)
     if not findings.several or findings.given:
-        yield correction(source, findings.adaptations[0], findings.withheld)
+        yield correction(source, findings.adaptations[0])
     else:
         made = {"full": "A correction" if findings.learnt else "The full correction", "none": "No correction"}
         for (how_much, why), groups in list(alike.items())[: _NAMED + 1]:
@@ -115,13 +125,16 @@ def _corrected(findings: Findings, changed: int) -> Iterator[str]:
             yield f"The table of mixes has the reasons for the other {rest:,}."
     if source.calibration:
         yield "The labelled rows show the probabilities to be miscalibrated, so they are calibrated first."
-    if (slope := findings.adaptations[0].slope) != 1:
+    slope = float(np.median([found.slope for found in findings.adaptations]))
+    if findings.kind == "probabilities" and not 0.8 < slope < 1.25:
         fault = "underconfident" if slope > 1 else "overconfident" if slope > 0 else "worse than useless"
-        yield f"The known labels show the model to be {fault}, so its evidence is scaled by {slope:.2f}."
+        yield f"The known labels show the model to be {fault}, so its evidence is scaled by about {slope:.2g}."
     if changed:
         yield f"The predicted class changed in {changed:,} of {rows:,} rows ({percent(changed / rows)})."
+    elif findings.withheld or findings.unchecked:
+        yield "These are the model's own predictions."
     else:
-        yield "These are the model's own predictions." if findings.withheld else "No row's predicted class changed."
+        yield "No row's predicted class changed."
 
 
 def _accuracy(findings: Findings) -> tuple[float, float]:
@@ -137,7 +150,7 @@ def _helped(findings: Findings, scores: Scores | None) -> Iterator[str]:
         yield f"{labels}, accuracy is about {before:.1%} before correcting and {after:.1%} after."
     if scores:
         yield from scores.sentences(findings.withheld)
-    elif not findings.learnt:
+    elif not (findings.learnt or findings.unchecked):
         yield "Without labels of these rows, nobody can tell whether correcting helps."
 
 
@@ -145,8 +158,13 @@ def _next(findings: Findings, scores: Scores | None, say: dict[str, str]) -> Ite
     effect = scores.correcting if scores else None
     hurt = effect.harmful if effect else bool(findings.learnt) and np.diff(_accuracy(findings))[0] < -5e-4
     drifted = [g for g in findings.leading_groups if findings.verdicts[g] == "drift"]
+    if findings.unchecked:
+        rows = say["random"] + " from each group" * findings.several
+        trust = f", or add {say['estimate']} to take the probabilities on trust" * (findings.kind != "labels")
+        yield f"To correct them, label {rows} and pass those as {say['known']}{trust * findings.source.counted}."
+        return
     if findings.withheld:
-        yield "Keep these predictions." if hurt else "To correct the predictions anyway, add --prior estimate."
+        yield "Keep these predictions." if hurt else f"To correct the predictions anyway, add {say['estimate']}."
     elif hurt:
         yield f"Use the uncorrected probabilities, which {say['source']} gives."
     elif findings.learnt or findings.given or (effect and effect.outcome == "helped"):
@@ -169,14 +187,15 @@ def _assumptions(findings: Findings, say: dict[str, str]) -> Iterator[str]:
     source = findings.source
     if findings.learnt:
         yield f"The rows with known labels are taken to be a random sample{' of their group' * findings.several}."
-    else:
+    elif not findings.unchecked:
         yield "Correcting assumes label shift: the class mix may change, but each class's rows look as they did."
     if source.held_out and not (findings.saw_features or findings.given or findings.learnt):
         yield "Only the probabilities were seen, so a drift of the features may have gone unnoticed."
     if not (source.held_out or findings.learnt):
-        yield f"This trusts the model's calibration. Labelled rows ({say['labelled']}) add intervals and a drift check."
+        yield f"Labelled rows ({say['labelled']}) would check the model, and add intervals and a drift check."
     if not source.counted:
-        yield f"The source mix is estimated from the labelled rows. Give it ({say['counts']}) if you know it."
+        basis = "is estimated from the labelled rows" if source.held_out else "is taken to be the model's mean output"
+        yield f"The source mix {basis}. Give it ({say['counts']}) if you know it."
 
 
 @dataclass(frozen=True)
@@ -193,4 +212,6 @@ class Story:
         """``changed`` counts the rows with a new prediction. In the ``shell`` a remedy is a flag, else a keyword."""
         say = _FLAGS if shell else _KEYWORDS
         told = _moved(findings), _corrected(findings, changed), _helped(findings, scores), _next(findings, scores, say)
-        return cls(_headline(findings), *map(list, (*told, _assumptions(findings, say))))
+        on_trust = not (findings.source.held_out or findings.learnt or findings.unchecked)
+        opening = "The model's probabilities are taken on trust: no label has checked them. " * on_trust
+        return cls(opening + _headline(findings), *map(list, (*told, _assumptions(findings, say))))

@@ -13,9 +13,10 @@ from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
 from priorshift.tables.frames import MISSING, as_frame, as_typed
 from priorshift.tables.spelling import unified
-from priorshift.tables.times import in_time
+from priorshift.tables.times import dates, in_time, timeline
 
 EMPTY = "(empty)"
+_UNITS = ("year", "quarter", "month", "week", "period", "date", "day", "hour", "time")
 _DIGITS = re.compile("([0-9]{1,100})")
 
 
@@ -105,7 +106,28 @@ class Groups:
 
     @cached_property
     def rows(self) -> list[Array]:
-        return np.split(np.argsort(self.codes, kind="stable"), np.bincount(self.codes).cumsum()[:-1])
+        return np.split(
+            np.argsort(self.codes, kind="stable"), np.bincount(self.codes, minlength=len(self.keys)).cumsum()[:-1]
+        )
+
+    @cached_property
+    def periods(self) -> Array:
+        """Each group's place in time, from 0. Groups that are no times all have 0.
+
+        Columns that name their unit count, the longest unit first. Failing those, the last that looks like time does.
+        """
+        named, unnamed = list[tuple[int, int]](), list[tuple[int, int]]()
+        for j, title in enumerate(self.titles):
+            first = np.unique(self.ranks[:, j], return_index=True)[1]
+            names = [name for g in first if (name := self.cells[g][j]) != EMPTY and name.lower() not in MISSING]
+            units = [i for i, unit in enumerate(_UNITS) if unit in f"{title} {names[:1]}".lower()]
+            timed = timeline(names, title) is not None
+            if units and (timed or all(map(_DIGITS.search, names))):
+                named.append((units[-1], j))
+            elif timed:
+                unnamed.append((bool(dates(names)), j))
+        used = [j for _, j in sorted(named) or sorted(unnamed)[-1:]]
+        return np.unique(self.ranks[:, used], axis=0, return_inverse=True)[1].ravel()
 
     @cached_property
     def names(self) -> list[str]:

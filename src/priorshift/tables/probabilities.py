@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
-from priorshift.core.arrays import Array, softmax
+from priorshift.core.arrays import Array
 from priorshift.tables import columns
 from priorshift.tables.numbers import parse_numbers
 from priorshift.tables.origin import origin
@@ -16,7 +16,7 @@ from priorshift.tables.spelling import folded, match_names
 from priorshift.weights.correction import ROUNDING, sum_tolerance
 
 _MANY, _HEAD = 20, 1000  # rows whose range says something; rows that are searched for a further class
-_SATURATED = 40  # a logit whose probability is 1 to every digit
+_SATURATED, _INFINITE = 40, 1e100  # a logit whose probability is 1 to every digit; one that can still be squared
 # Ours, then those of tidymodels, mlr3, PMML, H2O and R. The first ones say so plainly that one column will do.
 _PLAIN = ["p_{}", "p {}", "prob_{}", "proba_{}", "probability_{}"]
 _PLAIN += [".pred_{}", "prob.{}", "probability({})", "logit_{}", "p{}"]
@@ -58,11 +58,34 @@ def class_columns(table: pd.DataFrame, classes: Sequence[str], without: Collecti
                 return found
     if missing := [name for name in classes if name not in matches[best]]:
         alone = " Or give one class's column with --score and --positive." * (len(classes) == 2)
+        alone += " For a column of predicted labels, use --predicted."
         raise InputError(
             f"{origin(table).name} has no probability column for the class {listed(missing)} of {lister}. Its "
             f"columns are {listed(present)}. Name each one <class> or p_<class>, spelt alike in all files.{alone}"
         )
     return matches[best]
+
+
+def column_classes(table: pd.DataFrame, without: Collection[str], logits: bool) -> list[str]:
+    """The classes that the columns name, where no file lists them: as in ``p_<class>``, or else bare."""
+    present = [name for name in table.columns if name and name not in without]
+    for pattern in _PLAIN[:-1]:
+        named = re.compile(re.escape(pattern).replace(r"\{\}", "(.+)"), re.IGNORECASE)
+        if len(classes := [found[1] for name in present if (found := named.fullmatch(name))]) > 1:
+            return classes
+    head, spreads = table.head(_HEAD), {}
+    for name in present:
+        with suppress(InputError):
+            values = parse_numbers(head, name)[0]
+            counts_rows = len(values) > 2 and (values % 1 == 0).all() and len(set(values)) == len(values)
+            if not (np.isnan(values).any() or counts_rows) and (logits or np.abs(values - 0.5).max() <= 0.5 + ROUNDING):
+                spreads[name] = np.ptp(values)
+    if len(spreads) < 2 or (logits and max(spreads.values()) > 10 * min(spreads.values())):
+        raise InputError(
+            f"It is unclear which columns of {origin(table).name} are classes: it has {listed(present)}. Name each one "
+            "p_<class>, or list the classes with --source-prior FILE. For predicted labels, use --predicted."
+        )
+    return list(spreads)
 
 
 def has_column(table: pd.DataFrame) -> Callable[[str], bool]:
@@ -91,25 +114,26 @@ def _misnamed(values: Array) -> str | None:
         totals, unit = values.sum(axis=1), 100 if values.max() > 1 + ROUNDING else 1
         if not alone and (np.abs(totals / unit - 1) <= sum_tolerance(values / unit)).all():
             return "probabilities already: its rows sum to " + str(unit)
-        if many and values.any(axis=0).all() and (unit == 1 or (alone and _SATURATED < values.max() <= 100)):
+        if many and alone and values.any() and (unit == 1 or _SATURATED < values.max() <= 100):
             return f"probabilities already: all its values lie from 0 to {unit}"
     if alone and many and values.max() <= ROUNDING and (values > -0.1).sum() >= _MANY / 2:
         return "logarithms of probabilities, not log odds: they stop at 0. Give the other class's column too"
     return None
 
 
-def as_probabilities(values: Array, logits: bool, name: str, rows: Sequence[object], flag: str) -> Array:
-    """Rows that sum to 1, from logits, or from probabilities or percentages that may have been rounded.
-
-    One column is the second of two classes. ``rows`` are named in errors, and ``flag`` is how a user says logits.
-    """
+def as_logits(values: Array, name: str, rows: Sequence[object], flag: str) -> Array:
+    """One column is the second of two classes. ``rows`` are named in errors, and ``flag`` is how a user says logits."""
     alone = values.shape[1] == 1
-    if logits:
-        if (bad := np.isnan(values).any(axis=1) | (not alone and np.isneginf(values).all(axis=1))).any():
-            raise InputError(f"{name}, row {rows[int(bad.argmax())]} holds NaN, or no finite logit. Correct it.")
-        if instead := _misnamed(values):
-            raise InputError(f"{name} holds {instead}. {f'Drop {flag}.' * instead.startswith('prob')}".strip())
-        return softmax((np.c_[np.zeros_like(values), values] if alone else values).clip(-1e300, 1e300))
+    if (bad := np.isnan(values).any(axis=1) | (not alone and np.isneginf(values).all(axis=1))).any():
+        raise InputError(f"{name}, row {rows[int(bad.argmax())]} holds NaN, or no finite logit. Correct it.")
+    if instead := _misnamed(values):
+        raise InputError(f"{name} holds {instead}. {f'Drop {flag}.' * instead.startswith('prob')}".strip())
+    return (np.c_[np.zeros_like(values), values] if alone else values).clip(-_INFINITE, _INFINITE)
+
+
+def as_probabilities(values: Array, name: str, rows: Sequence[object], flag: str) -> Array:
+    """Likewise, rows that sum to 1, from probabilities or percentages that may have been rounded."""
+    alone = values.shape[1] == 1
     with np.errstate(invalid="ignore"):
         proba = (
             np.c_[1 - values, values]
@@ -122,12 +146,8 @@ def as_probabilities(values: Array, logits: bool, name: str, rows: Sequence[obje
             shown = ", ".join(f"{value:.4g}" for value in row[:5]) + ", ..." * (len(row) > 5)
             rule = "Give values from 0 to 1, or with a % sign" if alone else "Give rows of 0 or more that sum to 1"
             total = f", which sum to {row.sum():.4g}" * bool(inside[valid.argmin()])
-            hint = f". If these are logits, use {flag}" * bool(
-                (proba < -ROUNDING).any() or (proba > 1 + ROUNDING).any()
-            )
-            raise InputError(
-                f"{name}, row {rows[int(valid.argmin())]} is not probabilities: it holds {shown}{total}. {rule}{hint}."
-            )
+            problem = f"{name}, row {rows[int(valid.argmin())]} is not probabilities: it holds {shown}{total}"
+            raise InputError(f"{problem}. {rule}. If these are logits or other scores, use {flag}.")
     proba = proba.clip(0)
     return np.divide(proba, proba.sum(axis=1, keepdims=True), out=proba)
 
@@ -158,12 +178,12 @@ def _check_complete(table: pd.DataFrame, used: Collection[str], values: Array, l
         )
 
 
-def probabilities_of(
+def outputs_of(
     table: pd.DataFrame, classes: Sequence[str], found: Mapping[str, str], logits: bool, lister: str, flag: str
 ) -> Array:
-    """In the order of the classes, from the columns that were ``found`` for them."""
+    """Probabilities or logits in the order of the classes, from the columns that were ``found`` for them."""
     values = scores_of(table, used := [found[name] for name in classes if name in found])
     if len(used) > 1 and not logits:
         _check_complete(table, used, values[:_HEAD], lister)
-    proba = as_probabilities(values, logits, origin(table).name, table.index, flag)
-    return proba if classes[-1] in found else proba[:, ::-1].copy()
+    values = (as_logits if logits else as_probabilities)(values, origin(table).name, table.index, flag)
+    return values if classes[-1] in found else values[:, ::-1].copy()

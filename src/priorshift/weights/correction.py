@@ -83,7 +83,7 @@ def as_proba(values: ArrayLike, name: str, n_classes: int | None = None) -> Arra
     if not valid.all():
         raise ValueError(
             f"Row {valid.argmin()} of {name} is not probabilities: entries must be finite, not negative, and "
-            "sum to 1. Pass the output of predict_proba, or the softmax of logits."
+            "sum to 1. Pass the output of predict_proba, or the softmax of logits; `adapt` also takes logits=True."
         )
     return proba / totals[:, None] if least.min() >= 0 else as_proba(proba.clip(0), name)
 

@@ -1,39 +1,55 @@
-"""The default: follow an apparent shift as far as it is likely to be real. docs/trust.md derives it."""
+"""The default without known labels: follow an apparent shift as far as it is likely to be real, as in docs/trust.md."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from priorshift.adaptation import belief, uncertainty
+from priorshift.adaptation.constants import DRIFTS
 from priorshift.adaptation.drift import MAX_TESTED, MIN_TESTED
 from priorshift.adaptation.estimators import bias
 from priorshift.adaptation.evidence import Evidence, Result
 from priorshift.adaptation.shift import Shift
-from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled
+from priorshift.adaptation.uncertainty import SIGNIFICANCE, Labelled, holding, share_estimates
+from priorshift.adaptation.validation import real_part, sampling_variance
 from priorshift.core.arrays import Array, some_rows
+from priorshift.core.measures import student
 from priorshift.weights.correction import Estimate, long_tailed
 from priorshift.weights.identifiability import warn_about
 
 TITLE = "auto"
 NEEDS = ("held_out", "calibration", "features", "groups")
+_DRAWS = 1000
 
 
-class Cautious(Result):
+def _drawn_shares(shift: Shift, held_out: Labelled, estimate: Estimate, shares: Array) -> Array:
+    """Draw whether the shift is real, then the hidden drift, then the noise of the rows' unknown labels."""
+    half = np.random.default_rng(shift.seed).standard_normal((2, _DRAWS // 2, len(shares)))
+    drift, noise = np.stack([half, -half], axis=2).reshape(2, _DRAWS, -1)  # in opposite pairs
+    real = (np.arange(_DRAWS) + 0.5 < _DRAWS * shift.beyond_drift).astype(float)
+    variance = np.where(real, DRIFTS[0], np.resize(DRIFTS, _DRAWS))
+    mixes = np.vstack([estimate.target_prior, shift.mix(real) * np.exp(np.sqrt(variance)[:, None] * drift)])
+    some = shift.likelihood[some_rows(len(shift.proba), MAX_TESTED)]
+    means = mixes * (np.reciprocal(mixes @ some.T) @ some) / len(some)  # of the rows' probabilities under each mix
+
+    centre, error = share_estimates(shift.proba, held_out, shift.full.target_prior)
+    if_real = centre - shift.corrected(shift.mix(1.0)).mean(axis=0) + noise * error
+    if_not = noise * np.sqrt(sampling_variance(shift.corrected(shift.start)))
+    return shares + means[1:] - means[0] + np.where(real[:, None], if_real, if_not)
+
+
+class Shrunk(Result):
     DRIFT_REMEDY = "the correction is held back to what labels support. Give known labels, or force it with bcts."
 
     def intervals(self, shift: Shift, held_out: Labelled) -> Array:
-        """Draw a point of the grid, then the log weights, then what sampling leaves unknown of these rows' labels."""
-        n, rng = len(shift.proba), np.random.default_rng(shift.seed)
-        points, drift, noise = belief.draws(belief.chances(shift)[0], len(shift.start), rng)
-        mixes = shift.mix(belief.REAL[points]) * np.exp(np.sqrt(belief.VARIANCE[points, None]) * drift)
-        some = shift.likelihood[some_rows(n, MAX_TESTED)]
-        sums, unknown = belief.class_sums(some, np.vstack([self.estimate.target_prior, mixes]))
-        shares, followed = self.shares + (sums[1:] - sums[0]) / len(some), belief.REAL[points, None]
-
-        centre, error = uncertainty.share_estimates(shift.proba, held_out, shift.full.target_prior)
-        shares += followed * (centre - shift.corrected(shift.mix(1.0)).mean(axis=0))
-        shares += noise * np.sqrt((followed * error) ** 2 + (1 - followed**2) * unknown[1:] / len(some) / n)
-        return uncertainty.holding(*np.quantile(shares, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2], axis=0), self.shares)
+        shares = self.shares
+        if found := shift.source.validation:
+            noise = sampling_variance(shift.corrected(self.estimate.target_prior))
+            half = student(found.groups) * np.sqrt((found.errors * shares * (1 - shares)) ** 2 + noise)
+            # The errors are those of this step, which drift may have held back.
+            usual = shift.corrected(shift.followed(real_part(found.evidence))).mean(axis=0)
+            return holding(shares - half, shares + half, usual - half, usual + half)
+        drawn = _drawn_shares(shift, held_out, self.estimate, shares)
+        return holding(*np.quantile(drawn, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2], axis=0), shares)
 
 
 def estimate(evidence: Evidence) -> Result | Estimate | None:
@@ -48,10 +64,9 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
             "the likeliest share is many times the mean probability, which slight miscalibration would explain too, so "
             "it is held at that mean. Give labelled rows to check the model, or name the method em to follow it.",
         )
-    chances, taken = belief.chances(shift)
-    trust = np.array([1 - taken, chances @ belief.REAL]).clip(0, 1)
-    mix = shift.mix(trust[1] * (shift.pvalue < SIGNIFICANCE))
+    trust = shift.beyond_drift * np.array([1, real_part(source.validation.evidence) if source.validation else 1])
+    mix = shift.followed(trust[1])
     found, shares = replace(shift.full, target_prior=mix), shift.corrected(mix).mean(axis=0)
     # A prior that only labelled rows imply goes with the calibration that they give.
     calibration = None if source.counted else source.calibration
-    return Cautious(found, calibration, source.step(mix, shift.full.target_prior), reported=shares, trust=trust)
+    return Shrunk(found, calibration, source.step(mix, shift.full.target_prior), reported=shares, trust=trust)

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import InputError, listed, reading
-from priorshift.core.arrays import Array
+from priorshift.core.arrays import Array, softmax
 from priorshift.study.data.grouping import groups_of
 from priorshift.study.data.matching import check_related, matched_rows
 from priorshift.tables import columns
 from priorshift.tables.order import natural_order
 from priorshift.tables.origin import Reading
 from priorshift.tables.probabilities import (
+    as_logits,
     as_probabilities,
     class_columns,
     labelled_classes,
-    probabilities_of,
+    outputs_of,
     scores_of,
 )
 from priorshift.tables.reader import read_table
@@ -130,14 +131,15 @@ def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, 
         lister = f"data.{name}'s {'`classes`' if 'classes' in entry else 'labels'}"
         classes = entry.get("classes") or natural_order(labelled_classes(held, labelled, column) if column else labels)
         found = class_columns(held, classes, unused, lister)
-        proba = probabilities_of(held, classes, found, key == "logits", lister, "`logits`")
+        values = outputs_of(held, classes, found, key == "logits", lister, "`logits`")
         in_order = "classes" in entry or list(map(found.get, classes)) == [own for own in held if own in found.values()]
     else:
         rows = held.index if is_table else [f"{row} (from 0)" for row in range(len(held))]
         values, classes = _by_position(
             name, entry, scores_of(held, held.columns.drop(unused)) if is_table else held, key
         )
-        proba = as_probabilities(values, key == "logits", where, rows, "`logits`")
+        values = (as_logits if key == "logits" else as_probabilities)(values, where, rows, "`logits`")
+    proba = softmax(values) if key == "logits" else values
     data = {"proba": proba, "labels": _indices(name, labels, classes), "classes": np.array(classes)}
     if by_position:
         check_related(name, proba, data["labels"], in_doubt=bool(tables))

@@ -6,13 +6,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from priorshift.adaptation.belief import validate_on_groups
 from priorshift.adaptation.drift import MAX_TESTED
 from priorshift.adaptation.estimators import CALIBRATION, FEATURES
 from priorshift.adaptation.evidence import Evidence
+from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import MAX_REFERENCE, Source
 from priorshift.adaptation.uncertainty import Labelled
+from priorshift.adaptation.validation import validate_on_groups
 from priorshift.core.arrays import Array, some_rows
 from priorshift.core.folds import OutOfGroup
 from priorshift.model.feature_space import FeatureSpace
@@ -53,7 +54,8 @@ class Observer:
             features = lambda rows, proba: space(data.numbers, data.text, rows).astype(np.float32)  # noqa: E731
         calibrated = CALIBRATION not in self.needs or (self.predictor.fit.calibrated and counts is not None)
         stated = bool(len(data.source_prior))
-        return Source.of(classes, counts, held_out, reference, stated=stated, calibrated=calibrated), features
+        labelled = (Outputs(held_out.values), held_out.labels) if held_out else None
+        return Source.of(classes, counts, labelled, reference, stated=stated, calibrated=calibrated), features
 
     @cached_property
     def _trained(self) -> tuple[Source, Features]:
@@ -97,7 +99,7 @@ class Observer:
                 as_proba(self.predictor.posteriors(target, rows), "target_proba"),
                 some_rows(len(rows), MAX_TESTED),
             )
-            shift = Shift(evidence.source or source, proba, features(rows[tested], proba[tested]), tested)
+            shift = Shift(evidence.source or source, Outputs(proba), features(rows[tested], proba[tested]), tested)
         if len(target.test):
             warn_if_unidentified(shift.proba)
         if not len(target.known):

@@ -1,41 +1,45 @@
 """The default estimator, which with known labels learns from all groups at once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from priorshift.adaptation.adapt import Adaptation
 from priorshift.adaptation.estimators import auto
-from priorshift.adaptation.evidence import Evidence, Result
+from priorshift.adaptation.evidence import Evidence, Result, unchanged
+from priorshift.adaptation.labelled import from_labels
+from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.source import Source
+from priorshift.adaptation.validation import supported
 from priorshift.study.methods._known import pooled
 from priorshift.weights.correction import Estimate
 
 TITLE = "auto"
-NEEDS = ("held_out", "calibration", "features", "groups", "known")
+NEEDS = ("held_out", "calibration", "features", "groups", "known", "all_periods")
 
 
-def _learnt(source: Source, batch: Sequence[Evidence]) -> list[Adaptation]:
-    from priorshift.labels.known import Known  # these import pandas
-    from priorshift.labels.learning import Unlabelled, learn
-
+def _adaptations(source: Source, batch: Sequence[Evidence]) -> list[Adaptation]:
     (proba, labels), shifts = pooled(batch), [own.shift for own in batch if own.shift]
     groups = np.split(np.arange(len(proba)), np.cumsum([len(shift.proba) for shift in shifts])[:-1])
-    known = Known(labels, ["new"] * bool(labels.max() == proba.shape[1]))
-    return learn(source, proba, groups, list(map(Unlabelled.of, shifts)), known)
+    periods = np.unique([own.period for own in batch], return_inverse=True)[1]
+    return from_labels(source, Outputs(proba), shifts, groups, periods, labels, ["new"])
 
 
 def estimate(evidence: Evidence) -> Result | Estimate | None:
     if (source := evidence.source) is None or evidence.position is None:
-        return auto.estimate(evidence)
-    found = evidence.cached("learnt", partial(_learnt, source, evidence.batch or []))[evidence.position]
+        result = auto.estimate(evidence)
+        if isinstance(result, Result) and source and not supported(source):
+            return replace(result, estimate=unchanged(evidence), step=0.0)
+        return result
+    found = evidence.cached("adaptations", partial(_adaptations, source, evidence.batch or []))[evidence.position]
     assert found.learnt and found.intervals is not None
     figures = np.vstack([np.column_stack([found.shares, found.intervals]), found.learnt.new_shares])
     return Result(
         Estimate(source.prior, found.target_prior),
         reported=figures[:, 0],
-        correction=partial(source.corrected, target_prior=found.target_prior, slope=found.slope),
+        correction=lambda proba: source.corrected(Outputs(proba), found.target_prior, found.slope),
         bounds=figures[:, 1:],
         accuracy=found.learnt.accuracy[1],
     )

@@ -10,31 +10,37 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError
 from priorshift._utils.files import replacing
-from priorshift._utils.parallel import blocks
-from priorshift.core.arrays import Array
+from priorshift.adaptation.correction import Correction, Target
 from priorshift.labels.known import Known, not_random
 from priorshift.report.findings import Findings
 from priorshift.report.mixes import mixes_json, mixes_table
 from priorshift.report.scores import Scores
 from priorshift.report.story import Story
-from priorshift.tables.order import Groups
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def _scored(proba: Array, groups: Groups, truth: Known | None, known: Known | None) -> tuple[Array, list[str]]:
-    """Which rows can be scored, and the groups whose labelled rows cannot."""
-    if truth is None:
-        return np.zeros(len(proba), bool), []
+def _scores(correction: Correction, target: Target, truth: Known) -> Scores:
+    """Of the rows that are not known, in the groups whose labels are a random sample, even if nothing was corrected."""
+    source, (outputs, groups, known, *_) = correction.source, target
     if not (scored := (truth.labels >= 0) & (known.labels < 0 if known else True)).any():
         raise InputError("Every label of the truth is known too, and cannot score what it taught. Drop the truth.")
-    skewed = not_random(proba, groups.rows, truth.labels >= 0)
-    return scored & ~skewed[groups.codes], np.array(groups.names)[skewed].tolist()
+    skewed, scores = not_random(outputs.values, groups.rows, truth.labels >= 0), Scores({})
+    if len(rows := np.flatnonzero(scored & ~skewed[groups.codes])):
+        before = outputs[rows]
+        proposal = replace(
+            correction, adaptations=correction.proposed, groups=replace(groups, codes=groups.codes[rows])
+        )
+        after = proposal.apply(outputs[rows])
+        stages = before.proba, source.corrected(before, source.prior), after
+        shares = np.array([found.shares for found in correction.proposed])
+        scores = Scores.of(stages, truth.labels[rows], groups.codes[rows], groups, shares)
+    return replace(scores, skewed=np.array(groups.names)[skewed].tolist())
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Correction:
+class Report:
     """What ``adapt`` returns. Print it for the findings in words.
 
     Attributes
@@ -50,33 +56,18 @@ class Correction:
     warnings: Sequence[str] = ()
 
     @classmethod
-    def of(cls, proba: Array, findings: Findings, truth: Known | None, known: Known | None, shell: bool) -> Self:
-        """``proba`` is overwritten. ``truth`` scores the rows that are not ``known``, even if nothing is corrected."""
-        source, groups, scores = findings.source, findings.groups, None
-        scored, skewed = _scored(proba, groups, truth, known)
-        labelled, predicted = np.flatnonzero(scored), proba.argmax(axis=1)
-        before, after = proba[labelled], proba[labelled]
-        for rows, found in zip(groups.rows, findings.adaptations, strict=True):
-            for part in (rows[block] for block in blocks(len(rows), 1 + 500_000 // proba.shape[1])):
-                corrected = source.corrected(proba[part], found.target_prior, found.slope)
-                after[np.searchsorted(labelled, part[scored[part]])] = corrected[scored[part]]
-                proba[part] = source.corrected(proba[part], source.prior) if findings.withheld else corrected
-        if truth and len(labelled):
-            stages = before, source.posteriors(before, findings.adaptations[0].slope), after
-            shares = np.array([found.shares for found in findings.adaptations])
-            scores = Scores.of(stages, truth.labels[labelled], groups.codes[labelled], groups, shares)
-        if truth:
-            scores = replace(scores or Scores({}), skewed=skewed)
-        if findings.withheld:
-            kept = [replace(found, target_prior=source.prior, step=0.0) for found in findings.adaptations]
-            findings = replace(findings, adaptations=kept)
+    def of(cls, correction: Correction, target: Target, truth: Known | None, shell: bool) -> Self:
+        """The target's outputs are overwritten."""
+        findings, predicted = Findings(**vars(correction)), target.outputs.values.argmax(axis=1)
+        scores = _scores(correction, target, truth) if truth else None
+        proba = correction.apply(target.outputs)
         changed = int((proba.argmax(axis=1) != predicted).sum())
         return cls(proba, findings, Story.of(findings, scores, changed, shell), scores)
 
     def summary(self) -> pd.DataFrame:
         """The table of mixes: a row for each group and class."""
         found = self.findings
-        return mixes_table(found.source, found.adaptations, found.groups, found.withheld)
+        return mixes_table(found.source, found.adaptations, found.kind, found.groups)
 
     def plot(self) -> "Figure":
         """The largest changes and an overview of all groups, as on the page, in a Matplotlib figure."""

@@ -1,0 +1,122 @@
+"""From known labels to each group's adaptation: its correction, and its shares and accuracy with their intervals."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import betaincinv, ndtr
+
+from priorshift.adaptation.adapt import Adaptation, FromLabels
+from priorshift.adaptation.constants import HYPOTHESES
+from priorshift.adaptation.estimators.auto import Shrunk
+from priorshift.adaptation.learning import Estimated, Sample, first_rows, learn
+from priorshift.adaptation.outputs import Outputs
+from priorshift.adaptation.shift import Shift
+from priorshift.adaptation.source import Source
+from priorshift.adaptation.uncertainty import SIGNIFICANCE, holding
+from priorshift.core.arrays import TRUNCATION, Array, softmax
+
+
+def _figures(labels: Array, mean: Array, variance: Array) -> Array:
+    """Step 7. For each class, its share and interval: the known count, and a beta law for the unlabelled rows."""
+    counts, others = np.bincount(labels[labels >= 0], minlength=len(mean)), np.sum(labels < 0)
+    inside = mean.clip(TRUNCATION, 1 - TRUNCATION)
+    size = (inside * (1 - inside) / (variance + 1e-18) - 1).clip(1)
+    low, high = others * betaincinv(size * inside, size * (1 - inside), [[SIGNIFICANCE / 2], [1 - SIGNIFICANCE / 2]])
+    shares, *ends = (counts + np.array([others * mean, np.floor(low + 1e-6), np.ceil(high - 1e-6)])) / len(labels)
+    return np.column_stack([shares, holding(shares, *ends)])
+
+
+def _with_new_labels(found: Estimated, labels: Array, so_far: Array) -> tuple[Array, Array]:
+    """Labels that the model lacks are counted, from one further row in the proportions of all labels ``so_far``."""
+    n_classes, known = len(found.mean), labels[labels >= 0]
+    new = (np.bincount(known, minlength=len(so_far)) + so_far / so_far.sum().clip(1))[n_classes:] / (len(known) + 1)
+    noise, old = 1 / (len(known) + 2) + 1 / max(len(labels) - len(known), 1), 1 - new.sum()
+    variance = old**2 * found.variance + found.mean**2 * old * (1 - old) * noise
+    return np.r_[old * found.mean, new], np.r_[variance, new * (1 - new) * noise]
+
+
+def _shift_pvalue(source: Source, shares: Array, variance: Array, rows: int) -> float:
+    """For the class that is furthest from the source, on the scale on which a count's noise is constant."""
+    angle, usual = (2 * np.arcsin(np.sqrt(own.clip(0, 1))) for own in (shares, source.prior))
+    z = np.abs(angle - usual) / np.sqrt(variance / (shares * (1 - shares) + 1e-12) + 1 / rows + 1 / source.rows)
+    return float(min(1, 2 * ndtr(-z.max()) * (len(z) if len(z) > 2 else 1)))
+
+
+def _left_out(found: Estimated, logits: Array, labels: Array) -> Array:
+    """The corrected probabilities. One Newton step takes each labelled row's own label out of its offsets."""
+    logits, known = found.scale * logits + found.offset, labels >= 0
+    proba = softmax(logits[known])
+    leverage = (found.offset_variance * proba * (1 - proba)).clip(max=0.5)
+    logits[known] -= found.offset_variance * (np.eye(proba.shape[1])[labels[known]] - proba) / (1 - leverage)
+    return softmax(logits)
+
+
+def _accuracies(sample: Sample, labels: Array, predicted: Array, confidence: Array) -> list[Array]:
+    """Step 8. Accuracy is the share of the class "right", whose claimed probability is each prediction's."""
+    right = np.where(labels < 0, -1, predicted == labels)
+    logits = Outputs(np.column_stack([1 - confidence, confidence]).clip(0)).logits(-np.log(TRUNCATION))
+    unshifted, about_calibrated = np.zeros((len(sample.rows), 2)), HYPOTHESES[1:3]
+    found = learn(
+        Sample(logits.__getitem__, right, sample.rows, sample.periods, unshifted, np.ones(2), about_calibrated)
+    )
+    return [_figures(right[rows], own.mean, own.variance)[1] for rows, own in zip(sample.rows, found, strict=True)]
+
+
+def _before_labels(shift: Shift) -> tuple[Adaptation, Array]:
+    """The tests for drift, and the apparent log weights."""
+    test, explained = shift.mismatch, shift.move and shift.move.explained()
+    found = Adaptation(shift.full.target_prior, label_shift_pvalue=test and test.pvalue, explained=explained)
+    return replace(found, warned=bool(Shrunk(shift.full).warning(shift))), np.log(shift.mix(1.0) / shift.source.prior)
+
+
+def from_labels(
+    source: Source,
+    outputs: Outputs,
+    shifts: Iterable[Shift],
+    groups: Sequence[Array],
+    periods: Array,
+    labels: Array,
+    new_labels: Sequence[str],
+) -> list[Adaptation]:
+    """For each group of rows. ``labels`` are -1 where unknown, and the ``new_labels`` follow the model's classes."""
+    n_classes, (unlabelled, apparent) = len(source.prior), zip(*map(_before_labels, shifts), strict=True)
+    depth = outputs[first_rows(groups, periods, n_classes)].depth()
+
+    def logits(rows: Array) -> Array:
+        return source.calibrated(outputs[rows], depth)
+
+    old = [rows[labels[rows] < n_classes] for rows in groups]
+    sample = Sample(logits, labels, old, periods, np.array(apparent), source.prior)
+    estimates = learn(sample)
+
+    predicted, confidence = np.zeros((2, len(labels)), int), np.zeros((2, len(labels)))
+    for rows, found in zip(groups, estimates, strict=True):
+        after = _left_out(found, logits(rows), np.where(labels[rows] < n_classes, labels[rows], -1))
+        predicted[:, rows] = outputs.values[rows].argmax(axis=1), after.argmax(axis=1)
+        confidence[:, rows] = after[np.arange(len(rows)), predicted[:, rows]]
+    sides = zip(predicted, confidence, strict=True)
+    accuracy = np.stack([_accuracies(sample._replace(rows=groups), labels, *side) for side in sides], axis=1)
+
+    counts = np.array([np.bincount(labels[rows] + 1, minlength=n_classes + len(new_labels) + 1)[1:] for rows in groups])
+    adaptations = []
+    for g, (rows, found, before) in enumerate(zip(groups, estimates, unlabelled, strict=True)):
+        mean, variance = _with_new_labels(found, labels[rows], counts[periods <= periods[g]].sum(axis=0))
+        figures, new_shares = np.split(_figures(labels[rows], mean, variance), [n_classes])
+        variance = variance[:n_classes] * np.mean(labels[rows] < 0) ** 2
+        mix = softmax(found.offset + found.scale * np.log(source.prior))
+        adaptation = replace(
+            before,
+            target_prior=mix,
+            estimated=figures[:, 0],
+            intervals=figures[:, 1:],
+            shift_pvalue=_shift_pvalue(source, figures[:, 0], variance, len(rows)) if source.counted else None,
+            step=source.step(mix, before.target_prior),
+            rows=len(rows),
+            warned=before.warned or bool(counts[g, n_classes:].any()),
+            learnt=FromLabels(
+                int(counts[g].sum()), float(found.scale), np.array(new_labels, str), new_shares, accuracy[g]
+            ),
+        )
+        adaptations.append(adaptation)
+    return adaptations
