@@ -260,10 +260,9 @@ def test_groups_that_never_shifted_do_not_forbid_a_later_correction():
     assert model.adapt(group("label shift", 1, rng, 1000)[0]).summary()["step"][0] > 0.6
 
 
-@pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
 def test_groups_stop_a_correction_that_they_do_not_support_unless_it_is_asked_for():
     model, rng = trained("hidden drift", LogisticRegression(), np.linspace(-1, 1, 6))
-    X = group("label shift", 1, rng, 1000)[0]
+    X = group("hidden drift", 0.6, rng, 500)[0]
     assert_array_equal(model.adapt(X).weights_, [1, 1])
     assert "6 training groups do not support one" in model.summary()["reason"][0]
     assert 0 < model.adapt(X, prior="estimate").summary()["step"][0] < 0.5
