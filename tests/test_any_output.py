@@ -1,6 +1,7 @@
 """Scores, predicted labels, and labels with their scores: what is read, what is corrected, and the two columns."""
 
 import json
+import pickle
 import shlex
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import gaussian_rows
 from scipy.special import softmax
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
 import priorshift
 from priorshift.cli.main import main
@@ -93,6 +96,25 @@ def test_the_classifiers_two_columns_include_its_calibration():
     assert_allclose(softmax(scale * model.estimator_.predict_log_proba(new) + offset, axis=1), model.predict_proba(new))
 
 
+def test_a_frozen_model_that_is_always_certain_needs_only_known_labels():
+    rng = np.random.default_rng(0)
+    (X, y), (new, truth) = gaussian_rows([200, 200], rng), gaussian_rows([450, 50], rng)
+    tree, known = DecisionTreeClassifier(random_state=0).fit(X, y), np.where(np.arange(500) % 5, np.nan, truth)
+    model = priorshift.PriorShiftClassifier(FrozenEstimator(tree)).fit()
+    with pytest.raises(ValueError, match="mix that the model was trained on"):
+        model.adapt(prior="uniform")
+    found = pickle.loads(pickle.dumps(model.adapt(new, known=known))).summary()
+    served = softmax(found["scale"][0] * tree.predict_proba(new) + found["offset"].to_numpy(), axis=1)
+    assert_allclose(served, model.predict_proba(new))
+    assert_allclose(found["share"], [0.9, 0.1], atol=0.04)
+
+
+def test_a_label_that_is_a_number_may_have_a_score_too():
+    frame, codes = as_form(SCORES, "label and score")[0], dict(zip(CLASSES, range(4), strict=True))
+    numbered = priorshift.adapt(frame.assign(label=frame["label"].map(codes)), known=KNOWN.map(codes))
+    assert_allclose(numbered.proba, priorshift.adapt(frame, known=KNOWN).proba)
+
+
 def test_scores_give_the_same_on_any_scale():
     found = [priorshift.adapt(scale * SCORES + 3, known=KNOWN, logits=True).proba for scale in (1e-4, 1, 1e6)]
     assert np.ptp([accuracy(own) for own in found]) < 0.005
@@ -141,7 +163,7 @@ def test_predicted_labels_raise_no_false_alarm():
         (SCORES.idxmax(axis=1).str.replace("^", "LABEL_", regex=True), {}, "no label in common"),
         (pd.DataFrame({"label": TRUTH, "score": 80.0}), {}, "on another scale, use logits=True"),
         (pd.DataFrame({"label": TRUTH, "score": 0.9 * (TRUTH == "ant")}), {}, "always one class's"),
-        (pd.DataFrame({"label": TRUTH, "score": SCORES["ant"] - 0.3}), {"logits": True}, "not above 0"),
+        (pd.DataFrame({"label": TRUTH, "score": SCORES["ant"] - 0.35}), {"logits": True}, "not above 0"),
         (SCORES, {}, "logits=True"),
         (softmax(SCORES, axis=1), {"logits": True, "known": [0] + [None] * 1199}, "probabilities already"),
     ],
@@ -215,7 +237,7 @@ def test_one_score_needs_no_source_mix_but_a_labels_score_is_not_taken_for_it(ru
         ("--predicted said --known said", "a column that the predictions rest on"),
         ("--predicted id --known checked", "1,204 different values"),
         ("--predicted said --labelled in.csv --label said", "a column of the model's outputs"),
-        ("--predicted said --to-label sheet.csv --prior estimate", "Give labels"),
+        ("--predicted said --to-label sheet.csv --prior estimate", "needs the mix that the model was trained on"),
     ],
 )
 def test_a_mistaken_flag_is_named(run, flags, message):

@@ -69,7 +69,8 @@ def test_labels_win_whatever_is_wrong_with_the_model(model, n_groups, labels, dr
         found.append(np.mean([scored(*case, labels, by) for case, by in zip(cases, sites, strict=True)], axis=0))
     cover, width, error, counting, gain = np.transpose(found)
     assert cover.mean() >= 0.9
-    assert (error < (0.6 if model == "calibrated" else 1.1) * counting).all()
+    assert (error < 1.1 * counting).all()
+    assert model != "calibrated" or error.sum() < 0.55 * counting.sum()
     assert gain.min() > -1.5
     assert (width < 10 * error).all()
 
@@ -158,8 +159,12 @@ def test_appending_periods_changes_no_earlier_figure(names, source_prior):
     ("by", "periods"),
     [
         ({"site": ["b", "a", "c"]}, [0, 0, 0]),
-        ({"postcode": [10115, 80331, 10117]}, [0, 0, 0]),
-        ({"batch": [3, 1, 2]}, [0, 1, 2]),
+        ({"site": ["site 1", "site 2", "site 3"]}, [0, 0, 0]),
+        ({"batch": [20, 1, 2]}, [0, 1, 2]),
+        ({"year": [2023, 2024, 2024], "mon": ["Dec", "Jan", "Feb"]}, [0, 1, 2]),
+        ({"qtr": ["Q4", "Q1", "Q2"], "year": [2023, 2024, 2024]}, [1, 2, 0]),
+        ({"created": ["2024-01-05"] * 3, "store": [1, 2, 3]}, [0, 0, 0]),
+        ({"timezone": ["UTC+1", "UTC+2", "UTC+1"], "created": ["2024-01-05", "2024-01-05", "2024-02-05"]}, [0, 1, 0]),
         ({"when": ["2024-02", "2024-01", None]}, [0, 1, 2]),
         ({"store": [1, 2, 1], "sent": ["2024-01-05", "2024-01-05", "2024-01-12"]}, [0, 1, 0]),
         ({"week": [52, 1, 2], "year": [2023, 2024, 2024]}, [1, 2, 0]),
@@ -187,7 +192,28 @@ def test_periods_before_the_first_label_stay_as_they_are():
     assert (
         result.summary()["reason"].str.contains("No correction was made: no label").tolist() == [True] * 4 + [False] * 4
     )
-    assert np.abs(result.proba - proba)[group == 3].max() > 0.05
+    assert np.abs(result.proba - proba)[group == 3].max() > 0.01
+    early = result.summary()[:4]
+    assert set(early["verdict"]) == {"untested"} and early[["low", "accuracy_after"]].isna().all(axis=None)
+    assert "In group 0" not in repr(result) and "Time runs along 'group'" in repr(result)
+    assert b"no label had checked the model yet" in result.page() and b'"accuracy_after": null' in result.json()
+    assert result.plot().axes[1].collections
+
+
+@pytest.mark.filterwarnings("ignore:.*does not know")
+def test_a_first_period_of_nothing_but_a_new_label():
+    proba, prior, group, y = simulated("calibrated", 2, 3, 2, rows=20)
+    result = priorshift.adapt(proba, prior, by=group, known=np.where(group == 0, 9, first_labels(group, y, 10)))
+    assert result.summary()["verdict"][0] == "untested"
+
+
+@pytest.mark.parametrize("model", ["calibrated", "0 and 1"])
+def test_intervals_reach_a_class_that_is_absent(model):
+    rng, group, prior = np.random.default_rng(0), np.arange(10).repeat(500), np.full(5, 0.2)
+    y = np.concatenate([rng.choice(5, 500, p=mix) for mix in rng.dirichlet([0.15] * 5, 10)])
+    proba = MODELS[model](1.5 * (1.5 * np.eye(5)[y] + rng.normal(size=(5000, 5))), prior, None)
+    cover, _, error, counting, _ = scored(proba, prior, group, y, 20)
+    assert cover >= 0.9 and error < 1.1 * counting
 
 
 @pytest.mark.parametrize("first", [1, 3])

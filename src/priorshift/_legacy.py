@@ -165,7 +165,7 @@ def _from_pickle_0_2(state: dict[str, Any]) -> Stored:
 
 def upgraded_state(state: dict[str, Any]) -> dict[str, Any]:
     """A pickled ``PriorShiftClassifier``'s state, as this release would have written it."""
-    state = {"source_prior": None} | state
+    state = {"source_prior": None, "_kind": "probabilities"} | state
     if "_source" in state:
         state["_stored"] = {FORMAT_KEY: 2} | _with_tidy_categories(_from_pickle_0_1(state))
     if "_model" in state:

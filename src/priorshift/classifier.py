@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from priorshift._legacy import register_pickled_classes, upgraded_state
 from priorshift._utils.errors import listed, warn
 from priorshift._utils.pairing import check_paired
-from priorshift.adaptation.adapt import Adaptation
-from priorshift.adaptation.correction import UNCHECKED, Correction, Target, correct, given_prior
+from priorshift.adaptation.adapt import UNCHECKED, Adaptation
+from priorshift.adaptation.correction import Correction, Target, check_source_mix, correct, given_prior
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.outputs import Outputs
 from priorshift.core.arrays import Array, softmax
@@ -103,8 +103,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X, y : labelled rows
-            With ``source_prior`` they may be left out. Nothing has then checked the model, so ``adapt`` needs known
-            labels, or ``prior="estimate"`` to take its probabilities on trust.
+            For a ``FrozenEstimator`` they may be left out. Nothing has then checked it, so ``adapt`` needs known
+            labels, or ``source_prior`` and ``prior="estimate"`` to take its probabilities on trust.
         groups : array (rows,), default=None
             The month, site or batch of each row. Each group is tried as a target, which costs up to five more
             fits, to learn how far a correction can be trusted and how wide intervals must be. A wrapped search
@@ -119,7 +119,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             raise TypeError(f"Neither the default recipe nor a frozen model takes {listed(params)}. {remedy}")
         if self.source_prior is not None and not isinstance(self.estimator, FrozenEstimator):
             raise ValueError("source_prior is for a FrozenEstimator. Any other model gets its mix from y, so drop it.")
-        if self.source_prior is not None and y is None:
+        if isinstance(self.estimator, FrozenEstimator) and y is None and (X is None or self.source_prior is not None):
             return self._take(WrappedModel.on_trust(self.estimator, self.source_prior))
         validate_data(self, X, y, skip_check_array=True)
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
@@ -149,6 +149,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             model = model.reordered(np.argsort(model.source.classes))
         self._model: Any = model
         self.estimator_ = model.estimator if isinstance(model, WrappedModel) else None
+        self._kind = Outputs.of(held_out.values).kind if (held_out := model.source.held_out) else "probabilities"
         self.classes_, self.source_prior_ = model.source.classes, model.source.prior
         return self._apply(adaptation or Adaptation(self.source_prior_))
 
@@ -200,7 +201,12 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         given = given_prior(prior, self._model.source, callable(method) or known is not None)
         if (X_target is None) == (given is None):
             raise ValueError("Give either X_target, to estimate the class mix, or prior, but not both.")
-        return self._apply(given or self._corrected(X_target, method, prior, known).adaptations[0])
+        if given:
+            check_source_mix(self._model.source)
+            return self._apply(given)
+        found = self._corrected(X_target, method, prior, known)
+        self._kind = found.kind
+        return self._apply(found.adaptations[0])
 
     def _corrected(self, X: Any, method: Any, prior: Any, known: Any, by: Any = None) -> Correction:
         check_paired("X", X, by=by, known=known)
@@ -248,9 +254,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         correction. docs/usage.md describes the other columns.
         """
         check_is_fitted(self, "weights_")
-        source = self._model.source
-        kind = Outputs.of(source.held_out.values).kind if source.held_out else "probabilities"
-        return mixes_table(source, [self._adaptation], kind)
+        return mixes_table(self._model.source, [self._adaptation], self._kind)
 
     def mixes(
         self, X: Any, by: Any, *, method: str | Callable[..., Any] = "auto", prior: Any = None, known: Any = None

@@ -6,11 +6,15 @@ from priorshift._utils.errors import InputError, warn
 from priorshift._utils.registry import Entry
 from priorshift.adaptation.drift import MIN_TESTED
 from priorshift.adaptation.evidence import Evidence, Result, run_estimator
+from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.shift import Shift
+from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import SIGNIFICANCE
 from priorshift.core.arrays import Array
 from priorshift.weights.correction import PriorShiftWarning
 from priorshift.weights.identifiability import warn_if_unidentified
+
+UNCHECKED, UNSUPPORTED = "unchecked", "unsupported"  # why a correction is withheld
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,12 @@ class Adaptation:
         if self.shift_pvalue is None:
             return "untested"
         return "shifted" if self.shift_pvalue < SIGNIFICANCE else "no evidence"
+
+
+def unchecked(source: Source, outputs: Outputs) -> Adaptation:
+    """Where no label has checked the model."""
+    shares = source.corrected(outputs, source.prior).mean(axis=0)
+    return Adaptation(source.prior, estimated=shares, step=0.0, rows=len(outputs.values), withheld=UNCHECKED)
 
 
 def assess(result: Result, shift: Shift, rows: int) -> Adaptation:

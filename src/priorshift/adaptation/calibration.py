@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from priorshift.adaptation.constants import CALIBRATION_LEVEL, RIDGE, WORTHWHILE
-from priorshift.adaptation.outputs import Outputs
+from priorshift.adaptation.outputs import Outputs, units
 from priorshift.core.arrays import TRUNCATION, Array, class_shares, cross_entropy, softmax, truncate
 from priorshift.core.scaling import Scaling, fit_scaling
 
@@ -78,8 +78,8 @@ class Calibration:
         Where none is given, it is the mix that the outputs carry once their scale is right.
         """
         logits, n = outputs.logits(outputs.depth()), len(labels)
-        mix, centre = class_shares(labels, logits.shape[1]), logits.mean(axis=0)
-        spread = (logits - centre).std() or 1.0  # so that the ridge is weak on any scale, and with any bias
+        mix = class_shares(labels, logits.shape[1])
+        centre, spread = units(logits)  # so that the ridge is weak on any scale, and with any bias
         found, _ = fit_scaling((logits - centre)[None] / spread, labels, (RIDGE / 2, RIDGE / 2))
         scale = found.slopes / spread
         bias = found.bias - scale * centre

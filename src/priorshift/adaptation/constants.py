@@ -4,11 +4,12 @@ from typing import Literal, NamedTuple
 
 # The part of an apparent shift that may be real. Finer steps are more than a few groups can tell apart.
 REAL_PARTS = (0, 0.25, 0.5, 0.75, 1)
-# Variances of a group's own log weight for a class: from about 5% to a factor of 4.
-DRIFTS = (0.003, 0.02, 0.1, 0.4, 2)
+# Variances of a group's own log weight for a class: from about 5% to a factor of 24. Known labels are too few to
+# show the first, and without them the last would say nothing.
+DRIFTS = (0.003, 0.02, 0.1, 0.4, 2, 10)
 # Variances of the step that the shared log weights take from one period to the next.
 WALKS = (0, 0.02, 0.2)
-# An apparent shift by more than this factor is not believed unchecked, since a slight miscalibration can cause it.
+# A rise of a share by more than this factor is not believed unchecked, since a slight miscalibration can cause it.
 AMPLIFICATION = 10
 # Whole numbers with a smaller sum may be percentages or a ratio, so they are not taken for so small a sample.
 FEWEST_COUNTED = 1000

@@ -10,7 +10,7 @@ import numpy as np
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.parallel import blocks
 from priorshift._utils.registry import Entry
-from priorshift.adaptation.adapt import Adaptation, from_unlabelled
+from priorshift.adaptation.adapt import UNSUPPORTED, Adaptation, from_unlabelled, unchecked
 from priorshift.adaptation.drift import MAX_TESTED, Features
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS, HELD_OUT
 from priorshift.adaptation.labelled import from_labels
@@ -25,7 +25,6 @@ from priorshift.weights.correction import PriorShiftWarning
 from priorshift.weights.identifiability import naming, warn_if_unrecognised
 from priorshift.weights.stated import shares_by_class
 
-UNCHECKED, UNSUPPORTED = "unchecked", "unsupported"  # why a correction is withheld
 _MOST_CELLS = 4_000_000  # of the probabilities that an estimate uses; more rows would barely change it
 
 
@@ -73,6 +72,12 @@ def _given(prior: str | Mapping[Any, float], source: Source) -> Array:
         remedy = "Give every class a share, and 0 to one that is absent."
         raise InputError(f"The prior leaves out {listed(source.classes[missing])}. {remedy}")
     return shares / shares.sum()
+
+
+def check_source_mix(source: Source) -> None:
+    """Only known labels do without one."""
+    if not (source.counted or source.held_out):
+        raise InputError("This needs the mix that the model was trained on. Give the source prior, or known labels.")
 
 
 def given_prior(prior: Any, source: Source, estimating: bool = False) -> Adaptation | None:
@@ -127,6 +132,8 @@ def correct(
     """
     outputs, groups, known = target[:3]
     entry, asked = ESTIMATORS.entry(method), prior is not None or method != DEFAULT_METHOD
+    if asked and not known:
+        check_source_mix(source)
     if given := given_prior(prior, source, method != DEFAULT_METHOD or known is not None):
         found = [replace(given, rows=len(rows)) for rows in groups.rows]
     elif known:
@@ -141,8 +148,7 @@ def correct(
         with naming(source.classes):
             found = _estimated(source, target, entry, seed)
     else:
-        unchanged = Adaptation(source.prior, step=0.0, withheld=UNCHECKED)
-        found = [replace(unchanged, estimated=outputs[rows].proba.mean(axis=0), rows=len(rows)) for rows in groups.rows]
+        found = [unchecked(source, outputs[rows]) for rows in groups.rows]
     made = found
     if not (asked or known or supported(source, careful)):
         made = [replace(own, target_prior=source.prior, step=0.0, withheld=UNSUPPORTED) for own in found]

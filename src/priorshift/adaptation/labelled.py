@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
-from scipy.special import betaincinv, ndtr
+from scipy.special import betaincinv, ndtr, ndtri
 
-from priorshift.adaptation.adapt import Adaptation, FromLabels
+from priorshift.adaptation.adapt import Adaptation, FromLabels, unchecked
+from priorshift.adaptation.averaging import Estimated
 from priorshift.adaptation.constants import HYPOTHESES
 from priorshift.adaptation.estimators.auto import Shrunk
-from priorshift.adaptation.learning import Estimated, Sample, first_rows, learn
+from priorshift.adaptation.learning import Sample, first_rows, learn
 from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
@@ -18,11 +20,13 @@ from priorshift.core.arrays import TRUNCATION, Array, softmax
 
 
 def _figures(labels: Array, mean: Array, variance: Array) -> Array:
-    """Step 7. For each class, its share and interval: the known count, and a beta law for the unlabelled rows."""
+    """Step 7. For each class, its share and interval: the known count, and a law for the unlabelled rows."""
     counts, others = np.bincount(labels[labels >= 0], minlength=len(mean)), np.sum(labels < 0)
     inside = mean.clip(TRUNCATION, 1 - TRUNCATION)
     size = (inside * (1 - inside) / (variance + 1e-18) - 1).clip(1)
-    low, high = others * betaincinv(size * inside, size * (1 - inside), [[SIGNIFICANCE / 2], [1 - SIGNIFICANCE / 2]])
+    levels = np.array([[SIGNIFICANCE / 2], [1 - SIGNIFICANCE / 2]])
+    skewed, symmetric = betaincinv(size * inside, size * (1 - inside), levels), mean + ndtri(levels) * np.sqrt(variance)
+    low, high = others * holding(*skewed, *symmetric).T  # only the latter can reach 0, for a class that is absent
     shares, *ends = (counts + np.array([others * mean, np.floor(low + 1e-6), np.ceil(high - 1e-6)])) / len(labels)
     return np.column_stack([shares, holding(shares, *ends)])
 
@@ -79,8 +83,32 @@ def from_labels(
     labels: Array,
     new_labels: Sequence[str],
 ) -> list[Adaptation]:
-    """For each group of rows. ``labels`` are -1 where unknown, and the ``new_labels`` follow the model's classes."""
-    n_classes, (unlabelled, apparent) = len(source.prior), zip(*map(_before_labels, shifts), strict=True)
+    """For each group of rows. ``labels`` are -1 where unknown, and the ``new_labels`` follow the model's classes.
+
+    Periods before the first label of a class are not corrected.
+    """
+    start = periods[[np.isin(labels[rows], range(len(source.prior))).any() for rows in groups]].min(initial=len(groups))
+    later, found = periods >= start, list[Adaptation]()
+    if later.any():
+        rows = list(compress(groups, later))
+        found = _adaptations(source, outputs, compress(shifts, later), rows, periods[later] - start, labels, new_labels)
+    nothing = FromLabels(0, 1.0, np.array(new_labels, str), np.zeros((len(new_labels), 3)), np.full((2, 3), np.nan))
+    for g in np.flatnonzero(~later).tolist():
+        found.insert(g, replace(unchecked(source, outputs[groups[g]]), learnt=nothing))
+    return found
+
+
+def _adaptations(
+    source: Source,
+    outputs: Outputs,
+    shifts: Iterable[Shift],
+    groups: Sequence[Array],
+    periods: Array,
+    labels: Array,
+    new_labels: Sequence[str],
+) -> list[Adaptation]:
+    n_classes = len(source.prior)
+    unlabelled, apparent = zip(*map(_before_labels, shifts), strict=True)
     depth = outputs[first_rows(groups, periods, n_classes)].depth()
 
     def logits(rows: Array) -> Array:
@@ -105,6 +133,7 @@ def from_labels(
         figures, new_shares = np.split(_figures(labels[rows], mean, variance), [n_classes])
         variance = variance[:n_classes] * np.mean(labels[rows] < 0) ** 2
         mix = softmax(found.offset + found.scale * np.log(source.prior))
+        learnt = FromLabels(int(counts[g].sum()), found.scale, np.array(new_labels, str), new_shares, accuracy[g])
         adaptation = replace(
             before,
             target_prior=mix,
@@ -114,9 +143,7 @@ def from_labels(
             step=source.step(mix, before.target_prior),
             rows=len(rows),
             warned=before.warned or bool(counts[g, n_classes:].any()),
-            learnt=FromLabels(
-                int(counts[g].sum()), float(found.scale), np.array(new_labels, str), new_shares, accuracy[g]
-            ),
+            learnt=learnt,
         )
         adaptations.append(adaptation)
     return adaptations

@@ -48,3 +48,10 @@ class Outputs:
         """
         margins = -np.partition(self.logits(), -2, axis=1)[:, -2]
         return float(max(np.log((self.values.shape[1] - 1) / ZERO), 10 * np.median(margins)))
+
+
+def units(logits: Array) -> tuple[Array, float]:
+    """Each class's mean logit, and the standard deviation around those, which allows for the error of the means."""
+    logits = logits - logits.mean(axis=1, keepdims=True)
+    centre = logits.mean(axis=0)
+    return centre, float(np.sqrt((logits - centre).var() + logits.var() / min(len(logits), 1000))) or 1.0

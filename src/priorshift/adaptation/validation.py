@@ -21,7 +21,7 @@ from priorshift.core.arrays import Array, class_shares, softmax, some_rows
 from priorshift.core.folds import OutOfGroup
 from priorshift.weights.correction import PriorShiftWarning
 
-REAL, VARIANCE = np.array([*product(REAL_PARTS, DRIFTS)]).T
+REAL, VARIANCE = np.array([*product(REAL_PARTS, DRIFTS[:-1])]).T
 LABEL_SHIFT = (REAL == 1) & (DRIFTS[0] == VARIANCE)
 _MOST_GROUPS, _FIXED = 300, 1e-12  # for time alone; the variance of a parameter that is not learnt
 

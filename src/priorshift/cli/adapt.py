@@ -24,8 +24,7 @@ from priorshift.tables.reader import read_table
 
 
 def _check_options(options: Namespace) -> None:
-    only_asks_for_labels = options.to_label and not (options.prior or options.method)
-    if not (options.source_prior or options.labelled or options.known or only_asks_for_labels):
+    if not (options.source_prior or options.labelled or options.known or options.to_label):
         raise InputError(
             "Give labels of some random rows with --known, which --to-label draws, or labelled rows with --labelled "
             "FILE and --label COLUMN, or the model's training mix with --source-prior FILE."

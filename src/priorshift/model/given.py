@@ -18,13 +18,16 @@ from priorshift.weights.correction import as_proba
 
 
 def predicted_labels(outputs: Any) -> tuple[Any, Array | None] | None:
-    """The labels and any scores, or None for a column a class. A frame of labels has text, and maybe a score."""
+    """The labels and any scores, or None for a column a class. Beside labels that are numbers, a score is a float."""
     if not hasattr(outputs, "columns"):
         return (outputs, None) if np.ndim(outputs) == 1 else None
     columns = [cells for _, cells in as_frame(outputs).items()]
-    numbers = [cells.to_numpy(float, na_value=np.nan) for cells in columns if pd.api.types.is_numeric_dtype(cells)]
-    text = [cells for cells in columns if not pd.api.types.is_numeric_dtype(cells)]
-    return (text[0], numbers[0] if numbers else None) if len(text) == 1 and len(numbers) <= 1 else None
+    kinds = "f" if all(map(pd.api.types.is_numeric_dtype, columns)) else "fiu"
+    numbers = [cells.to_numpy(float, na_value=np.nan) for cells in columns if cells.dtype.kind in kinds]
+    labels = [cells for cells in columns if cells.dtype.kind not in kinds]
+    if len(labels) != 1 or len(numbers) > 1 or (labels[0].dtype.kind in "iu" and not labels[0].any()):
+        return None  # a column of zeros is the other class's logit
+    return labels[0], numbers[0] if numbers else None
 
 
 def _distinct(labels: Any) -> list[Any]:

@@ -112,9 +112,13 @@ class WrappedModel:
     monitored: MonitoredColumns | None = None
 
     @classmethod
-    def on_trust(cls, estimator: Any, source_prior: Mapping[Any, float]) -> Self:
+    def on_trust(cls, estimator: Any, source_prior: Mapping[Any, float] | None) -> Self:
         """A frozen model, with no labelled row to check it."""
         classes = _frozen_classes(estimator, [label for label, _ in getattr(source_prior, "items", list)()])
+        if source_prior is None:
+            if not len(classes):
+                raise ValueError("The frozen model has no classes_. Name the classes in source_prior.")
+            return cls(estimator, replace(deployed_source(classes, "uniform"), counted=False))
         return cls(estimator, deployed_source(classes, stated_counts(classes, source_prior)))
 
     @classmethod

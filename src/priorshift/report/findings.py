@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import isolated, quoted
-from priorshift.adaptation.adapt import FromLabels
-from priorshift.adaptation.correction import UNCHECKED, UNSUPPORTED, Correction
+from priorshift.adaptation.adapt import UNCHECKED, UNSUPPORTED, FromLabels
+from priorshift.adaptation.correction import Correction
 from priorshift.core.arrays import Array
 from priorshift.report.reasons import excludes, verdict
 from priorshift.tables.order import EMPTY
@@ -59,7 +59,7 @@ class Findings(Correction):
 
     @property
     def unchecked(self) -> bool:
-        return self.adaptations[0].withheld == UNCHECKED
+        return all(found.withheld == UNCHECKED for found in self.adaptations)
 
     @property
     def several(self) -> bool:
@@ -96,7 +96,7 @@ class Findings(Correction):
     @cached_property
     def ranking(self) -> Array:
         """Rows of a group and a class, largest change first. Groups without evidence of a change come last."""
-        changed = np.array(self.verdicts) != "no evidence"
+        changed = (np.array(self.verdicts) != "no evidence") & [own.withheld != UNCHECKED for own in self.adaptations]
         order = np.argsort(-(self.moves + 2 * changed[:, None]), axis=None, kind="stable")
         return np.column_stack(np.unravel_index(order, self.moves.shape))
 

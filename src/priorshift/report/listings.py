@@ -50,7 +50,7 @@ def of_groups(findings: Findings, room: int, reasons: bool = False) -> Listing:
     def cells(g: int) -> list[str]:
         found, source = findings.adaptations[g], findings.source
         made: str = extent(found, source.prior)
-        made = "learnt" if found.learnt else f"{found.step:.0%}" if made == "part" else made
+        made = "learnt" if found.learnt and not found.withheld else f"{found.step:.0%}" if made == "part" else made
         why = reason(source, found) if reasons else ""
         return [f"{found.rows:,}", findings.verdicts[g], made, *_cells(findings.most_changed(g)), why]
 
@@ -61,10 +61,11 @@ def of_groups(findings: Findings, room: int, reasons: bool = False) -> Listing:
 def of_accuracy(findings: Findings) -> Listing:
     header = ["Known labels", "Accuracy before", "95% interval", "Accuracy after", "95% interval"]
     rows = (
-        [f"{own.rows:,}", *(cell for value, *ends in own.accuracy for cell in (percent(value), span(*ends)))]
-        for own in findings.learnt
+        (g, [f"{own.rows:,}", *(cell for value, *ends in own.accuracy for cell in (percent(value), span(*ends)))])
+        for g, own in enumerate(findings.learnt)
+        if np.isfinite(own.accuracy).all()
     )
-    return Listing.of(findings, header, enumerate(rows))
+    return Listing.of(findings, header, rows)
 
 
 def of_scores(findings: Findings, scores: scoring.Scores) -> Listing:

@@ -33,7 +33,7 @@ def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, shares: list[Share], size: f
 
 def _ranking(axes: Axes, findings: Findings, shares: list[Share]) -> None:
     (source, share, low, high), y = _figures(shares), np.arange(len(shares))
-    if shares[0].interval:
+    if any(own.interval for own in shares):
         axes.hlines(y, low, high, _BLUE, alpha=0.3, linewidth=5, label="95% interval")
     axes.vlines(source, y - 0.4, y + 0.4, "black", linewidth=1, label="Source")
     _dots(axes, share, y, shares, 5)
@@ -47,7 +47,7 @@ def _ranking(axes: Axes, findings: Findings, shares: list[Share]) -> None:
 def _series(axes: Axes, chart: charts.Series) -> None:
     (source, share, low, high), x = _figures(chart.shares), chart.places
     many, breaks = x[-1] > 40, np.flatnonzero(np.diff(x) > charts.GAP) + 1
-    if chart.shares[0].interval:
+    if any(own.interval for own in chart.shares):
         axes.vlines(x, low, high, _BLUE, alpha=0.3, linewidth=1 if many else 5)
     if chart.names:
         axes.plot(np.insert(x, breaks, np.nan), np.insert(share, breaks, np.nan), color=_BLUE, linewidth=0.7)

@@ -5,8 +5,7 @@ from typing import Literal
 import numpy as np
 
 from priorshift._utils.errors import listed
-from priorshift.adaptation.adapt import Adaptation
-from priorshift.adaptation.correction import UNCHECKED
+from priorshift.adaptation.adapt import UNCHECKED, Adaptation
 from priorshift.adaptation.source import Source
 from priorshift.core.arrays import Array
 
@@ -58,13 +57,11 @@ def cause(source: Source, found: Adaptation) -> str:
     """Of that extent. It holds no figure of the group's own, so that groups can be counted by it."""
     if found.step is None:
         return "the class mix was given"
-    if found.learnt and found.slope == 1:
-        return "no label had checked the model yet"
+    if found.withheld == UNCHECKED:
+        return "no label had checked the model yet" if found.learnt else "no label has checked the model"
     if found.learnt:
         basis = "the known labels" if found.learnt.rows else "the other groups' labels, for want of any here"
         return f"it is the one that best fits the probabilities and {basis}"
-    if found.withheld == UNCHECKED:
-        return "no label has checked the model"
     if found.withheld:
         groups = source.validation and f"the labels of {source.validation.groups} training groups do not support one"
         return groups or "the model was trained without groups, whose labels could support one"
@@ -76,7 +73,7 @@ def cause(source: Source, found: Adaptation) -> str:
 
 def correction(source: Source, found: Adaptation) -> str:
     made = {"none": "No correction", "part": f"{found.step or 0:.0%} of the correction", "full": "The full correction"}
-    said = "A correction" if found.learnt and found.slope != 1 else made[extent(found, source.prior)]
+    said = "A correction" if found.learnt and not found.withheld else made[extent(found, source.prior)]
     return f"{said} was made: {cause(source, found)}."
 
 

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from priorshift._utils.errors import listed, quoted
+from priorshift.adaptation.adapt import UNCHECKED
 from priorshift.report.findings import Findings, Share, percent
 from priorshift.report.reasons import cause, correction, extent
 from priorshift.report.scores import Scores
@@ -26,7 +27,7 @@ _KEYWORDS |= {"random": "20 random rows", "estimate": 'prior="estimate"'}
 
 
 def _headline(findings: Findings) -> str:
-    verdicts, pvalue = findings.verdicts, findings.adaptations[0].shift_pvalue
+    verdicts, pvalue = findings.verdicts, findings.adaptations[findings.leading_groups[0]].shift_pvalue
     if findings.given:
         return "The predictions are corrected to the class mix that was given."
     if findings.unchecked:
@@ -79,7 +80,7 @@ def _change(findings: Findings, own: Share) -> str:
     where = f"In {findings.called(own.group)}, class" if findings.several else "Class"
     if not (findings.source.counted or findings.source.held_out):
         said = f"{where} {quoted(own.name)} has {percent(own.share)} of the rows (95% interval {own.interval})"
-        return f"{said}, where the model's mean output is {percent(own.source)}."
+        return f"{said}, against {percent(own.source)} in the mix that stands in for the source's."
     verb = "rose" if own.share > own.source else "fell"
     said = f"{where} {quoted(own.name)} {verb} from {percent(own.source)} to {percent(own.share)}"
     interval = f"; 95% interval {own.interval}" * bool(own.interval)
@@ -104,6 +105,7 @@ def _moved(findings: Findings) -> Iterator[str]:
     named = [first.group]
     for own in sorted(others, key=lambda own: not own.clear):
         changed = findings.verdicts[own.group] != "no evidence" and percent(own.share) != percent(own.source)
+        changed &= findings.adaptations[own.group].withheld != UNCHECKED
         if changed and len(named) < _NAMED and not (findings.several and own.group in named):
             named.append(own.group)
             yield _change(findings, own)
@@ -139,7 +141,8 @@ def _corrected(findings: Findings, changed: int) -> Iterator[str]:
 
 def _accuracy(findings: Findings) -> tuple[float, float]:
     """Before and after, by the known labels."""
-    before, after = np.average([own.accuracy[:, 0] for own in findings.learnt], 0, np.bincount(findings.groups.codes))
+    figures = np.ma.masked_invalid([own.accuracy[:, 0] for own in findings.learnt])
+    before, after = np.ma.average(figures, 0, np.bincount(findings.groups.codes))
     return before, after
 
 
@@ -160,11 +163,13 @@ def _next(findings: Findings, scores: Scores | None, say: dict[str, str]) -> Ite
     drifted = [g for g in findings.leading_groups if findings.verdicts[g] == "drift"]
     if findings.unchecked:
         rows = say["random"] + " from each group" * findings.several
-        trust = f", or add {say['estimate']} to take the probabilities on trust" * (findings.kind != "labels")
+        trust = f", or add {say['estimate']} to take the probabilities on trust" * (findings.kind == "probabilities")
         yield f"To correct them, label {rows} and pass those as {say['known']}{trust * findings.source.counted}."
         return
     if findings.withheld:
         yield "Keep these predictions." if hurt else f"To correct the predictions anyway, add {say['estimate']}."
+    elif hurt and findings.learnt:
+        yield "Keep the model's own predictions."
     elif hurt:
         yield f"Use the uncorrected probabilities, which {say['source']} gives."
     elif findings.learnt or findings.given or (effect and effect.outcome == "helped"):
@@ -193,8 +198,11 @@ def _assumptions(findings: Findings, say: dict[str, str]) -> Iterator[str]:
         yield "Only the probabilities were seen, so a drift of the features may have gone unnoticed."
     if not (source.held_out or findings.learnt):
         yield f"Labelled rows ({say['labelled']}) would check the model, and add intervals and a drift check."
+    if times := [findings.groups.titles[j] for j in findings.groups.time_columns if findings.learnt]:
+        yield f"Time runs along {listed(times)}: each period learns from its own labels and from earlier ones."
     if not source.counted:
-        basis = "is estimated from the labelled rows" if source.held_out else "is taken to be the model's mean output"
+        mean = "the mean output" + " of the first period" * bool(findings.groups.periods.any())
+        basis = "is estimated from the labelled rows" if source.held_out else f"is taken to be {mean}"
         yield f"The source mix {basis}. Give it ({say['counts']}) if you know it."
 
 

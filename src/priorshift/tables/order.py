@@ -13,10 +13,9 @@ from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
 from priorshift.tables.frames import MISSING, as_frame, as_typed
 from priorshift.tables.spelling import unified
-from priorshift.tables.times import dates, in_time, timeline
+from priorshift.tables.times import in_time, time_unit
 
 EMPTY = "(empty)"
-_UNITS = ("year", "quarter", "month", "week", "period", "date", "day", "hour", "time")
 _DIGITS = re.compile("([0-9]{1,100})")
 
 
@@ -111,23 +110,19 @@ class Groups:
         )
 
     @cached_property
-    def periods(self) -> Array:
-        """Each group's place in time, from 0. Groups that are no times all have 0.
+    def time_columns(self) -> list[int]:
+        """Those that hold times, the longest unit first. Failing any, the last one of whole numbers."""
+        firsts = (np.unique(ranks, return_index=True)[1] for ranks in self.ranks.T)
+        cells = [[self.cells[g][j] for g in first] for j, first in enumerate(firsts)]
+        names = [[name for name in own if name != EMPTY and name.lower() not in MISSING] for own in cells]
+        units = [(time_unit(own, title), j) for j, (own, title) in enumerate(zip(names, self.titles, strict=True))]
+        numbered = [j for j, own in enumerate(names) if own and all(name.lstrip("-").isdecimal() for name in own)]
+        return [j for _, j in sorted(pair for pair in units if pair[0] >= 0)] or numbered[-1:]
 
-        Columns that name their unit count, the longest unit first. Failing those, the last that looks like time does.
-        """
-        named, unnamed = list[tuple[int, int]](), list[tuple[int, int]]()
-        for j, title in enumerate(self.titles):
-            first = np.unique(self.ranks[:, j], return_index=True)[1]
-            names = [name for g in first if (name := self.cells[g][j]) != EMPTY and name.lower() not in MISSING]
-            units = [i for i, unit in enumerate(_UNITS) if unit in f"{title} {names[:1]}".lower()]
-            timed = timeline(names, title) is not None
-            if units and (timed or all(map(_DIGITS.search, names))):
-                named.append((units[-1], j))
-            elif timed:
-                unnamed.append((bool(dates(names)), j))
-        used = [j for _, j in sorted(named) or sorted(unnamed)[-1:]]
-        return np.unique(self.ranks[:, used], axis=0, return_inverse=True)[1].ravel()
+    @cached_property
+    def periods(self) -> Array:
+        """Each group's place in time, from 0. Groups that are no times all have 0."""
+        return np.unique(self.ranks[:, self.time_columns], axis=0, return_inverse=True)[1].ravel()
 
     @cached_property
     def names(self) -> list[str]:

@@ -57,6 +57,8 @@ def predicted_columns(
     if not logits:
         own = _own_probability(scores, labels, len(classes), name, flag)[:, None]
         return np.where(chosen, own, (1 - own) / (len(classes) - 1))
-    if not (np.isfinite(scores) & (scores > 0)).all():
-        raise InputError(f"{name} has a label's score that is not above 0. Add a constant, or drop {flag}.")
-    return chosen * scores[:, None]
+    if not (np.isfinite(scores).all() and np.mean(scores > 0) > 0.9):
+        raise InputError(
+            f"{name} has many scores that are not above 0, or an infinite one. Rescale them, or drop {flag}."
+        )
+    return chosen * scores.clip(1e-300)[:, None]

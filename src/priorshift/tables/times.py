@@ -42,6 +42,7 @@ _REWRITTEN = {
 _CLEAR = ["%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%b %d %y", "%d %b %y"]
 _CLEAR += ["%Y %m", "%m %Y", "%Y %b", "%b %Y", "%G w %V %u", "%m %y"]
 _OPEN = [["%m %d %Y", "%m %d %y", "%b %y"], ["%d %m %Y", "%d %m %y", "%y %b"]]
+_UNITS = ["date|time|timestamp|period", "year|yr", "half|h", "quarter|qtr|q", "month|mon", "week|wk|w", "day", "hour"]
 _SEASON = 3  # months in a row without rows, after which a year is taken to start
 
 
@@ -124,6 +125,18 @@ def in_time(names: Sequence[str], title: str = "", runs: bool = False) -> list[A
     swappable = len(kind) == 2 and any(re.match(r"\d\d?[/ -]\d\d?[/ -]\d", name) for name in names)
     tied = swappable and _irregularity(kind[0]) == _irregularity(kind[1])
     return kind if tied and (np.argsort(kind[0]) != np.argsort(kind[1])).any() else kind[:1]
+
+
+def time_unit(names: Sequence[str], title: str) -> int:
+    """The rank of the unit of time that these names count, from the longest, or -1. Whole dates come first."""
+    if dates(names):
+        return 0
+    if next(readings(names), None):
+        return _UNITS.index("day" if names[0].strip(". ").lower() in _DAY else "month|mon")
+    if not (names and all(re.search(r"\d", name) for name in names)):
+        return -1
+    words = re.findall(r"[a-z]+", f"{title} {names[0]}".lower())
+    return max((i for i, unit in enumerate(_UNITS) if set(unit.split("|")) & set(words)), default=-1)
 
 
 def timeline(names: Sequence[str], title: str = "") -> Array | None:

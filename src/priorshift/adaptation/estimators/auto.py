@@ -26,7 +26,7 @@ def _drawn_shares(shift: Shift, held_out: Labelled, estimate: Estimate, shares: 
     half = np.random.default_rng(shift.seed).standard_normal((2, _DRAWS // 2, len(shares)))
     drift, noise = np.stack([half, -half], axis=2).reshape(2, _DRAWS, -1)  # in opposite pairs
     real = (np.arange(_DRAWS) + 0.5 < _DRAWS * shift.beyond_drift).astype(float)
-    variance = np.where(real, DRIFTS[0], np.resize(DRIFTS, _DRAWS))
+    variance = np.where(real, DRIFTS[0], np.resize(DRIFTS[:-1], _DRAWS))
     mixes = np.vstack([estimate.target_prior, shift.mix(real) * np.exp(np.sqrt(variance)[:, None] * drift)])
     some = shift.likelihood[some_rows(len(shift.proba), MAX_TESTED)]
     means = mixes * (np.reciprocal(mixes @ some.T) @ some) / len(some)  # of the rows' probabilities under each mix

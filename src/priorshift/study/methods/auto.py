@@ -34,7 +34,8 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
             return replace(result, estimate=unchanged(evidence), step=0.0)
         return result
     found = evidence.cached("adaptations", partial(_adaptations, source, evidence.batch or []))[evidence.position]
-    assert found.learnt and found.intervals is not None
+    if not found.learnt or found.intervals is None:  # before the first label of a class that the model has
+        return None
     figures = np.vstack([np.column_stack([found.shares, found.intervals]), found.learnt.new_shares])
     return Result(
         Estimate(source.prior, found.target_prior),

@@ -1,0 +1,63 @@
+"""From the weighted models of one group to its correction and shares: step 6 of docs/trust.md."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from priorshift.adaptation.laplace import Normal, centred, multinomial_curvature
+from priorshift.core.arrays import Array, softmax, some_rows
+
+_ROWS, _MODELS = 1000, 12  # that give a share's error, for time alone
+
+
+class Estimated(NamedTuple):
+    """Of one group: the correction, and the ``mean`` and ``variance`` of each share among its unlabelled rows."""
+
+    scale: float
+    offset: Array
+    offset_variance: Array
+    mean: Array
+    variance: Array
+
+
+def _squared_error(law: Normal, logits: Array, estimate: Array, n_rows: int) -> Array:
+    """Under one model, of this estimate of the shares of ``n_rows`` rows that are like these. By the delta method."""
+    proba = softmax(law.mean[0] * logits + law.offset)
+    diagonal = (proba * (1 - proba)).mean(axis=0)
+    curvature = multinomial_curvature(diagonal)
+    part = curvature / curvature.sum()
+
+    # The shares' derivative in the offsets is the multinomial's Hessian.
+    terms = curvature**2 * law.variance
+    by_offsets = diagonal**2 * law.variance + part**2 * (terms.sum() - terms)
+    gradient = curvature[:, None] * (law.loading - part @ law.loading)
+    gradient[:, 0] += (proba * centred(logits, proba)).mean(axis=0)
+    by_slopes = (gradient @ np.linalg.inv(law.precision) * gradient).sum(axis=1)
+    return (proba.mean(axis=0) - estimate) ** 2 + by_offsets + by_slopes + diagonal / n_rows
+
+
+def _cautious(law: Normal, weights: Array) -> tuple[float, Array]:
+    """The scale a standard deviation above its mean, and the offsets to match.
+
+    The model's own order of the classes then stands until the labels are clear enough to overturn it.
+    """
+    with_scale = np.linalg.inv(law.precision)[:, 0]
+    step = with_scale / np.sqrt(with_scale[:, :1])
+    return float(weights @ (law.mean + step)[:, 0]), weights @ (law.offset + np.vecdot(law.loading, step[:, None]))
+
+
+def averaged(law: Normal, log_weights: Array, unlabelled: Array) -> Estimated:
+    """``unlabelled`` has the logits of the rows whose shares are unknown."""
+    weights = softmax(log_weights)
+    correction = *_cautious(law, weights), weights @ law.variance
+    if not len(unlabelled):
+        return Estimated(*correction, *np.zeros((2, unlabelled.shape[1])))
+    proba = softmax(weights @ law.mean[:, 0] * unlabelled + weights @ law.offset)
+
+    # No model is exactly right, so the error is taken under the square root of their weights, by a systematic sample.
+    order = np.argsort(law.variance.sum(axis=1), kind="stable")
+    places = np.searchsorted(softmax(log_weights[order] / 2).cumsum(), (np.arange(_MODELS) + 0.5) / _MODELS)
+    models, counts = np.unique(order[places], return_counts=True)
+    some = some_rows(len(unlabelled), _ROWS)
+    errors = [_squared_error(law.take(i), unlabelled[some], proba[some].mean(axis=0), len(proba)) for i in models]
+    return Estimated(*correction, proba.mean(axis=0), np.average(errors, axis=0, weights=counts))
