@@ -91,7 +91,7 @@ def _change(findings: Findings, own: Share) -> str:
 def _moved(findings: Findings) -> Iterator[str]:
     """The largest change, then those of other groups, the clear ones first."""
     if findings.unchecked:
-        yield "The shares below are the means of the outputs, and may be far from the true ones."
+        yield "The shares are the means of the outputs, and may be far from the true ones."
         return
     if findings.given:  # and so alike in all groups
         findings = replace(findings, adaptations=findings.adaptations[:1])
