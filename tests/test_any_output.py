@@ -211,7 +211,7 @@ def test_the_command_takes_every_form_as_python_does(run, form, prefix, flags, e
 
 def test_the_commands_advice_works(run):
     proba = as_form(SCORES, "probabilities")[0]
-    said = run(proba, "--source-prior mean")
+    said = run(proba, "--source-prior mean --method auto")
     assert "No label has checked" in said and "--prior estimate" in said
     assert_allclose(pd.read_csv("out.csv").filter(like="p_"), proba, atol=1e-9)
     assert "taken on trust" in run(proba, "--source-prior uniform --prior estimate")

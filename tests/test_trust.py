@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import estimated_prior, gaussian_posterior, gaussian_rows
+from scipy.special import softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_moons
@@ -21,6 +22,7 @@ from sklearn.pipeline import make_pipeline
 import priorshift
 from priorshift import KernelLogisticRegressionCV, PriorShiftClassifier, weights
 from priorshift.adaptation.calibration import implied_prior
+from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.uncertainty import Labelled
 from priorshift.weights import PriorShiftWarning
@@ -80,6 +82,13 @@ def test_a_frozen_model_that_implies_an_absurd_mix_is_still_corrected():
     for size in (20, 2000):
         assert model.adapt(X[:: 2000 // size]).score(X, y) > 0.89
     assert model.summary()["share"][0] == pytest.approx(0.9, abs=0.03)
+
+
+def test_a_study_calibrates_as_the_tool_does_however_extreme_the_probabilities():
+    (X, y), new = rows([300, 200, 100]), rows([100, 100, 100], 1)[0]
+    held_out, proba = (softmax(30 * np.log(gaussian_posterior(own, [0.5, 0.3, 0.2], 1.3)), axis=1) for own in (X, new))
+    source = Source.of(np.arange(3), None, (Outputs(held_out), y))
+    assert_allclose(source.calibration(proba), source.corrected(Outputs(proba), source.prior), atol=2e-3)
 
 
 def test_a_sound_models_probabilities_stay_as_they_are():

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
-from priorshift.adaptation.constants import CALIBRATION_LEVEL, RIDGE, WORTHWHILE
+from priorshift.adaptation.constants import CALIBRATION_LEVEL, RIDGE, WORTHWHILE, ZERO
 from priorshift.adaptation.outputs import Outputs, units
 from priorshift.core.arrays import TRUNCATION, Array, class_shares, cross_entropy, softmax, truncate
 from priorshift.core.scaling import Scaling, fit_scaling
@@ -97,4 +97,5 @@ class Calibration:
             prior = softmax(np.log(implied.clip(100 * TRUNCATION)))  # or that floor would dominate
         as_given = loss(1, np.log(mix / prior))
         needed = (rescaled or matters(as_given, with_bias, len(mix) - 1)) and with_all < (1 - WORTHWHILE) * as_given
-        return cls(0.0, Scaling(scale, bias + np.log(prior / mix))) if needed else None, prior
+        scaling = Scaling(np.r_[0, scale], bias + np.log(prior / mix))
+        return cls(min(floor_of(outputs.proba), ZERO), scaling) if needed else None, prior

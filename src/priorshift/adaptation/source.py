@@ -86,9 +86,9 @@ class Source:
         """The logits under ``prior``."""
         if not self.calibration:
             return outputs.logits(depth)
-        if len((scaling := self.calibration.scaling).slopes) > 1:  # as stored by 0.2 and 0.3
+        if len((scaling := self.calibration.scaling).slopes) > 2:  # as stored by 0.2 and 0.3
             return np.log(self.calibration(outputs.proba))
-        return scaling.slopes * outputs.logits(depth) + scaling.bias
+        return scaling.slopes[-1] * outputs.logits(depth) + scaling.bias
 
     def likelihood(self, outputs: Outputs) -> Array:
         """Each row's calibrated ``p(x | y)``, up to a factor."""
@@ -105,7 +105,7 @@ class Source:
     def columns(self, kind: Kind, mix: Array, slope: float) -> tuple[float, Array]:
         """The same as ``softmax(scale × z + offset)``. For labels z is 1 and 0, and a scale of 1 keeps those."""
         own = self.calibration.scaling if self.calibration else Scaling(np.ones(1), np.zeros(1))
-        scale = slope * own.slopes[0] if len(own.slopes) == 1 else np.nan
+        scale = slope * own.slopes[-1] if len(own.slopes) <= 2 else np.nan
         unit = 1 if kind != "labels" else _CERTAIN if scale == 1 else -np.log(ZERO)
         with np.errstate(divide="ignore"):
             return scale * unit, slope * (own.bias - np.log(self.prior)) + np.log(mix)

@@ -46,10 +46,10 @@ def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
 
 
 def prior_of(options: Namespace, source: Source) -> str | dict[str, float] | None:
-    """What --prior says. To name any method is to ask for an estimate."""
+    """What --prior says. With predict, to name any method is to ask for an estimate."""
     if options.prior in (None, "estimate"):
         ESTIMATORS.entry(options.method or DEFAULT_METHOD)
-        return options.prior or (options.method and "estimate")
+        return "estimate" if options.method and options.command == "predict" else options.prior
     if options.method or options.known:
         flag = "--method" if options.method else "--known"
         raise InputError(f"{flag} estimates the class mix, but --prior {options.prior} gives it. Drop one of them.")
