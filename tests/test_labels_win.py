@@ -233,7 +233,7 @@ def test_the_order_of_places_does_not_matter():
     proba, prior, group, y = simulated("class-weighted", 4, 6, 0)
     known, names = first_labels(group, y, 20), np.array(list("abcdef"))
     first, second = (priorshift.adapt(proba, prior, by=own[group], known=known).proba for own in (names, names[::-1]))
-    assert_allclose(first, second, atol=1e-9)
+    assert_allclose(first, second, atol=1e-6)
 
 
 def test_many_classes_take_little_memory_and_keep_their_cover():

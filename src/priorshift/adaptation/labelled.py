@@ -61,9 +61,8 @@ def _accuracies(sample: Sample, labels: Array, predicted: Array, confidence: Arr
     right = np.where(labels < 0, -1, predicted == labels)
     logits = Outputs(np.column_stack([1 - confidence, confidence]).clip(0)).logits(-np.log(TRUNCATION))
     unshifted, about_calibrated = np.zeros((len(sample.rows), 2)), HYPOTHESES[1:3]
-    found = learn(
-        Sample(logits.__getitem__, right, sample.rows, sample.periods, unshifted, np.ones(2), about_calibrated)
-    )
+    sample = Sample(logits.__getitem__, right, sample.rows, sample.periods, unshifted, np.ones(2), about_calibrated)
+    found = learn(sample, set_apart=False)  # the confidence allows for that already
     return [_figures(right[rows], own.mean, own.variance)[1] for rows, own in zip(sample.rows, found, strict=True)]
 
 

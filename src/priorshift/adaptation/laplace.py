@@ -84,7 +84,7 @@ def centred(values: Array, weights: Array) -> Array:
 def _occam_factor(curvature: Array, variance: Array) -> Array:
     """``-½ log det(I + diag(variance) (diag(h) - h hᵀ / Σ h))``, by the matrix determinant lemma."""
     shrinkage = 1 / (1 + curvature * variance)
-    return (np.log(shrinkage).sum(axis=-1) - np.log(np.average(shrinkage, axis=-1, weights=curvature))) / 2
+    return (np.log(shrinkage).sum(axis=-1) - np.log(np.vecdot(shrinkage, curvature) / curvature.sum(axis=-1))) / 2
 
 
 def _dot(loading: Array, slopes: Array) -> Array:
@@ -115,7 +115,9 @@ class _Model:
         logits = self.offsets(point)[self.data.groups]
         logits += scale * self.data.logits[:, None]
         logits -= logits.max(axis=2, keepdims=True)
-        true_logits, proba = logits[self.true], np.exp(logits, out=logits)
+        true_logits = logits[self.true]
+        # Single precision is several times as fast, as long as nothing underflows.
+        proba = np.exp(logits.clip(-80, out=logits), out=logits, dtype=np.float32)
         totals = proba.sum(axis=2)
         proba /= totals[..., None]
         of_groups = self.group_sums(true_logits - np.log(totals))

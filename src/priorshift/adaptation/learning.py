@@ -61,15 +61,19 @@ class _Models(NamedTuple):
         law = Normal(*map(np.array, zip(*laws, strict=True))).take(hypothesis)
         return cls(law, hypothesis, own_variance, *np.zeros((2, len(hypothesis))))
 
+    def take(self, index: Array) -> Self:
+        return type(self)(self.law.take(index), *(part[index] for part in self[1:]))
+
     def with_walks(self) -> Self:
-        index = np.arange(len(self.walk)).repeat(len(WALKS))
-        copies = type(self)(self.law.take(index), *(part[index] for part in self[1:]))
-        return copies._replace(walk=np.resize(WALKS, len(index)))
+        copies = self.take(np.arange(len(self.walk)).repeat(len(WALKS)))
+        return copies._replace(walk=np.resize(WALKS, len(copies.walk)))
 
     def a_period_later(self) -> Self:
-        """Step 4. The level walks, and no model falls so far behind that it could not win again."""
-        law = self.law._replace(variance=self.law.variance + self.walk[:, None])
-        return self._replace(law=law, log_weights=self.log_weights.clip(self.log_weights.max() + np.log(TRUNCATION)))
+        """Step 4. The level walks. Of the models that are far behind, those that adapt fastest may yet win again."""
+        floor = self.log_weights.max() + np.log(TRUNCATION)
+        kept = self.take((self.log_weights > floor) | (self.walk == max(WALKS)))
+        law = kept.law._replace(variance=kept.law.variance + kept.walk[:, None])
+        return kept._replace(law=law, log_weights=kept.log_weights.clip(floor))
 
     def given(self, data: Data) -> tuple[Self, list[Normal], Array]:
         """Step 3. The models after these labels, the law of each group's correction, and its labels' log likelihood."""
@@ -98,8 +102,8 @@ def first_rows(rows: Sequence[Array], periods: Array, n_classes: int) -> Array:
     return first[some_rows(len(first), _MOST_CELLS // n_classes)]
 
 
-def learn(sample: Sample) -> list[Estimated]:
-    """For each group, from its own period and the earlier ones."""
+def learn(sample: Sample, set_apart: bool = True) -> list[Estimated]:
+    """For each group, from its own period and the earlier ones. Without ``set_apart``, step 5 is left out."""
     # Step 1.
     first = sample.logits(first_rows(sample.rows, sample.periods, len(sample.prior)))
     centre, spread = units(first)
@@ -119,7 +123,7 @@ def learn(sample: Sample) -> list[Estimated]:
             law, log_weights, own = laws[i], models.log_weights, sample.rows[g]
 
             # Step 5. A group whose labels contradict what the others taught is fitted alone.
-            if (period or len(groups) > 1) and (sample.labels[own] >= 0).any():
+            if set_apart and (period or len(groups) > 1) and (sample.labels[own] >= 0).any():
                 alone, its_laws, _ = fresh.given(_labelled(sample, [g], covariates))
                 if logsumexp(alone.log_weights, b=SIGNIFICANCE / len(alone.log_weights)) > likelihoods[i]:
                     law, log_weights = its_laws[0], alone.log_weights
