@@ -13,6 +13,7 @@ from priorshift.study.data.datasets import compact, obtain
 from priorshift.study.planning import checks, describing
 from priorshift.study.planning.plan import Plan
 from priorshift.study.samples import Dataset
+from priorshift.study.summaries.opening import opening
 from priorshift.study.summaries.results import Results
 from priorshift.study.tidy import read_records, write_records
 
@@ -52,9 +53,11 @@ class Planned:
         self.runs = read_records(self.files["runs"])
         return self
 
+    def _results(self):
+        return Results(self.files, **describing.for_summaries(self.plan, self.study))
+
     def _summary(self, function, _caption):
-        results = Results(self.files, **describing.for_summaries(self.plan, self.study))
-        return resolve_name(f"priorshift.study.summaries.{function}")(results)
+        return resolve_name(f"priorshift.study.summaries.{function}")(self._results())
 
     def page(self, name):
         return self._summary(*self.study.kind.pages[name])
@@ -68,6 +71,11 @@ class Planned:
         for name, page in pages.items():
             page.write(name, files)
         return {name: page.markdown() for name, page in pages.items()}
+
+    def opening(self):
+        """The sentences at the top of Snakemake's report."""
+        pages = self.study.kind.pages
+        return opening(self.page("verdict" if "verdict" in pages else next(iter(pages))), self._results(), {}).headlines
 
     def figure(self, name):
         return self._summary(*self.study.kind.figures[name])

@@ -71,7 +71,7 @@ def test_a_result_draws_and_reports_itself(by, tmp_path):
     result = priorshift.adapt(pd.DataFrame(P, columns=NAMES), labelled=(HELD, NAMES[Y]), by=by, truth=NAMES[TRUTH])
     figure = result.plot()
     figure.savefig(tmp_path / "shares.png")
-    drawn = np.concatenate([dots.get_xdata() for dots in figure.axes[0].lines])
+    drawn = np.concatenate([dots.get_xdata() for dots in figure.axes[0].lines if dots.get_label() != "True share"])
     assert_allclose(np.sort(drawn), np.sort(100 * result.summary()["share"]))
     result.report(tmp_path / "page.html")
     assert "Correcting helped" in (tmp_path / "page.html").read_text()

@@ -126,7 +126,7 @@ def test_without_a_label_nothing_is_corrected_unless_asked():
     pd.testing.assert_frame_equal(result.proba, proba)
     assert_allclose(result.summary()["share"], proba.groupby(SITE).mean().to_numpy().ravel())
     assert set(result.summary()["verdict"]) == {"untested"}
-    assert repr(result).startswith("No label has checked") and 'prior="estimate"' in repr(result)
+    assert repr(result).startswith("The model's outputs are left") and 'prior="estimate"' in repr(result)
     for arguments in ({"prior": "estimate"}, {"method": "em"}):
         asked = priorshift.adapt(proba, "uniform", **arguments)
         assert asked.summary()["weight"].max() > 1.5
@@ -212,7 +212,7 @@ def test_the_command_takes_every_form_as_python_does(run, form, prefix, flags, e
 def test_the_commands_advice_works(run):
     proba = as_form(SCORES, "probabilities")[0]
     said = run(proba, "--source-prior mean --method auto")
-    assert "No label has checked" in said and "--prior estimate" in said
+    assert "outputs are left as they are" in said and "--prior estimate" in said
     assert_allclose(pd.read_csv("out.csv").filter(like="p_"), proba, atol=1e-9)
     assert "taken on trust" in run(proba, "--source-prior uniform --prior estimate")
     assert "--logits" in run(SCORES, "--known checked", status=1)

@@ -1,5 +1,7 @@
 """A small study of each kind: it gives the numbers of release 0.3, and its tables show the numbers of its runs."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +65,7 @@ def test_each_page_has_every_method_and_each_figure_shows_something(finished, na
         assert [title for title in titles if title not in text] == []
     for figure in map(study.figure, study.study.kind.figures):
         assert all(axes.has_data() for axes in figure.axes)
+    assert re.search(r"Baseline (runs from|in \d+ of \d+ cases)", study.opening()[0])
 
 
 @pytest.mark.xdist_group("poster")

@@ -11,9 +11,9 @@ from samples import gaussian_posterior, gaussian_rows
 from scipy.special import logit
 
 import priorshift
+from priorshift.adaptation.effect import Effect
 from priorshift.cli.main import main
 from priorshift.report.findings import percent
-from priorshift.report.scores import Change, Effect
 
 pytestmark = pytest.mark.filterwarnings("ignore::priorshift.weights.PriorShiftWarning")
 RISKY = "<b>{{1+1}}"
@@ -105,7 +105,7 @@ def test_missing_labels_are_left_out_and_unknown_ones_are_scored(run):
     NEW.assign(y=NEW["y"].mask(NEW.index >= 100).mask(NEW.index < 5, 7)).to_csv("new.csv", index=False)
     said = run("predict m new.csv --by month --truth y -o out.csv")
     assert "5 of 100 labelled rows (5.0%) have the label '7.0'" in said
-    assert "on 100 labelled rows" in said
+    assert "by 100 true labels" in said
 
 
 @pytest.mark.parametrize(
@@ -166,9 +166,8 @@ def test_a_share_gets_the_digits_that_it_needs():
     assert list(map(percent, shares)) == ["0%", "<0.0001%", "0.050%", "0.50%", "25.0%", "99.950%", "100%"]
 
 
-def test_a_change_too_small_to_print_has_no_minus_sign():
-    tiny = Change(0.0, -1e-5, 1e-5)
-    assert "+0.0 points (95% interval +0.0 to +0.0)" in str(Effect(200_000, tiny, tiny))
+def test_no_end_of_an_interval_is_rounded_to_zero():
+    assert str(Effect(0.02, 0.004, 0.036)) == "+0.020 points (95% interval +0.004 to +0.036)"
 
 
 @pytest.mark.parametrize("mixes", ["shifted", "steady"])

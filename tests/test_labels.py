@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 
 import priorshift
 from priorshift.cli.main import main
-from priorshift.study.methods.counting import counted
+from priorshift.core.measures import counted
 from priorshift.study.methods.ppi import powered
 
 EVEN = [0.5, 0.5]
@@ -59,13 +59,12 @@ def test_with_every_label_the_shares_are_the_counts():
 
 
 def test_a_label_does_not_score_itself():
-    """With equal shares and no information, the best guess from the other labels is always wrong."""
-    found = priorshift.adapt(np.full((10, 2), 0.5), EVEN, known=[0, 1] * 5).summary()
-    assert found["accuracy_after"][0] == 0
+    """With a single label, the correction fits that row. That is no sign that it helps."""
     proba, y, _, known = target([0.8])
-    assert priorshift.adapt(proba, EVEN, known=known, truth=y).scores.correcting.rows == 380
-    with pytest.raises(ValueError, match="cannot score what it taught"):
-        priorshift.adapt(proba, EVEN, known=known, truth=known)
+    assert priorshift.adapt([[0.6, 0.4]] * 50, EVEN, known=[1, *[None] * 49]).effect["points"] <= 0
+    assert priorshift.adapt(proba, EVEN, known=known, truth=y).findings.scores.rows == 380
+    alone, twice = (priorshift.adapt(proba, EVEN, known=known, truth=truth).effect for truth in (None, known))
+    assert alone == twice
 
 
 def test_shares_and_accuracy_beat_counting_and_their_intervals_hold():
@@ -101,7 +100,7 @@ def test_a_class_that_the_model_lacks_gets_its_share_and_counts_as_an_error():
     labels = np.random.default_rng(0).permutation(np.resize(["cat", "dog", "fox"], 600))
     proba = pd.DataFrame({"cat": np.where(labels == "dog", 0.01, 0.99)}).eval("dog = 1 - cat")
     with pytest.warns(UserWarning, match="have the label 'fox'"):
-        assert "66.7% -> 66.7%" in priorshift.adapt(proba, "uniform", truth=labels).scores.cells[0]
+        assert "66.7% -> 66.7%" in priorshift.adapt(proba, "uniform", truth=labels).findings.scores.cells[0]
         found = priorshift.adapt(proba, "uniform", known=pd.Series(labels).mask(proba.index >= 150)).summary()
     fox = found.iloc[2]
     assert (fox["class"], fox["source"], fox["verdict"]) == ("fox", 0, "drift")
@@ -117,9 +116,8 @@ def test_labels_that_are_no_random_sample_are_not_counted(chosen):
     labels = np.where(rows.get(chosen, (proba[:, 1] > 0.5) & (np.arange(len(y)) % 400 < 15)), y, np.nan)
     with pytest.raises(ValueError, match="not a random sample"):
         priorshift.adapt(proba, EVEN, by=group, known=labels)
-    assert (
-        priorshift.adapt(proba, EVEN, by=group, truth=labels).story.helped[0].startswith("There is no verdict on the")
-    )
+    scored = priorshift.adapt(proba, EVEN, by=group, prior="estimate", truth=labels)
+    assert scored.effect["verdict"] == "unmeasured" and "The truth gives no verdict" in str(scored)
 
 
 def test_a_group_may_have_more_labels_and_a_skewed_one_is_left_out():
@@ -127,10 +125,10 @@ def test_a_group_may_have_more_labels_and_a_skewed_one_is_left_out():
     uneven = np.where(np.arange(6000) % np.array([1, 10, 10])[group] == 0, y, np.nan)
     assert priorshift.adapt(proba, EVEN, by=group, known=uneven).summary()["known"][::2].tolist() == [2000, 200, 200]
     adapt = partial(priorshift.adapt, proba, EVEN, by=group, prior="estimate")
-    whole, part = (adapt(truth=own).scores.correcting for own in (y, uneven))
-    assert part.accuracy.low < whole.accuracy.mean < part.accuracy.high
-    skewed = adapt(truth=np.where((group > 0) | (y == 1), y, np.nan)).scores
-    assert (skewed.skewed, skewed.correcting.rows) == (["0"], 4000)
+    whole, part = (adapt(truth=own).effect for own in (y, uneven))
+    assert part["low"] < whole["points"] < part["high"]
+    skewed = adapt(truth=np.where((group > 0) | (y == 1), y, np.nan)).findings.scores
+    assert (skewed.skewed, skewed.rows) == (["0"], 4000)
 
 
 def test_missing_labels_may_be_spelt_in_any_way():
@@ -191,7 +189,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_a_sheet_goes_out_and_comes_back(run):
     said = run("--prior estimate --truth y --to-label sheet.csv")
-    assert "Correcting hurt" in said and "--prior source" in said
+    assert "Correcting hurt" in said and "Keep the model's own" in said
     blank, sheet = Path("sheet.csv").read_text(), pd.read_csv("sheet.csv")
     assert sheet.groupby("site").size().tolist() == [20, 20]
     assert "p_1" not in sheet
@@ -201,7 +199,7 @@ def test_a_sheet_goes_out_and_comes_back(run):
     sheet.assign(known_label=sheet["y"]).sample(frac=1, random_state=0).to_csv("sheet.csv", index=False, sep=";")
     assert "would be lost" in run("--to-label sheet.csv", status=1)
     said = run("--known sheet.csv --to-label more.csv --per-group 30 --mixes by_sheet.csv --report page.html")
-    assert "By the 40 known labels" in said and "By the 40 known labels" in Path("page.html").read_text()
+    assert "the 40 known labels" in said and "the 40 known labels" in Path("page.html").read_text()
     assert (
         pd.read_csv("more.csv").groupby("site")["known_label"].agg(["size", "count"]).to_numpy().tolist()
         == [[30, 20]] * 2
@@ -211,8 +209,6 @@ def test_a_sheet_goes_out_and_comes_back(run):
     table.assign(y=table["y"].where(("'" + table["id"]).isin(sheet["id"]))).to_csv("p.csv", index=False)
     run("--known y --mixes by_column.csv")
     assert Path("by_column.csv").read_text() == Path("by_sheet.csv").read_text()
-    table[::-1].to_csv("p.csv", index=False)
-    assert "is no row of p.csv" in run("--known sheet.csv", status=1)
 
 
 @pytest.mark.parametrize(
@@ -246,4 +242,5 @@ def test_a_reason_agrees_with_the_weights_and_explains_a_surprising_interval(lab
     assert (said.contains("No correction") == np.isclose(found["weight"], 1)).all()
     assert not (inside & (found["verdict"] == "shifted")).any()
     assert (said.contains("drift or the model's errors") == (found["verdict"] == "unclear")).all()
-    assert (said.contains("for these very rows") == (~inside & (found["verdict"] == "no evidence"))).all()
+    puzzling = (~inside | (found["shift_pvalue"] < 0.05)) & (found["verdict"] == "no evidence")
+    assert puzzling.any() and (said.contains("so few rows|this many groups") == puzzling).all()

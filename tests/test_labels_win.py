@@ -189,9 +189,7 @@ def test_periods_before_the_first_label_stay_as_they_are():
     proba, prior, group, y = simulated("class-weighted", 2, 4, 2)
     result = priorshift.adapt(proba, prior, by=group, known=np.where(group == 2, first_labels(group, y, 20), np.nan))
     assert_allclose(result.proba[group < 2], proba[group < 2])
-    assert (
-        result.summary()["reason"].str.contains("No correction was made: no label").tolist() == [True] * 4 + [False] * 4
-    )
+    assert result.summary()["reason"].str.contains("No correction was made: there").tolist() == [True] * 4 + [False] * 4
     assert np.abs(result.proba - proba)[group == 3].max() > 0.01
     early = result.summary()[:4]
     assert set(early["verdict"]) == {"untested"} and early[["low", "accuracy_after"]].isna().all(axis=None)

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from functools import cache
+from io import BytesIO
 from itertools import combinations
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 from scipy.special import softmax
 
 import priorshift
@@ -33,6 +36,7 @@ GROUPS = {
     "season": ({"month": ["Mar", "Oct", "Dec", "Nov", "Feb"]}, ["no", "yes"]),
     "days": ({"day": pd.date_range("2024-01-01", periods=110).strftime("%d %B %Y")}, ["no", "yes"]),
     "odd": ({'the "site"': ODD}, [name + "!" for name in ODD]),
+    "stores": ({"store": [f"Store {i}" for i in range(60)]}, ["cat", "dog", "fox"]),
     "one": ({"month": ["June"]}, ["cat", "dog", "fox"]),
 }
 
@@ -128,7 +132,7 @@ def test_nothing_overflows_or_overlaps(opened, case, width):
 @pytest.mark.parametrize(("case", "width"), [("sixty", WIDE), ("crossed", PHONE), ("odd", WIDE), ("odd", PHONE)])
 def test_the_numbers_are_those_of_the_table_of_mixes(opened, case, width):
     page, mixes = opened(result(case), width), result(case).summary()
-    for button in page.get_by_text("Show all").all():
+    for button in page.get_by_role("button", name="Show all").element_handles():
         button.click()
     by = list(GROUPS[case][0])
     both = shown(page, "#shares").merge(mixes, left_on=[*by, "Class"], right_on=[*by, "class"])
@@ -184,15 +188,81 @@ def test_on_a_phone_a_number_keeps_its_names_in_view(opened):
         assert 0 <= box["x"] <= PHONE - box["width"] and -1 <= box["y"] <= 800 - box["height"]
 
 
-def test_the_detail_sorts_and_filters(opened):
+def sort_by(page, table, heading, clicks=1):
+    page.locator(f"{table} thead").get_by_role("button", name=heading).click(click_count=clicks)
+    return shown(page, table)
+
+
+def test_the_detail_sorts(opened):
     page = opened(result("crossed"))
-    page.locator("#shares").get_by_role("button", name="Target").click()
-    assert (np.diff(number(shown(page, "#shares")["Target"])) >= 0).all()
-    page.locator("#shares").get_by_role("button", name="month").click(click_count=2)
-    assert shown(page, "#shares")["month"].unique().tolist() == ["Mar", "Feb", "Dec", "Nov"]
+    first = shown(page, "#shares")
+    assert (np.diff(number(sort_by(page, "#shares", "Target")["Target"])) >= 0).all()
+    assert sort_by(page, "#shares", "month", 2)["month"].unique().tolist() == ["Mar", "Feb", "Dec", "Nov"]
+    page.get_by_role("button", name="Largest move first").last.click()
+    assert shown(page, "#shares").equals(first)
+    for clicks in (1, 2):
+        assert sort_by(page, "#scores", "Accuracy", clicks).iat[0, 0] == "All rows"
+
+
+def test_groups_sort_by_their_correction_and_by_their_move(opened):
+    page = opened(result("stores"))
+    made = sort_by(page, "#groups", "Correction")["Correction"]
+    assert {"none", "full"} < set(made)
+    assert (np.diff(number(made.replace({"none": "0", "full": "100"}))) >= 0).all()
+    page.get_by_role("button", name="Largest move first").first.click()
+    moves = number(shown(page, "#groups").query("Verdict == 'shifted'")["Points"])
+    assert len(moves) > 10 and (np.diff(np.abs(moves)) <= 0).all()
+
+
+def test_a_search_shows_the_best_match_first_and_empties_no_table(opened):
+    page = opened(result("stores"))
+    page.get_by_role("link", name="Find a group").click()
+    page.keyboard.type("store 5")
+    assert 0 <= page.get_by_label("Filter").bounding_box()["y"] < 800
+    groups, shares = shown(page, "#groups")["store"], shown(page, "#shares")["store"]
+    assert (groups[0], shares[:3].tolist(), len(groups)) == ("Store 5", ["Store 5"] * 3, 15)
+    assert "15 rows match" in page.inner_text("#detail") and "45 rows match" in page.inner_text("#detail")
+    page.get_by_label("Filter").fill("shifted")
+    assert set(shown(page, "#groups")["Verdict"]) == {"shifted"} and len(shown(page, "#shares")) == 100
+
+
+def test_a_search_survives_back(opened):
+    page = opened(result("crossed"))
     page.get_by_label("Filter").fill("feb NORTH")
+    page.goto("about:blank")
+    page.go_back()
     assert shown(page, "#groups")[["site", "month"]].to_numpy().tolist() == [["North", "Feb"]]
-    assert "2 of 24 rows are shown" in page.inner_text("#detail")
+
+
+def test_each_printed_sheet_of_a_table_has_its_headings(opened):
+    sheets = [own.extract_text() for own in PdfReader(BytesIO(opened(result("stores")).pdf(format="A4"))).pages]
+    of_groups = [text for text in sheets if "was made" in text and "no evidence" in text]
+    of_shares = [text for text in sheets if re.search(r"Store \d+\s+fox\s+33.3%", text) and text not in of_groups]
+    assert len(of_groups) > 1 and all("Verdict" in text for text in of_groups)
+    assert len(of_shares) > 1 and all("Weight" in text for text in of_shares)
+
+
+@pytest.mark.parametrize("spelling", ["{0}-{1:02}", "{0}{1:02}", "Week {1} {0}", "FY{0} sprint {1}"])
+@pytest.mark.parametrize("missing", ["NA", "unknown"])
+def test_periods_that_are_no_dates_get_an_unbroken_line(opened, spelling, missing):
+    names = [spelling.format(2024 + week // 52, week % 52 + 1) for week in range(48, 64)]
+    proba, _, by, _ = simulated({"when": [missing, *sorted(names)]}, ["no", "yes"], 30)
+    page = opened(found := priorshift.adapt(proba, "uniform", by=by, method="em"), PHONE)
+    assert found.summary()["when"].unique().tolist() == [*names, missing]
+    *steps, last = np.diff([dot.bounding_box()["x"] for dot in page.locator(".series circle").all()])
+    assert steps == pytest.approx([steps[0]] * 15, rel=0.02) and last > 1.9 * steps[0]
+    assert page.locator(".series .join").count() == 15
+    assert page.locator(".series .narrow .tick").count() == page.locator(".series .narrow text").count() >= 2
+
+
+def test_the_true_share_stands_beside_the_estimate(opened):
+    proba, y, by, labelled = simulated({"site": ["North", "South"]}, ["a", "b"], 500)
+    y[500:] = np.where(np.arange(500) < 300, "a", y[500:])  # which the model cannot see
+    page = opened(found := priorshift.adapt(proba, "uniform", labelled, by, truth=y))
+    true = shown(page, "#shares").query("Class == 'a'").set_index("site")["True"]
+    assert true["North"] == f"{np.mean(y[:500] == 'a'):.1%}"
+    assert true["South"] == f"{np.mean(y[500:] == 'a'):.1%} (outside)"
+    assert "outside the 95% interval in 1 of 2 cases" in str(found)
 
 
 def test_one_group_has_a_page_of_its_own(opened):
@@ -225,14 +295,6 @@ def test_no_labels_of_the_figure_overlap(case):
             assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
-def test_calibration_gets_its_own_credit():
-    proba, y, _, labelled = simulated({"all": ["rows"]}, ["a", "b"], 2000)
-    biased = (own.mul([1, 3000]).pipe(lambda odds: odds.div(odds.sum(axis=1), axis=0)) for own in (proba, labelled[0]))
-    found = priorshift.adapt(next(biased), "uniform", (next(biased), labelled[1]), prior="source", truth=y)
-    assert str(found).splitlines()[-2].startswith("Calibrating ")
-    assert str(found).splitlines()[-1] == "Correcting made no difference, since no labelled row was corrected."
-
-
 @pytest.mark.parametrize("flags", ["", "--prior uniform", "--known few --by SITE"])
 def test_json_has_the_table_of_mixes_and_the_terminals_story(tmp_path, monkeypatch, capsys, flags):
     monkeypatch.chdir(tmp_path)
@@ -247,4 +309,5 @@ def test_json_has_the_table_of_mixes_and_the_terminals_story(tmp_path, monkeypat
     flat = pd.DataFrame([group["group"] | group | own for group in found["groups"] for own in group["classes"]])
     assert flat[table.columns].fillna(np.nan).astype(table.dtypes).equals(table)
     said = capsys.readouterr().out
+    assert (found["effect"]["verdict"] == "unmeasured") == (found["effect"]["points"] is None) == ("few" not in flags)
     assert found["findings"]["headline"] in said and found["findings"]["moved"][0] in said

@@ -85,7 +85,13 @@ def test_rows_in_time_order_say_where_a_year_starts():
 
 @pytest.mark.parametrize(
     ("names", "places"),
-    [("202311 202312 202402", [0, 1, 3]), ("4 5 7", [0, 1, 3]), ("Dec Feb Mar", [0, 2, 3]), ("3 17 90210", None)],
+    [
+        ("202311 202312 202402", [0, 1, 3]),
+        ("4 5 7", [0, 1, 3]),
+        ("Dec Feb Mar", [0, 2, 3]),
+        ("3 17 90210", None),
+        ("202451 202452 202501", [0, 1, 2]),
+    ],
 )
 def test_a_time_without_rows_keeps_its_place(names, places):
     found = timeline(names.split())

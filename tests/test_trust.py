@@ -273,7 +273,10 @@ def test_groups_stop_a_correction_that_they_do_not_support_unless_it_is_asked_fo
     model, rng = trained("hidden drift", LogisticRegression(), np.linspace(-1, 1, 6))
     X = group("hidden drift", 0.6, rng, 500)[0]
     assert_array_equal(model.adapt(X).weights_, [1, 1])
-    assert "6 training groups do not support one" in model.summary()["reason"][0]
+    assert (
+        "in the 6 groups that the model was trained on, correcting did not reliably help"
+        in model.summary()["reason"][0]
+    )
     assert 0 < model.adapt(X, prior="estimate").summary()["step"][0] < 0.5
 
 

@@ -268,4 +268,6 @@ def test_the_report_has_captioned_results(finished):
     page = (finished.folder / "report.html").read_text()
     assert all(text in page for text in ("sample_size.png", "provenance.json", "Bands are 95"))
     assert re.search(r"found.*gain over Baseline runs from", page)
+    assert re.search(r"found.*Warning: mine: The balanced test set has only 8 rows", page)
+    assert "KLR is kernel logistic regression" in page
     assert "not measured" not in page

@@ -215,7 +215,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         known = Known.given(known, self.classes_, n, "known")
         found = correct(source, Target(outputs, given_groups(by, n, "by"), known, features, names), method, prior)
         unseen = not features or features(np.arange(1)) is None
-        corrects = any(own.step and own.verdict != "no evidence" for own in found.adaptations)
+        corrects = any(own.step for own in found.adaptations)
         if unseen and corrects and source.held_out and not known:
             problem = "Drift could not be checked, since X is no table of features, so a change of the rows may pass"
             warn(f"{problem} for a change of the class mix. Give some known labels.", PriorShiftWarning)
@@ -230,7 +230,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         source, found, outputs = self._model.source, self._adaptation, self._outputs(X)[0]
         if found.learnt and found.learnt.truncated:
             return reweight(softmax(found.slope * np.log(source.likelihood(outputs))), found.target_prior)
-        return source.corrected(outputs, found.target_prior, found.slope)
+        return found.corrected(source, outputs)
 
     def predict_log_proba(self, X: Any) -> Array:
         """The logarithm of ``predict_proba``. A class of weight 0 has minus infinity."""

@@ -20,6 +20,7 @@ from priorshift.core.arrays import Array
 from priorshift.labels.known import Known
 from priorshift.model.deployed import deployed_source
 from priorshift.model.given import classes_of, outputs_of, predicted_labels
+from priorshift.report.advice import Remedies
 from priorshift.report.result import Report
 from priorshift.tables.columns import class_indices
 from priorshift.tables.frames import as_frame, label_text
@@ -122,7 +123,7 @@ def adapt(
 
     Returns
     -------
-    An object with the corrected ``proba``, and ``summary()``, ``plot()`` and ``report(path)``.
+    An object with the corrected ``proba``, its ``effect`` on accuracy, ``summary()``, ``plot()`` and ``report(path)``.
 
     Examples
     --------
@@ -163,7 +164,7 @@ def adapt(
         correction = correct(source, target, method, prior, seed=random_state)
     for warning in caught:
         warn(str(warning.message), warning.category)
-    result = Report.of(correction, target, truth, shell=False)
+    result = Report.of(correction, target, truth, Remedies())
     if named:
         index = as_frame(proba).index if hasattr(proba, "columns") else proba.index if hasattr(proba, "iloc") else None
         labels = as_frame(proba).columns if not predicted_labels(proba) else classes

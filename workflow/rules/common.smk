@@ -116,6 +116,24 @@ def score_files(wildcards):
     return [f"results/{own.folder}/{file}.json" for file in files]
 
 
+def opens_report(wildcards):
+    pages = study(wildcards).kind.pages
+    return wildcards.page == ("verdict" if "verdict" in pages else next(iter(pages)))
+
+
+def job_logs(wildcards):
+    """Of all jobs behind a study's tables, by data set."""
+    own = study(wildcards)
+    logs = {name: [f"logs/fetch/{name}.log"] for name in own.datasets}
+    logs[""] = [f"logs/{own.kind.name}_run/{own.folder}/{case}.log" for case in own.settings.get("cases", [])]
+    for dataset, repeat, split in own.jobs():
+        stem = f"{own.folder}/{dataset}/{repeat}-{split}"
+        logs[dataset] += [f"logs/{rule}/{stem}.log" for rule in ("split", "fit", "draw")]
+        logs[dataset] += [f"logs/fit_model/{stem}/{name}.log" for name in own.models_of(dataset)]
+        logs[dataset] += [f"logs/{rule}/{stem}/{name}.log" for rule in ("weigh", "score") for name in own.method_jobs]
+    return logs
+
+
 def summary_files(wildcards):
     kind = study(wildcards).kind
     files = [*(f"{page}.md" for page in kind.pages), *(f"{figure}.png" for figure in kind.figures), "provenance.json"]

@@ -29,7 +29,12 @@ rule table:
         published=ROOT / "workflow/published_mae.csv",
     output:
         markdown="results/{study}/{page}.md",
-        html=report("results/{study}/{page}.html", "../report/caption.rst", category="{study}"),
+        html=report(
+            "results/{study}/{page}.html",
+            "../report/caption.rst",
+            category="{study}",
+            subcategory=lambda w: "Findings" if opens_report(w) else "Other",
+        ),
         csv=report("results/{study}/{page}.csv", "../report/caption.rst", category="{study}"),
         latex="results/{study}/{page}.tex",
     log:
@@ -43,6 +48,7 @@ rule table:
         summary=lambda w: study(w).kind.pages[w.page],
         study=lambda w: describing.for_summaries(plan, study(w)),
         printed=lambda w: w.page == next(iter(study(w).kind.pages)),
+        logs=untracked(lambda w: job_logs(w) if opens_report(w) else None),
         code=lambda w: summary_code("table", study(w).kind.pages[w.page]),
     script:
         "../../scripts/table.py"

@@ -1,20 +1,21 @@
 """One group's class shares and correction, with what can be said about them, and how unlabelled rows give these."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from priorshift._utils.errors import InputError, warn
+from priorshift._utils.errors import InputError
 from priorshift._utils.registry import Entry
 from priorshift.adaptation.drift import MIN_TESTED
 from priorshift.adaptation.evidence import Evidence, Result, run_estimator
 from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
-from priorshift.adaptation.uncertainty import SIGNIFICANCE
+from priorshift.adaptation.uncertainty import discoveries
 from priorshift.core.arrays import Array
-from priorshift.weights.correction import PriorShiftWarning
 from priorshift.weights.identifiability import warn_if_unidentified
 
-UNCHECKED, UNSUPPORTED = "unchecked", "unsupported"  # why a correction is withheld
+# Why a correction is withheld: there are no labels, training groups do not support it, or known labels show harm.
+UNCHECKED, UNSUPPORTED, HARMFUL = "unchecked", "unsupported", "harmful"
 
 
 @dataclass(frozen=True)
@@ -65,15 +66,12 @@ class Adaptation:
     def shares(self) -> Array:
         return self.target_prior if self.estimated is None else self.estimated
 
-    @property
-    def verdict(self) -> str:
-        if self.warned:
-            return "drift"
-        if self.step is None:
-            return "given"
-        if self.shift_pvalue is None:
-            return "untested"
-        return "shifted" if self.shift_pvalue < SIGNIFICANCE else "no evidence"
+    def applied_to(self, source: Source) -> Source:
+        """A correction that did harm is withheld together with its calibration."""
+        return replace(source, calibration=None) if self.withheld == HARMFUL else source
+
+    def corrected(self, source: Source, outputs: Outputs) -> Array:
+        return self.applied_to(source).corrected(outputs, self.target_prior, self.slope)
 
 
 def unchecked(source: Source, outputs: Outputs) -> Adaptation:
@@ -83,10 +81,8 @@ def unchecked(source: Source, outputs: Outputs) -> Adaptation:
 
 
 def assess(result: Result, shift: Shift, rows: int) -> Adaptation:
-    """Add intervals, tests and warnings to a result from unlabelled rows."""
+    """Add intervals and tests to a result from unlabelled rows."""
     found, held_out = shift.mismatch, shift.source.held_out
-    if warning := result.warning(shift):
-        warn(warning, PriorShiftWarning)
     return Adaptation(
         result.estimate.target_prior,
         intervals=result.intervals(shift, held_out) if held_out else None,
@@ -96,19 +92,25 @@ def assess(result: Result, shift: Shift, rows: int) -> Adaptation:
         explained=shift.move and shift.move.explained(),
         step=result.step,
         rows=rows,
-        warned=bool(warning),
+        warned=bool(result.warning(shift)),
         trust=result.trust,
     )
 
 
-def from_unlabelled(shift: Shift, rows: int, method: Entry, cache: dict[object, object]) -> Adaptation:
+def without_chance_drift(found: Sequence[Adaptation]) -> list[Adaptation]:
+    """Among many groups, some fail the test for drift by chance. Those are not warned of."""
+    real = discoveries([own.label_shift_pvalue for own in found])
+    return [own if is_real else replace(own, warned=False) for own, is_real in zip(found, real, strict=True)]
+
+
+def from_unlabelled(shift: Shift, method: Entry, cache: dict[object, object]) -> Result:
     source = shift.source
-    if not source.held_out and rows >= MIN_TESTED:
+    if not source.held_out and len(shift.proba) >= MIN_TESTED:
         warn_if_unidentified(shift.proba)
     if result := run_estimator(method, Evidence.of(source, shift, cache=cache)):
         if result.correction:
             raise InputError(f"{method.described} returned a function, which only a study can score. Return weights.")
-        return assess(result, shift, rows)
+        return result
     if method.built_in and not source.held_out:
         raise InputError("This method needs labelled rows that the model was not trained on. Give some, or use em.")
     raise InputError(f"{method.described} does not apply to unlabelled target rows. Choose another.")

@@ -1,6 +1,7 @@
 """The one way from a model's outputs to their correction. ``adapt``, the classifier and both commands take it."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -10,7 +11,14 @@ import numpy as np
 from priorshift._utils.errors import InputError, listed, warn
 from priorshift._utils.parallel import blocks
 from priorshift._utils.registry import Entry
-from priorshift.adaptation.adapt import UNSUPPORTED, Adaptation, from_unlabelled, unchecked
+from priorshift.adaptation.adapt import (
+    UNSUPPORTED,
+    Adaptation,
+    assess,
+    from_unlabelled,
+    unchecked,
+    without_chance_drift,
+)
 from priorshift.adaptation.drift import MAX_TESTED, Features
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS, HELD_OUT
 from priorshift.adaptation.labelled import from_labels
@@ -43,6 +51,7 @@ class Correction:
     """An adaptation for each of the groups. Without any, all rows are one group, which has no key.
 
     ``proposed`` has those that were estimated, where they are withheld. ``kind`` is that of the outputs.
+    ``tallies`` say what the adaptations did to the known labels, each left out in turn.
     """
 
     source: Source
@@ -51,12 +60,18 @@ class Correction:
     proposed: list[Adaptation]
     kind: Kind
     saw_features: bool
+    tallies: Array | None = None
+
+    @property
+    def withheld(self) -> bool:
+        """Whether a correction was estimated, and not made for want of the training groups' support."""
+        return self.adaptations[0].withheld == UNSUPPORTED
 
     def apply(self, outputs: Outputs) -> Array:
         """The corrected probabilities, which overwrite the outputs."""
         for rows, found in zip(self.groups.rows, self.adaptations, strict=True):
             for part in (rows[block] for block in blocks(len(rows), 1 + 500_000 // len(found.target_prior))):
-                outputs.values[part] = self.source.corrected(outputs[part], found.target_prior, found.slope)
+                outputs.values[part] = found.corrected(self.source, outputs[part])
         return outputs.values
 
 
@@ -97,24 +112,38 @@ def _shifts(source: Source, target: Target, seed: int) -> Iterator[Shift]:
         yield Shift(source, target.outputs[rows[kept]], seen, np.searchsorted(kept, tested), seed=seed)
 
 
+def _warn_once(messages: Sequence[list[tuple[str, type[Warning]]]], groups: Groups) -> None:
+    """From each group's warnings. One that several groups share comes once, and names them."""
+    concerned = defaultdict(list)
+    for name, own in zip(groups.names, messages, strict=True):
+        for message in dict.fromkeys(own):
+            concerned[message].append(name)
+    for (text, category), names in concerned.items():
+        where = f"In {len(names)} of {len(messages)} groups ({listed(names, 6)}): " * bool(groups.titles)
+        warn(where + text, category)
+
+
 def _estimated(source: Source, target: Target, method: Entry, seed: int) -> list[Adaptation]:
-    """Each group alone, from unlabelled rows. A warning comes once, and names its groups."""
-    found, concerned, cache, groups = [], dict[tuple[str, type[Warning]], list[str]](), dict[Any, Any](), target.groups
+    """Each group alone, from unlabelled rows."""
     if source.held_out:
         warn_if_unrecognised(source.held_out.values, source.held_out.labels)
     if HELD_OUT not in method.needs and source.calibration:
         problem = "trusts the model's probabilities, which the labelled rows show to be miscalibrated"
-        warn(f"{method.described} {problem}. Use auto or bcts.", PriorShiftWarning)
-    for name, rows, shift in zip(groups.names, groups.rows, _shifts(source, target, seed), strict=True):
+        warn(f"{method.described} {problem}. The default method, auto, calibrates them first.", PriorShiftWarning)
+    found, messages, of_drift, cache = [], [], [], dict[Any, Any]()
+    for rows, shift in zip(target.groups.rows, _shifts(source, target, seed), strict=True):
         with warnings.catch_warnings(record=True, action="always") as caught:
-            own = from_unlabelled(shift, len(rows), method, cache)
-        for warning in caught:
-            concerned.setdefault((str(warning.message), warning.category), []).append(name)
+            result = from_unlabelled(shift, method, cache)
+            own = assess(result, shift, len(rows))
         if len(target.names) and shift.beyond_drift < 1:
             own = replace(own, moved=np.array([*dict.fromkeys(target.names[j] for j in shift.moved_columns())], str))
         found.append(own)
-    for (message, category), names in concerned.items():
-        warn(f"In {len(names)} of {len(found)} groups ({listed(names, 6)}): " * bool(groups.titles) + message, category)
+        messages.append([(str(warning.message), warning.category) for warning in caught])
+        of_drift.append(result.warning(shift))
+    found = without_chance_drift(found)
+    for g in (g for g, own in enumerate(found) if own.warned):
+        messages[g].append((str(of_drift[g]), PriorShiftWarning))
+    _warn_once(messages, target.groups)
     return found
 
 
@@ -130,7 +159,7 @@ def correct(
 
     Training groups must also support it, and where it is ``careful`` there must have been some.
     """
-    outputs, groups, known = target[:3]
+    (outputs, groups, known), tallies = target[:3], None
     entry, asked = ESTIMATORS.entry(method), prior is not None or method != DEFAULT_METHOD
     if asked and not known:
         check_source_mix(source)
@@ -141,9 +170,10 @@ def correct(
             raise InputError(
                 f"{entry.described} takes no known labels. Use {DEFAULT_METHOD}, or give them as the truth."
             )
+        known.check_blanks(outputs.values, source.classes)
         known.check_random(outputs.values, groups)
         shifts = _shifts(source, target, seed)
-        found = from_labels(source, outputs, shifts, groups.rows, groups.periods, known.labels, known.new)
+        found, tallies = from_labels(source, outputs, shifts, groups.rows, groups.periods, known.labels, known.new)
     elif source.held_out or asked:
         with naming(source.classes):
             found = _estimated(source, target, entry, seed)
@@ -152,4 +182,4 @@ def correct(
     made = found
     if not (asked or known or supported(source, careful)):
         made = [replace(own, target_prior=source.prior, step=0.0, withheld=UNSUPPORTED) for own in found]
-    return Correction(source, groups, made, found, outputs.kind, target.features is not None)
+    return Correction(source, groups, made, found, outputs.kind, target.features is not None, tallies)

@@ -7,9 +7,10 @@ from itertools import compress
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
-from priorshift.adaptation.adapt import Adaptation, FromLabels, unchecked
+from priorshift.adaptation.adapt import HARMFUL, Adaptation, FromLabels, unchecked, without_chance_drift
 from priorshift.adaptation.averaging import Estimated
 from priorshift.adaptation.constants import HYPOTHESES
+from priorshift.adaptation.effect import Effect, tallies
 from priorshift.adaptation.estimators.auto import Shrunk
 from priorshift.adaptation.learning import Sample, first_rows, learn
 from priorshift.adaptation.outputs import Outputs
@@ -67,10 +68,26 @@ def _accuracies(sample: Sample, labels: Array, predicted: Array, confidence: Arr
 
 
 def _before_labels(shift: Shift) -> tuple[Adaptation, Array]:
-    """The tests for drift, and the apparent log weights."""
+    """The tests for a shift and for drift, and the apparent log weights."""
     test, explained = shift.mismatch, shift.move and shift.move.explained()
-    found = Adaptation(shift.full.target_prior, label_shift_pvalue=test and test.pvalue, explained=explained)
+    found = Adaptation(
+        shift.full.target_prior, None, shift.pvalue, label_shift_pvalue=test and test.pvalue, explained=explained
+    )
     return replace(found, warned=bool(Shrunk(shift.full).warning(shift))), np.log(shift.mix(1.0) / shift.source.prior)
+
+
+def _beyond_chance(pvalues: Array, periods: Array) -> Array:
+    """For each group, the part of the groups so far with as clear an apparent shift that chance would not explain.
+
+    That is one less Storey's false discovery rate. Otherwise the noise of many unshifted groups would teach that no
+    shift is real, and hide the few that are.
+    """
+    parts = []
+    for pvalue, period in zip(pvalues, periods, strict=True):
+        so_far = pvalues[periods <= period]
+        unshifted = min(2 * np.sum(so_far > 0.5), len(so_far))
+        parts.append(1 - unshifted * pvalue / np.sum(so_far <= pvalue))
+    return np.clip(parts, 0, 1)
 
 
 def from_labels(
@@ -81,20 +98,21 @@ def from_labels(
     periods: Array,
     labels: Array,
     new_labels: Sequence[str],
-) -> list[Adaptation]:
-    """For each group of rows. ``labels`` are -1 where unknown, and the ``new_labels`` follow the model's classes.
+) -> tuple[list[Adaptation], Array]:
+    """For each group of rows, with the ``tallies`` of its effect.
 
-    Periods before the first label of a class are not corrected.
+    ``labels`` are -1 where unknown, and the ``new_labels`` follow the model's classes. Periods before the first label
+    of a class are not corrected.
     """
     start = periods[[np.isin(labels[rows], range(len(source.prior))).any() for rows in groups]].min(initial=len(groups))
-    later, found = periods >= start, list[Adaptation]()
+    later, found, tallied = periods >= start, list[Adaptation](), np.zeros((len(groups), 4))
     if later.any():
-        rows = list(compress(groups, later))
-        found = _adaptations(source, outputs, compress(shifts, later), rows, periods[later] - start, labels, new_labels)
+        taught = compress(shifts, later), list(compress(groups, later)), periods[later] - start
+        found, tallied[later] = _adaptations(source, outputs, *taught, labels, new_labels)
     nothing = FromLabels(0, 1.0, np.array(new_labels, str), np.zeros((len(new_labels), 3)), np.full((2, 3), np.nan))
     for g in np.flatnonzero(~later).tolist():
         found.insert(g, replace(unchecked(source, outputs[groups[g]]), learnt=nothing))
-    return found
+    return found, tallied
 
 
 def _adaptations(
@@ -105,7 +123,7 @@ def _adaptations(
     periods: Array,
     labels: Array,
     new_labels: Sequence[str],
-) -> list[Adaptation]:
+) -> tuple[list[Adaptation], Array]:
     n_classes = len(source.prior)
     unlabelled, apparent = zip(*map(_before_labels, shifts), strict=True)
     depth = outputs[first_rows(groups, periods, n_classes)].depth()
@@ -114,7 +132,8 @@ def _adaptations(
         return source.calibrated(outputs[rows], depth)
 
     old = [rows[labels[rows] < n_classes] for rows in groups]
-    sample = Sample(logits, labels, old, periods, np.array(apparent), source.prior)
+    real = _beyond_chance(np.array([own.shift_pvalue for own in unlabelled]), periods)
+    sample = Sample(logits, labels, old, periods, real[:, None] * np.array(apparent), source.prior)
     estimates = learn(sample)
 
     predicted, confidence = np.zeros((2, len(labels)), int), np.zeros((2, len(labels)))
@@ -124,10 +143,12 @@ def _adaptations(
         confidence[:, rows] = after[np.arange(len(rows)), predicted[:, rows]]
     sides = zip(predicted, confidence, strict=True)
     accuracy = np.stack([_accuracies(sample._replace(rows=groups), labels, *side) for side in sides], axis=1)
+    tallied = tallies(predicted[0], predicted[1], labels, groups)
+    harmful = np.array([Effect.of(tallied[periods <= period]).verdict == "hurt" for period in range(periods.max() + 1)])
 
     counts = np.array([np.bincount(labels[rows] + 1, minlength=n_classes + len(new_labels) + 1)[1:] for rows in groups])
     adaptations = []
-    for g, (rows, found, before) in enumerate(zip(groups, estimates, unlabelled, strict=True)):
+    for g, (rows, found, before) in enumerate(zip(groups, estimates, without_chance_drift(unlabelled), strict=True)):
         mean, variance = _with_new_labels(found, labels[rows], counts[periods <= periods[g]].sum(axis=0))
         figures, new_shares = np.split(_figures(labels[rows], mean, variance), [n_classes])
         variance = variance[:n_classes] * np.mean(labels[rows] < 0) ** 2
@@ -144,5 +165,8 @@ def _adaptations(
             warned=before.warned or bool(counts[g, n_classes:].any()),
             learnt=learnt,
         )
+        if harmful[periods[g]]:  # Step 9.
+            learnt = replace(learnt, slope=1.0, accuracy=accuracy[g, [0, 0]])
+            adaptation = replace(adaptation, target_prior=source.prior, step=0.0, learnt=learnt, withheld=HARMFUL)
         adaptations.append(adaptation)
-    return adaptations
+    return adaptations, tallied * ~harmful[periods, None]

@@ -3,6 +3,7 @@
 The mean posterior over the target is ``M q``, where column k of M is class k's mean held-out posterior.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -13,6 +14,18 @@ from scipy.special import ndtri
 from priorshift.core.arrays import Array, class_means, class_shares, stratified_sample
 
 SIGNIFICANCE = 0.05
+
+
+def discoveries(pvalues: Sequence[float | None]) -> Array:
+    """Which of these tests reject, at a false discovery rate of 5% (Benjamini and Hochberg). None is no test.
+
+    Tests that share a source fail together when its sample was unlucky. So the level also stays under one half over
+    their number, which leaves at most half a false discovery on average, however they depend on each other.
+    """
+    found = np.array(pvalues, float)
+    ordered = np.sort(found[~np.isnan(found)])
+    levels = np.minimum(SIGNIFICANCE * np.arange(1, len(ordered) + 1), 0.5) / max(len(ordered), 1)
+    return found <= ordered[ordered < levels].max(initial=-1)
 
 
 @dataclass(frozen=True)

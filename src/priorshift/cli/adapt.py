@@ -1,7 +1,6 @@
 """priorshift adapt: another model's outputs to corrected predictions."""
 
 from argparse import Namespace
-from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -80,21 +79,20 @@ def run(options: Namespace) -> None:
     table = columns.data_rows(read_table(options.probabilities, Reading.of(vars(options))))
     beside = TargetColumns.of(table, options)
     without, stated, labelled = [*beside.flags, *beside.groups.keys], options.source_prior, None
-    classes, lister = list[str](), options.labelled or beside.file
+    classes, lister = list[str](), options.labelled or options.probabilities
     if stated not in (None, "uniform", "mean"):
         counts, lister = _stated_counts(stated, options, table), stated
         classes, stated = list(counts), np.array(list(counts.values()))
     if options.labelled:
         classes, labelled = _labelled(options, classes, table, lister)
-    classes = classes or classes_in(table, options, without, beside.text.get("--known", ("", np.empty(0)))[1])
+    classes = classes or classes_in(table, options, without)
     outputs, used = read_outputs(table, options, classes, without, lister)
     beside.keep_labels_out_of(used)
     target = Target(outputs, beside.groups)
     source = deployed_source(np.array(classes), stated, labelled, target=target)
     prior = prior_of(options, source)
 
-    if beside.sheet is not None:  # the model's opinion would sway the labels
-        beside = replace(beside, sheet=beside.sheet.drop(columns=used))
+    labelling = beside.labelling(table, options, source.classes, used, outputs.values)
     carried = {name: columns.copied(table, name, options.output) for name in table.columns if name and name not in used}
     if (names := columns.row_names(table)) is not None:
         carried = {next(name for n in count() if (name := "row" + "_" * n) not in carried): names} | carried
@@ -106,4 +104,4 @@ def run(options: Namespace) -> None:
     if repeats:
         del carried["prediction"]
         notes.append("The input's column 'prediction' only names the likeliest class, and the new one takes its place.")
-    correct_and_write(options, source, prior, beside, target, carried, notes)
+    correct_and_write(options, source, prior, options.probabilities, labelling, target, carried, notes)

@@ -13,9 +13,11 @@ from priorshift._utils.terminal import is_stdout, say, show
 from priorshift.adaptation.correction import Target, correct, given_prior
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
 from priorshift.adaptation.source import Source
-from priorshift.cli.target import TargetColumns
+from priorshift.cli.remedies import remedies
+from priorshift.cli.target import Labelling
 from priorshift.core.arrays import Array
-from priorshift.labels.sheet import LABEL, check_unfilled
+from priorshift.labels.keys import LABEL
+from priorshift.labels.sheet import check_unfilled
 from priorshift.report import listings
 from priorshift.report.result import Report
 from priorshift.tables import columns
@@ -32,11 +34,17 @@ def _is_json(path: str | None) -> bool:
 
 
 def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
+    """A sheet that has come back as --known is not drawn again."""
+    if options.per_group and not options.to_label:
+        raise InputError("--per-group says how many rows --to-label draws. Add --to-label FILE, or drop it.")
+    options.last_sheet = None
+    if options.to_label in options.known:
+        options.last_sheet, options.to_label = options.to_label, None
     paths = [path for path in (options.output, options.mixes, options.report, options.to_label) if path is not None]
     for path in paths:
         check_output(
             path,
-            [*inputs, options.known],
+            [*inputs, *options.known],
             is_table=path != options.report and not (path == options.mixes and _is_json(path)),
         )
     if len({is_stdout(path) or Path(path).resolve() for path in paths}) < len(paths):
@@ -78,20 +86,18 @@ def _for_output(classes: Array, path: str) -> Array:
 
 
 def _describe(result: Report) -> None:
-    findings, story, scores = result.findings, result.story, result.scores
+    findings, story = result.findings, result.story
     if findings.several:
         tables = {"": listings.of_groups(findings, _SHOWN_GROUPS)}
     else:
         tables = {"": listings.of_shares(findings, [(0, k) for k in range(len(findings.classes))])}
-    if findings.learnt:
-        tables["By the known labels:"] = listings.of_accuracy(findings)
-    if scores and scores.cells:
-        tables[f"Before and after correcting{', had it been done' * findings.withheld}:"] = listings.of_scores(
-            findings, scores
-        )
+    if scores := listings.of_scores(findings):
+        tables["From the input to the output:"] = scores
+    elif accuracy := listings.of_accuracy(findings):
+        tables["The output's accuracy, by the known labels:"] = accuracy
     for title, table in tables.items():
         say(*[title] * bool(title))
-        show(table.header, table.rows, table.names, _SHOWN_GROUPS if findings.several else None)
+        show(table.header, table.lines, table.names, _SHOWN_GROUPS if findings.several else None)
         say("")
     say(story.headline, *story.moved, *story.corrected, *story.assumptions, *story.next)
 
@@ -100,22 +106,22 @@ def correct_and_write(
     options: Namespace,
     source: Source,
     prior: str | dict[str, float] | None,
-    beside: TargetColumns,
+    title: str,
+    labelling: Labelling,
     target: Target,
     carried: Mapping[str, Array],
     notes: Sequence[str],
 ) -> None:
     """The target's outputs are overwritten. No output replaces a file until all of them are complete."""
-    truth = beside.labels("--truth", source.classes, options)
-    target = target._replace(known=beside.labels("--known", source.classes, options))
+    target, sheet = target._replace(known=labelling.known), labelling.sheet
     correction = correct(source, target, options.method or DEFAULT_METHOD, prior, careful=options.command == "predict")
-    result = replace(Report.of(correction, target, truth, shell=True), warnings=options.warnings)
+    result = replace(Report.of(correction, target, labelling.truth, remedies(options)), warnings=options.warnings)
     proba = result.proba
 
     with ExitStack() as stack:
         if options.report:
             file = stack.enter_context(replacing(options.report))
-            file.write(result.page(Path(beside.file).name, notes))
+            file.write(result.page(Path(title).name, notes))
             file.flush()
         if _is_json(options.mixes):
             file = stack.enter_context(replacing(options.mixes))
@@ -125,8 +131,8 @@ def correct_and_write(
             table = result.summary().astype({"class": str})
             table["class"] = _for_output(table["class"].to_numpy(str), options.mixes)
             write_table(stack.enter_context(replacing(options.mixes)), options.mixes, [table])
-        if beside.sheet is not None:
-            write_table(stack.enter_context(replacing(options.to_label)), options.to_label, [beside.sheet])
+        if sheet is not None:
+            write_table(stack.enter_context(replacing(options.to_label)), options.to_label, [sheet])
         frames = prediction_frames(carried, _for_output(source.classes.astype(str), options.output), proba)
         write_table(stack.enter_context(replacing(options.output)), options.output, frames)
     renamed = {old: new for old, new in carried_names(carried, source.classes).items() if old != new}
@@ -134,8 +140,9 @@ def correct_and_write(
     _describe(result)
     written = {"mixes": options.mixes, "page": options.report}
     others = "".join(f", the {what} to {path}" for what, path in written.items() if path)
-    said = [f"Wrote {len(proba):,} rows to {options.output}{others}."]
-    if beside.sheet is not None:
-        sample = f"{options.to_label} has {len(beside.sheet):,} random rows"
-        said.append(f"{sample}. Fill in its column {LABEL}, and pass the file back as --known.")
-    say(*said, *result.story.helped)
+    say(f"Wrote {len(proba):,} rows to {options.output}{others}.")
+    if sheet is not None:
+        say(f"{options.to_label} has {len(sheet):,} random rows. Their labels go into its column {LABEL}.")
+    if options.last_sheet:
+        say(f"{options.last_sheet} has labels, so --to-label has left it as it is.")
+    say(*result.story.helped)

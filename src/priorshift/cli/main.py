@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from threading import current_thread, main_thread
+from typing import Any
 
-from priorshift._utils.errors import InputError
+from priorshift._utils.errors import InputError, quoted
 from priorshift._utils.terminal import for_terminal, is_stdout
 from priorshift._utils.version import __version__
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS
@@ -24,16 +25,26 @@ def _count(text: str) -> int:
     return int(text)
 
 
+class _Once(argparse.Action):
+    """Stores an option's value. A second one would replace the first unnoticed."""
+
+    def __call__(self, parser: Any, options: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        given = vars(options).setdefault("given", {})
+        if given.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} is given twice, as {quoted(given[self.dest])} and {quoted(value)}. Keep one.")
+        setattr(options, self.dest, value)
+
+
 def _add_correction(parser: argparse.ArgumentParser) -> None:
     mix = "the target's class mix: estimated from the rows, equal shares, unchanged, or given"
     parser.add_argument("--prior", metavar="estimate|uniform|source|FILE", help=mix)
     methods = f"{', '.join(ESTIMATORS.names())}, or your own as file.py:name (default: {DEFAULT_METHOD})"
     parser.add_argument("--method", help=f"how to estimate the mix: {methods}")
     _add_columns(parser, "--by", "estimate and correct each group of this column by itself")
-    known = "labels of a random few rows, to learn from: a column that is blank elsewhere, or a file from --to-label"
-    parser.add_argument("--known", metavar="COLUMN|FILE", help=known)
+    known = "labels of a random few rows, to learn from: a column, a sheet from --to-label, or a file of ids and labels"
+    _add_columns(parser, "--known", known, "COLUMN|FILE")
     parser.add_argument("--to-label", metavar="FILE", help="write a random sample of each group's rows, to fill in")
-    parser.add_argument("--per-group", type=_count, default=20, metavar="N", help="its rows a group (default: 20)")
+    parser.add_argument("--per-group", type=_count, metavar="N", help="its rows a group (default: 20)")
     parser.add_argument("--truth", metavar="COLUMN", help="labels of some or all rows, used only to score")
     parser.add_argument(
         "--mixes", metavar="FILE", help="write the shares, intervals, weights and reasons, as a table or .json"
@@ -51,8 +62,8 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--spellings", choices=["merge", "keep"], help=spellings)
 
 
-def _add_columns(parser: argparse.ArgumentParser, flag: str, meaning: str) -> None:
-    parser.add_argument(flag, action="append", default=[], metavar="COLUMN", help=f"{meaning}; may be repeated")
+def _add_columns(parser: argparse.ArgumentParser, flag: str, meaning: str, metavar: str = "COLUMN") -> None:
+    parser.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -62,7 +73,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, notes: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, epilog=notes, allow_abbrev=False)
+        found = commands.add_parser(name, help=summary, description=summary, epilog=notes, allow_abbrev=False)
+        found.register("action", None, _Once)
+        return found
 
     limits = "Training takes up to 500,000 rows, 2,000 features and 1,000 classes."
     fit = command("fit", "train a model on a labelled table", f"{_TABLES} {limits}")

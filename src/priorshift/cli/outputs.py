@@ -9,7 +9,7 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed, quoted
 from priorshift.adaptation.outputs import Outputs
-from priorshift.core.arrays import Array
+from priorshift.cli.target import known_labels
 from priorshift.tables import columns
 from priorshift.tables.order import natural_order
 from priorshift.tables.origin import origin
@@ -25,7 +25,7 @@ def as_in_columns(classes: Collection[str], table: pd.DataFrame) -> list[str]:
     return names if len(set(names)) == len(names) else list(classes)
 
 
-def classes_in(table: pd.DataFrame, options: Namespace, without: list[str], known: Array) -> list[str]:
+def classes_in(table: pd.DataFrame, options: Namespace, without: list[str]) -> list[str]:
     """Where no file lists them: those that the columns name, or else the labels that occur."""
     if not (options.predicted or options.score):
         classes = column_classes(table, without, options.logits)
@@ -34,6 +34,8 @@ def classes_in(table: pd.DataFrame, options: Namespace, without: list[str], know
     classes = [options.positive]
     if options.predicted:
         classes = sorted(set(columns.classes_of(table, *columns.find_columns(table, [options.predicted]))))
+    used = columns.find_columns(table, list(filter(None, [options.predicted, options.score])))
+    known = np.concatenate([[], *(own.text for own in known_labels(table, options, used).values())])
     labels, others = columns.class_indices(known, classes, "--known")
     check_classes(classes + others, origin(table).name)
     if options.predicted:

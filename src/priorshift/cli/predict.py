@@ -8,12 +8,12 @@ import pandas as pd
 from priorshift._utils.errors import InputError, listed
 from priorshift.adaptation.correction import Target
 from priorshift.cli.correction import check_outputs, correct_and_write, prior_of
-from priorshift.cli.target import TargetColumns
+from priorshift.cli.target import Labelling, TargetColumns
 from priorshift.core.arrays import Array
 from priorshift.model.recipe import Cells, Columns, RecipeModel
 from priorshift.model_file import load_model
 from priorshift.tables import columns
-from priorshift.tables.order import natural_positions
+from priorshift.tables.order import Groups, natural_positions
 from priorshift.tables.origin import Reading, origin
 from priorshift.tables.reader import read_table
 from priorshift.tables.spelling import match_names
@@ -31,7 +31,7 @@ def _feature_names(table: pd.DataFrame, trained: Columns, others: list[str]) -> 
     return [name for name, used in zip(present, trained.used, strict=True) if used]
 
 
-def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, TargetColumns, dict[str, Array], list[str]]:
+def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Groups, Labelling, dict[str, Array], list[str]]:
     """The features, the groups and labels, the columns to copy, and notes."""
     table = columns.data_rows(read_table(options.data, Reading.of(vars(options))))
     ids = match_names(model.columns.ids.tolist(), table.columns)
@@ -60,8 +60,9 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, TargetColumns,
     if absent := [name for name in model.columns.ids if name not in ids]:
         notes.append(f"{options.data} has no column {listed(absent)}, so the output has none either.")
     carried = {name: columns.copied(table, found, options.output) for name, found in ids.items()}
+    labelling = target.labelling(table, options, model.source.classes, names)
     del table, numeric
-    return model.table(pd.DataFrame(cells, copy=False)), target, carried, notes
+    return model.table(pd.DataFrame(cells, copy=False)), target.groups, labelling, carried, notes
 
 
 def run(options: Namespace) -> None:
@@ -69,7 +70,8 @@ def run(options: Namespace) -> None:
     model, _ = load_model(options.model)
     model = model.reordered(natural_positions(model.source.classes))
     prior = prior_of(options, model.source)
-    table, beside, carried, notes = _read(options, model)
+    table, groups, labelling, carried, notes = _read(options, model)
     outputs, features, names = model.outputs(table, verbose=True)
-    target = Target(outputs, beside.groups, features=features, names=names)
-    correct_and_write(options, model.source, prior, beside, target, carried, [*notes, *model.gaps(table)])
+    target = Target(outputs, groups, features=features, names=names)
+    notes += model.gaps(table)
+    correct_and_write(options, model.source, prior, options.data, labelling, target, carried, notes)

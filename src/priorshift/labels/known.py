@@ -1,15 +1,16 @@
 """Labels of some of a target's rows, and whether those rows are a random sample."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from priorshift._utils.errors import InputError, listed, warn
-from priorshift.core.arrays import Array, some_rows
+from priorshift._utils.errors import InputError, listed, quoted, warn
+from priorshift.core.arrays import Array, class_shares, some_rows
+from priorshift.labels.files import Labels
 from priorshift.tables.columns import class_indices
 from priorshift.tables.frames import label_text
 from priorshift.tables.order import Groups
@@ -23,10 +24,14 @@ _CLEARLY, _MOST_RANKED = 1e-4, 1000  # the chance that a random sample is refuse
 
 @dataclass(frozen=True)
 class Known:
-    """Each row's class as an index, or -1. The ``new`` labels, which the model lacks, follow its classes."""
+    """Each row's class as an index, or -1. The ``new`` labels, which the model lacks, follow its classes.
+
+    The ``blank`` rows were drawn for a sheet, and got no label.
+    """
 
     labels: Array
     new: Sequence[str] = ()
+    blank: Sequence[int] = ()
 
     @classmethod
     def of(cls, text: Array, classes: Array, name: str, exact: bool = False) -> Self:
@@ -48,6 +53,37 @@ class Known:
     def given(cls, labels: Any, classes: Array, n: int, name: str) -> Self | None:
         """From a caller's label or missing value for each of ``n`` rows."""
         return None if labels is None else cls.of(label_text(labels, classes, n, name), classes, name)
+
+    @classmethod
+    def merged(cls, given: Mapping[str, Labels], classes: Array, exact: bool, rows: Sequence[object]) -> Self:
+        """From each column or file of --known. ``rows`` are named in errors."""
+        name, text = f"--known {', '.join(given)}", np.array([own.text for own in given.values()])
+        labels = class_indices(text.ravel(), classes.astype(str).tolist(), name, exact)[0].reshape(text.shape)
+        if (differ := (labels >= 0) & (labels != labels.max(axis=0))).any():
+            row = int(differ.any(axis=0).argmax())
+            said = [f"{quoted(text[i, row])} in {own}" for i, own in enumerate(given) if labels[i, row] >= 0]
+            raise InputError(f"Row {rows[row]} of the table has the label {' and '.join(said)}. Keep one of them.")
+        found = cls.of(text[labels.argmax(axis=0), np.arange(len(rows))], classes, name, exact)
+        drawn = np.any([own.drawn for own in given.values()], axis=0)
+        return replace(found, blank=np.flatnonzero(drawn & (found.labels < 0)).tolist())
+
+    def text(self, classes: Array) -> Array:
+        """Each row's label, or ""."""
+        return np.array([*classes.astype(str), *self.new, ""], object)[self.labels]
+
+    def check_blanks(self, outputs: Array, classes: Array) -> None:
+        """A labeller may have left one class blank. Then only one is marked, or one that the model expects is not."""
+        if not self.blank:
+            return
+        marked = self.labels[self.labels >= 0]
+        rows = f"{len(self.blank):,} of the {len(self.blank) + len(marked):,} rows that were drawn have no label"
+        expected = class_shares(outputs[[*self.blank, *np.flatnonzero(self.labels >= 0)]].argmax(axis=1), len(classes))
+        absent = np.setdiff1d(np.flatnonzero((1 - expected) ** len(marked) < _CLEARLY), marked)
+        if len(set(marked)) == 1 or len(absent):
+            others = f"none is {listed(classes[absent])}" if len(absent) else "all are of one class"
+            remedy = "Give each of them its class. Only a row that nobody has looked at may be deleted instead."
+            raise InputError(f"{rows}, and of the others {others}. A blank is not taken for a class. {remedy}")
+        warn(f"{rows}, and are left out. That biases the shares if they are mostly of one class, so fill them in.")
 
     def check_random(self, outputs: Array, groups: Groups) -> None:
         if (skewed := not_random(outputs, groups.rows, self.labels >= 0)).any():

@@ -1,7 +1,7 @@
-"""A sheet of random rows to label, and its way back into the table that it was drawn from."""
+"""A sheet of random rows to label. It shows nothing of the model's opinion, which would sway the labels."""
 
 import re
-import zlib
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,32 +9,55 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError
 from priorshift.core.arrays import Array, stream
+from priorshift.labels.keys import KEY, LABEL, identifier, keys
 from priorshift.tables import columns
+from priorshift.tables.identifiers import named_as_identifier
 from priorshift.tables.order import Groups
-from priorshift.tables.origin import Reading, origin
+from priorshift.tables.origin import Reading
 from priorshift.tables.reader import read_table
 
-KEY, LABEL = "sampled_row", "known_label"
+_OPINION = re.compile(
+    r"(?i)^(input_)*p[_ ]|^(model_?)?(score|margin|entropy|decision)$|y_?hat"
+    r"|(?<![a-z])(preds?|predict(ed|ions?)|prob(a|s|ability|abilities)?|logits?|confidence)(?![a-z])"
+)
+_TESTED, _CLASSES = 1000, 20  # rows and outputs that a column is compared with, for time alone
 
 
-def _rows(table: pd.DataFrame, rows: Array) -> pd.DataFrame:
-    """As text, after a key of the row's place and a checksum of its cells, which a spreadsheet leaves alone."""
-    part, names = table.iloc[rows], [name for name in table.columns if name not in ("", KEY, LABEL)]
-    cells = pd.DataFrame({name: columns.text_of(part, name) for name in names})
-    checksums = (zlib.crc32(ascii(row).encode()) for row in cells.to_numpy().tolist())
-    cells.insert(0, KEY, [f"row {row + 1} #{checksum:08x}" for row, checksum in zip(rows, checksums, strict=True)])
-    return cells
+def named_as_opinion(name: str) -> bool:
+    return bool(_OPINION.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
 
 
-def sheet(table: pd.DataFrame, groups: Groups, size: int, known: Array | None) -> pd.DataFrame:
+def _follows(cells: Array, output: Array) -> bool:
+    """Whether the cells are numbers that only rise or only fall with the output, or a few names for its stretches."""
+    ordered = cells[np.argsort(output, kind="stable")]
+    codes, numbers = pd.factorize(ordered)[0], pd.to_numeric(ordered, errors="coerce").astype(float)
+    in_stretches = (np.diff(codes) >= 0).all() and codes.max() < len(codes) / 4
+    return bool(codes.max() and (in_stretches or (np.diff(numbers) >= 0).all() or (np.diff(numbers) <= 0).all()))
+
+
+def opinions(table: pd.DataFrame, spared: Collection[str], proba: Array | None = None) -> list[str]:
+    """The columns that are named like a model's output, or that repeat these ones in another form."""
+    names = [name for name in table.columns if name and name not in spared and not named_as_identifier(name)]
+    if proba is None:
+        return list(filter(named_as_opinion, names))
+    rows = stream("opinions").permutation(len(table))[:_TESTED]
+    part, own = table.iloc[rows], proba[rows]
+    outputs = [own.argmax(axis=1), own.max(axis=1), *own.T[:_CLASSES]]
+    repeats = [name for name in names if any(_follows(columns.text_of(part, name), output) for output in outputs)]
+    return [name for name in names if name in repeats or named_as_opinion(name)]
+
+
+def sheet(
+    table: pd.DataFrame, groups: Groups, size: int, known: Array, shown: Sequence[str], used: Sequence[str]
+) -> pd.DataFrame:
     """``size`` rows of each group. They start with its ``known`` ones, so that a larger sheet loses no label."""
-    known, chosen = np.full(len(table), "", object) if known is None else known, []
+    chosen = []
     for name, rows in zip(groups.names, groups.rows, strict=True):
         done, others = rows[known[rows] != ""], stream("to label", name).permutation(rows)
         chosen += [done, others[known[others] == ""][: max(size - len(done), 0)]]
-    found = _rows(table, rows := np.concatenate(chosen))
-    found.insert(1, LABEL, known[rows])
-    return found
+    rows, shown = np.concatenate(chosen), [name for name in shown if name not in ("", KEY, LABEL)]
+    found = {KEY: keys(table, rows, shown, used, identifier(table, shown, groups.titles)), LABEL: known[rows]}
+    return pd.DataFrame(found | {name: columns.text_of(table.iloc[rows], name) for name in shown})
 
 
 def check_unfilled(path: str, how: Reading) -> None:
@@ -42,20 +65,3 @@ def check_unfilled(path: str, how: Reading) -> None:
         table = read_table(path, how)
         if LABEL not in table.columns or (columns.text_of(table, LABEL) != "").any():
             raise InputError(f"--to-label {path} exists, and may hold labels that would be lost. Choose another name.")
-
-
-def filled_in(path: str, table: pd.DataFrame) -> Array:
-    """For each row of the table, its label on this sheet, or ""."""
-    given = read_table(path, origin(table).how)
-    key, label = columns.find_columns(given, [KEY, LABEL])
-    given = given[columns.text_of(given, label) != ""]
-    keys, labels = np.strings.lower(columns.text_of(given, key).astype(str)), columns.text_of(given, label)
-    rows = np.array([int(found[1]) - 1 if (found := re.match(r"row (\d{1,9}) ", own)) else 0 for own in keys], int)
-    if (foreign := _rows(table, rows.clip(0, len(table) - 1))[KEY].to_numpy() != keys).any():
-        problem = f"is no row of {origin(table).name}. Give the table that the sheet was drawn from, as it was then."
-        raise columns.cell_error(given, key, foreign, problem)
-    text = np.full(len(table), "", object)
-    text[rows] = labels
-    if (twice := text[rows] != labels).any():
-        raise columns.cell_error(given, key, twice, "is there twice, with different labels. Keep one.")
-    return text

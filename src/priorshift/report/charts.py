@@ -1,18 +1,24 @@
 """Which charts suit the groups, and what is in them. The page and the figure each draw these."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from priorshift.core.arrays import Array
 from priorshift.report.findings import Findings, Share
-from priorshift.tables.order import EMPTY
+from priorshift.tables.order import Groups
 from priorshift.tables.times import timeline
 
 _PANELS, _MARKS = 6, 2400  # classes with a chart each; shares in all of those charts
 _ROWS, _COLUMNS = 100, 12  # of a grid that can be taken in
 GAP = 1.5  # steps between two times, beyond which one is missing
+
+
+def shortened(name: str, letters: int) -> str:
+    """With its end, where long names tend to differ."""
+    name = " ".join(name.split())
+    return name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - letters // 2 :]}"
 
 
 class Series(NamedTuple):
@@ -23,14 +29,16 @@ class Series(NamedTuple):
     places: Array
     names: list[str]
 
-    def ticks(self, letters: int) -> Iterator[tuple[float, str]]:
-        """The places and names that fit side by side on an axis of so many letters."""
-        free, scale = -5.0, letters / (self.places[-1] + 1)
+    def ticks(self, letters: int) -> list[tuple[float, str]]:
+        """The places and names that fit side by side on an axis of so many letters, which may reach over its ends."""
+        ticks, free, scale = [], -5.0, letters / (self.places[-1] + 1)
         for place, name in zip(self.places, self.names, strict=False):
-            centre, half = (place + 0.5) * scale, len(name) / 2
+            short = shortened(name, letters // 2 - 2)
+            centre, half = (place + 0.5) * scale, len(short) / 2
             if free <= centre - half and centre + half <= letters + 2:
                 free = centre + half + 1.5
-                yield place, name
+                ticks.append((place, short))
+        return ticks
 
 
 class Grid(NamedTuple):
@@ -45,7 +53,7 @@ class Grid(NamedTuple):
 
 def top(shares: Sequence[Share]) -> float:
     """A round end for an axis."""
-    highest = np.nanmax([(own.source, own.share, own.high) for own in shares])
+    highest = np.nanmax([(own.source, own.share, own.high, own.true) for own in shares])
     ends = np.outer(10.0 ** np.arange(-5, 1), [1, 2, 4, 6, 8]).ravel()
     return min(1.0, float(ends[ends >= highest - 1e-12][0]))
 
@@ -57,7 +65,7 @@ def _axis(findings: Findings, columns: list[int]) -> tuple[str, list[str], Array
     _, first, places = np.unique(groups.ranks[:, columns], axis=0, return_index=True, return_inverse=True)
     names = [", ".join(groups.cells[g][j] for j in columns) for g in first]
     title = ", ".join(groups.titles[j] for j in columns)
-    times = timeline([name for name in names if name != EMPTY], title) if len(columns) == 1 else None
+    times = timeline(groups.dated[columns[0]], title) if len(columns) == 1 else None
     gaps = np.flatnonzero(np.diff([] if times is None else times) > GAP) + 1
     gaps = gaps[: len(gaps) * (len(gaps) <= len(names) / 2)]  # irregular times have no step that could be missing
     spaced = np.insert(np.array(names, object), gaps, "").tolist()
@@ -87,6 +95,14 @@ def _series(findings: Findings, k: int, times: Array | None) -> Series:
     return Series(findings.classes[k], shares, times, findings.groups.names)
 
 
+def _places(groups: Groups) -> Array | None:
+    """On an axis, if the one column holds times. Groups such as "unknown" stand apart at its end."""
+    times = timeline(groups.dated[0], groups.titles[0])
+    if times is None or groups.names[: len(times)] != groups.dated[0]:
+        return None
+    return np.r_[times, times[-1] + max(2, times[-1] / 10) * np.arange(1, len(groups.names) - len(times) + 1)]
+
+
 def overview(findings: Findings) -> Sequence[Series | Grid]:
     """All groups at a glance, in the classes that moved most."""
     if not findings.several or findings.given:
@@ -96,8 +112,7 @@ def overview(findings: Findings) -> Sequence[Series | Grid]:
     if len(groups.titles) > 1 and (grids := _crossed(findings, classes)):
         return grids
     if len(groups.titles) == 1:
-        times = timeline([name for name in groups.names if name != EMPTY], groups.titles[0])
-        times = np.r_[times, times[-1] + 2] if times is not None and len(times) < len(groups.names) else times
+        times = _places(groups)
     if times is not None or len(groups.names) > _ROWS:
         return [_series(findings, k, times) for k in classes]
     shown = leading[:_COLUMNS] if len(leading) > 1 else [*leading, 1 - leading[0]]

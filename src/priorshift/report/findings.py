@@ -1,18 +1,23 @@
 """What was estimated for each group and class, ranked and formatted. Words, charts and tables all start here."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import isolated, quoted
-from priorshift.adaptation.adapt import UNCHECKED, UNSUPPORTED, FromLabels
+from priorshift._utils.errors import isolated, listed, quoted
+from priorshift.adaptation.adapt import UNCHECKED, FromLabels
 from priorshift.adaptation.correction import Correction
 from priorshift.core.arrays import Array
-from priorshift.report.reasons import excludes, verdict
+from priorshift.report.scores import Scores
+from priorshift.report.verdicts import excludes, verdicts
 from priorshift.tables.order import EMPTY
+
+NAMED = 3  # changes, groups or causes in one passage
 
 
 def percent(share: float) -> str:
@@ -28,9 +33,13 @@ def span(low: float, high: float) -> str:
 
 
 class Share(NamedTuple):
-    """Of one class in one group. ``clear`` says that the group has changed, and the interval shows this class to."""
+    """Of one class in one group. ``clear`` says that the group has changed, and the interval shows this class to.
+
+    ``true`` is its share by the truth, or NaN. ``missed`` says that the interval is clearly wrong by that.
+    """
 
     group: int
+    column: int
     name: str
     source: float
     share: float
@@ -39,6 +48,8 @@ class Share(NamedTuple):
     weight: float
     clear: bool
     drift: bool
+    true: float
+    missed: bool
 
     @property
     def interval(self) -> str:
@@ -49,17 +60,20 @@ class Share(NamedTuple):
         return f"{100 * (self.share - self.source):+z.1f}"
 
 
+@dataclass(frozen=True)
 class Findings(Correction):
     """A correction, as it is read. Classes count on into the known labels that the model lacks."""
 
-    @property
-    def withheld(self) -> bool:
-        """Whether a correction was estimated, and not made."""
-        return self.adaptations[0].withheld == UNSUPPORTED
+    scores: Scores | None = None
 
     @property
     def unchecked(self) -> bool:
         return all(found.withheld == UNCHECKED for found in self.adaptations)
+
+    @property
+    def has_source_mix(self) -> bool:
+        """Whether it was given or measured. Otherwise the mean output stands in for it."""
+        return self.source.counted or bool(self.source.held_out)
 
     @property
     def several(self) -> bool:
@@ -84,7 +98,7 @@ class Findings(Correction):
 
     @cached_property
     def verdicts(self) -> list[str]:
-        return [verdict(found, self.source.prior) for found in self.adaptations]
+        return verdicts(self.adaptations, self.source.prior)
 
     @cached_property
     def moves(self) -> Array:
@@ -95,9 +109,14 @@ class Findings(Correction):
 
     @cached_property
     def ranking(self) -> Array:
-        """Rows of a group and a class, largest change first. Groups without evidence of a change come last."""
+        """Rows of a group and a class, largest change first: the clear ones, other ones of changed groups, the rest."""
         changed = (np.array(self.verdicts) != "no evidence") & [own.withheld != UNCHECKED for own in self.adaptations]
-        order = np.argsort(-(self.moves + 2 * changed[:, None]), axis=None, kind="stable")
+        clear = np.pad(
+            [excludes(own, self.source.prior) for own in self.adaptations],
+            [(0, 0), (0, len(self.new_labels))],
+            constant_values=True,
+        )
+        order = np.argsort(-(self.moves + changed[:, None] * (2 + 2 * clear)), axis=None, kind="stable")
         return np.column_stack(np.unravel_index(order, self.moves.shape))
 
     @cached_property
@@ -125,22 +144,40 @@ class Findings(Correction):
             low, high = (np.nan, np.nan) if found.intervals is None else found.intervals[k]
         clear = said != "no evidence" and (source < low or high < source)
         figures = float(source), float(share), float(low), float(high), float(weight)
-        return Share(g, self.classes[k], *figures, bool(clear), said == "drift")
+        true, least, most = self.scores.shares[g, k] if self.scores and k < len(prior) else [np.nan] * 3
+        missed = most < low - 1e-9 or high + 1e-9 < least
+        return Share(g, k, self.classes[k], *figures, bool(clear), said == "drift", float(true), bool(missed))
 
     def most_changed(self, g: int) -> Share:
         """Of a shifted group, among the classes whose intervals show it."""
         clear = excludes(self.adaptations[g], self.source.prior) & (self.verdicts[g] == "shifted")
         return self.share(g, int(np.argmax(self.moves[g] + 2 * np.pad(clear, (0, len(self.new_labels))))))
 
-    def label(self, g: int) -> str:
-        """A group beside a chart. A bare number needs its column's name."""
-        pairs = zip(self.groups.titles, self.groups.cells[g], strict=True)
-        return ", ".join(f"{title} {cell}" if cell.isdecimal() else cell for title, cell in pairs)
+    def _cells(self, g: int, columns: Sequence[int] | None) -> list[tuple[str, str]]:
+        cells = list(zip(self.groups.titles, self.groups.cells[g], strict=True))
+        return cells if columns is None else [cells[j] for j in columns]
 
-    def called(self, g: int) -> str:
-        """A group within a sentence, such as: month 6 and site 'North'."""
+    def label(self, g: int, columns: Sequence[int] | None = None) -> str:
+        """A group beside a chart, by all its columns or by these. A bare number needs its column's name."""
+        return ", ".join(f"{title} {cell}" if cell.isdecimal() else cell for title, cell in self._cells(g, columns))
+
+    def called(self, g: int, columns: Sequence[int] | None = None) -> str:
+        """The same within a sentence, such as: month 6 and site 'North'."""
         return " and ".join(
             f"{isolated(title)} " * (title.lower() not in cell.lower().split())
             + (cell if re.fullmatch(r"\d+", cell) or cell == EMPTY else quoted(cell))
-            for title, cell in zip(self.groups.titles, self.groups.cells[g], strict=True)
+            for title, cell in self._cells(g, columns)
         )
+
+    def where(self, groups: Sequence[int]) -> str:
+        """How many groups, and the first few by name."""
+        if len(groups) == 1:
+            return self.called(groups[0])
+        if len(groups) == len(self.adaptations):
+            return self.counted(len(groups))
+        return f"{len(groups):,} groups ({listed([self.groups.names[g] for g in groups], NAMED)})"
+
+    def counted(self, count: int) -> str:
+        if count < len(self.adaptations):
+            return f"{count:,} of {len(self.adaptations):,} groups"
+        return "both groups" if count == 2 else f"all {count:,} groups"

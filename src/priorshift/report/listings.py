@@ -1,73 +1,99 @@
 """The findings as tables of text, for the terminal and the page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from priorshift.report import scores as scoring
+from priorshift.adaptation.adapt import Adaptation
+from priorshift.core.arrays import Array
 from priorshift.report.findings import Findings, Share, percent, span
 from priorshift.report.reasons import extent, reason
+from priorshift.report.scores import HEADER
+
+
+class Row(NamedTuple):
+    """About one ``group``, or all. ``rank`` is its place by the size of its move. ``keys`` sort some cells."""
+
+    group: int | None
+    cells: dict[str, str]
+    rank: int = 0
+    keys: Mapping[str, float] = {}
 
 
 class Listing(NamedTuple):
-    """Each row starts with ``names`` cells that say what it is about: its group's, if it has one, and any class."""
+    """Each line starts with ``names`` cells that say what it is about: its group's, if it has one, and any class."""
 
     header: list[str]
-    rows: list[list[str]]
-    groups: list[int | None]
+    lines: list[list[str]]
+    rows: list[Row]
     names: int
 
     @classmethod
-    def of(cls, findings: Findings, header: list[str], rows: Iterable[tuple[int | None, list[str]]]) -> "Listing":
-        """From each row's group, or None for all of them, and its other cells. An empty column is left out."""
-        titles, rows = findings.groups.titles * findings.several, list(rows)
+    def of(cls, findings: Findings, rows: list[Row]) -> "Listing":
+        """An empty column is left out."""
+        titles = findings.groups.titles * findings.several
         everything = ["All rows", *[""] * len(titles)]
-        filled = [j for j in range(len(header)) if any(cells[j] for _, cells in rows)]
-        named = [
-            (everything if g is None else findings.groups.cells[g])[: len(titles)] + [cells[j] for j in filled]
-            for g, cells in rows
-        ]
-        groups = [g for g, _ in rows]
-        return cls(titles + [header[j] for j in filled], named, groups, len(titles) + (header[0] == "Class"))
+        filled = [title for title in rows[0].cells if any(row.cells[title] for row in rows)]
+        names = [(everything if row.group is None else findings.groups.cells[row.group])[: len(titles)] for row in rows]
+        lines = [own + [row.cells[title] for title in filled] for own, row in zip(names, rows, strict=True)]
+        return cls(titles + filled, lines, rows, len(titles) + (filled[0] == "Class"))
 
 
-def _cells(own: Share) -> list[str]:
-    return [own.name + " (new)" * (own.source == 0), percent(own.source), percent(own.share), own.interval, own.points]
+def _figures(own: Share, title: str) -> dict[str, str]:
+    return {
+        title: own.name + " (new)" * (own.source == 0),
+        "Source": percent(own.source),
+        "Target": percent(own.share),
+        "95% interval": own.interval,
+        "True": "" if np.isnan(own.true) else percent(own.true) + " (outside)" * own.missed,
+        "Points": own.points,
+    }
 
 
 def of_shares(findings: Findings, pairs: Iterable[Iterable[int]]) -> Listing:
     """For these pairs of a group and a class."""
-    shares = (findings.share(*pair) for pair in pairs)
-    rows = ((own.group, [*_cells(own), "" if np.isnan(own.weight) else f"{own.weight:.3g}"]) for own in shares)
-    return Listing.of(findings, ["Class", "Source", "Target", "95% interval", "Points", "Weight"], rows)
+    rows = []
+    for rank, own in enumerate(findings.share(*pair) for pair in pairs):
+        weight = "" if np.isnan(own.weight) else f"{own.weight:.3g}"
+        rows.append(Row(own.group, _figures(own, "Class") | {"Weight": weight}, rank))
+    return Listing.of(findings, rows)
+
+
+def _correction(found: Adaptation, prior: Array) -> tuple[str, float]:
+    """How much of it was made, as a word or a percentage, and as a number."""
+    made = extent(found, prior)
+    if made == "part":
+        return f"{found.step:.0%}", found.step or 0
+    return "learnt" if found.learnt and not found.withheld else made, float(made == "full")
 
 
 def of_groups(findings: Findings, room: int, reasons: bool = False) -> Listing:
     """In their order, or where they are more than there is ``room`` for, those that moved most first."""
-    groups = findings.leading_groups if len(findings.adaptations) > room else sorted(findings.leading_groups)
-
-    def cells(g: int) -> list[str]:
-        found, source = findings.adaptations[g], findings.source
-        made: str = extent(found, source.prior)
-        made = "learnt" if found.learnt and not found.withheld else f"{found.step:.0%}" if made == "part" else made
-        why = reason(source, found) if reasons else ""
-        return [f"{found.rows:,}", findings.verdicts[g], made, *_cells(findings.most_changed(g)), why]
-
-    header = ["Rows", "Verdict", "Correction", "Most changed", "Source", "Target", "95% interval", "Points", "Why"]
-    return Listing.of(findings, header, ((g, cells(g)) for g in groups))
+    rows = []
+    for rank, g in enumerate(findings.leading_groups):
+        found, verdict = findings.adaptations[g], findings.verdicts[g]
+        made, part = _correction(found, findings.source.prior)
+        cells = {"Rows": f"{found.rows:,}", "Verdict": verdict, "Correction": made}
+        cells |= _figures(findings.most_changed(g), "Most changed")
+        cells["Why"] = reason(findings.source, found, verdict) if reasons else ""
+        rows.append(Row(g, cells, rank, {"Correction": round(part, 3)}))
+    return Listing.of(findings, rows if len(rows) > room else sorted(rows, key=lambda row: row.group or 0))
 
 
-def of_accuracy(findings: Findings) -> Listing:
-    header = ["Known labels", "Accuracy before", "95% interval", "Accuracy after", "95% interval"]
-    rows = (
-        (g, [f"{own.rows:,}", *(cell for value, *ends in own.accuracy for cell in (percent(value), span(*ends)))])
-        for g, own in enumerate(findings.learnt)
-        if np.isfinite(own.accuracy).all()
-    )
-    return Listing.of(findings, header, rows)
+def of_accuracy(findings: Findings) -> Listing | None:
+    """Of the output. The change from the input is the effect, which a single group's labels say little of."""
+    rows = []
+    for g, own in enumerate(findings.learnt):
+        accuracy, low, high = own.accuracy[1]
+        if np.isfinite(accuracy):
+            cells = {"Known labels": f"{own.rows:,}", "Accuracy": percent(accuracy), "95% interval": span(low, high)}
+            rows.append(Row(g, cells))
+    return Listing.of(findings, rows) if rows else None
 
 
-def of_scores(findings: Findings, scores: scoring.Scores) -> Listing:
-    overall = [(None, list(scores.overall))] * findings.several
-    return Listing.of(findings, scoring.HEADER, [*overall, *scores.cells.items()])
+def of_scores(findings: Findings) -> Listing | None:
+    if not ((scores := findings.scores) and scores.cells):
+        return None
+    scored = [*[(None, scores.overall)] * findings.several, *scores.cells.items()]
+    return Listing.of(findings, [Row(g, dict(zip(HEADER, cells, strict=True))) for g, cells in scored])

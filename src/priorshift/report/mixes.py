@@ -11,7 +11,8 @@ from priorshift._utils.version import __version__
 from priorshift.adaptation.adapt import Adaptation
 from priorshift.adaptation.outputs import Kind
 from priorshift.adaptation.source import Source
-from priorshift.report.reasons import reason, verdict
+from priorshift.report.reasons import reason
+from priorshift.report.verdicts import verdicts
 from priorshift.tables.frames import as_typed
 from priorshift.tables.order import Groups
 
@@ -20,20 +21,15 @@ _ACCURACY = [f"accuracy_{side}{end}" for side in ("before", "after") for end in 
 _OF_A_CLASS = ["class", "source", "share", "low", "high", "weight", "offset"]
 
 
-def _mix_table(source: Source, found: Adaptation, kind: Kind) -> pd.DataFrame:
+def _mix_table(source: Source, found: Adaptation, verdict: str, kind: Kind) -> pd.DataFrame:
     low, high = (np.nan, np.nan) if found.intervals is None else found.intervals.T
-    scale, offset = source.columns(kind, found.target_prior, found.slope)
+    scale, offset = found.applied_to(source).columns(kind, found.target_prior, found.slope)
     rows = pd.array([None] * len(source.prior), "Int64") if found.rows is None else found.rows
     table = {"class": source.classes, "rows": rows, "source": source.prior, "share": found.shares}
-    table |= {
-        "low": low,
-        "high": high,
-        "weight": found.target_prior / source.prior,
-        "verdict": verdict(found, source.prior),
-    }
+    table |= {"low": low, "high": high, "weight": found.target_prior / source.prior, "verdict": verdict}
     tests = {name: getattr(found, name) for name in ("step", "explained", "shift_pvalue", "label_shift_pvalue")}
     table |= {name: np.nan if value is None else value for name, value in tests.items()}
-    frame = pd.DataFrame(table | {"reason": reason(source, found), "scale": scale, "offset": offset})
+    frame = pd.DataFrame(table | {"reason": reason(source, found, verdict), "scale": scale, "offset": offset})
     if not (learnt := found.learnt):
         return frame
     if len(learnt.new_labels):
@@ -47,15 +43,16 @@ def mixes_table(
     source: Source, adaptations: Sequence[Adaptation], kind: Kind, groups: Groups | None = None
 ) -> pd.DataFrame:
     """The groups' columns come first. One that has the name of another column gets ``by_`` before it."""
-    mixes = pd.concat([_mix_table(source, adaptation, kind) for adaptation in adaptations], ignore_index=True)
+    judged = zip(adaptations, verdicts(adaptations, source.prior), strict=True)
+    mixes = pd.concat([_mix_table(source, found, verdict, kind) for found, verdict in judged], ignore_index=True)
     if groups is None:
         return mixes
     keys = groups.keys.iloc[np.arange(len(mixes)) * len(adaptations) // len(mixes)].reset_index(drop=True)
     return pd.concat([keys.rename(columns=lambda name: f"by_{name}" if name in mixes else name), mixes], axis=1)
 
 
-def mixes_json(table: pd.DataFrame, groups: Groups, findings: Mapping[str, Any]) -> bytes:
-    """From the table of mixes. Names are text, and a figure that the evidence cannot give is null."""
+def mixes_json(table: pd.DataFrame, groups: Groups, overall: Mapping[str, Any]) -> bytes:
+    """From the table of mixes and the ``overall`` findings. Names are text, and a missing figure is null."""
     figures = table.iloc[:, len(groups.titles) :].astype({"class": str}).astype(object)
     records, n = (
         figures.where(figures.notna() & (figures != -np.inf), None).to_dict("records"),
@@ -68,5 +65,5 @@ def mixes_json(table: pd.DataFrame, groups: Groups, findings: Mapping[str, Any])
         for g, key in enumerate(groups.keys.astype(object).to_numpy())
     ]
     about = {"schema_version": SCHEMA_VERSION, "priorshift_version": __version__, "by": groups.titles}
-    text = json.dumps(about | {"findings": findings, "groups": listed}, ensure_ascii=False, allow_nan=False, indent=1)
+    text = json.dumps({**about, **overall, "groups": listed}, ensure_ascii=False, allow_nan=False, indent=1)
     return f"{text}\n".encode(errors="replace")

@@ -13,7 +13,6 @@ from priorshift._utils.errors import quoted
 from priorshift._utils.version import __version__
 from priorshift.report import charts, listings
 from priorshift.report.findings import Findings, percent
-from priorshift.report.scores import Scores
 from priorshift.report.story import Story
 
 _ROOM, _MARKUP = 1_100_000, 190  # bytes for the table of shares, and for one of its rows apart from the names
@@ -42,9 +41,7 @@ def _bands(columns: Sequence[str]) -> tuple[float, list[slice]]:
     return round(min(width, 11), 1), [slice(start, start + count) for start in range(0, len(columns), count)]
 
 
-def render(
-    findings: Findings, scores: Scores | None, story: Story, warnings: Sequence[str], notes: Sequence[str], file: str
-) -> str:
+def render(findings: Findings, story: Story, warnings: Sequence[str], notes: Sequence[str], file: str) -> str:
     script = _asset("page.js")
     page = Template(
         _asset("page.html"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -59,8 +56,8 @@ def render(
         overview=charts.overview(findings),
         groups=listings.of_groups(findings, _FIRST_ROWS, reasons=True) if findings.several else None,
         shares=_shares(findings),
-        accuracy=listings.of_accuracy(findings) if findings.learnt else None,
-        scores=listings.of_scores(findings, scores) if scores and scores.cells else None,
+        accuracy=listings.of_accuracy(findings),
+        scores=listings.of_scores(findings),
         greatest=max(float(np.max(findings.moves)), 0.1),
         style=_asset("page.css"),
         script=script,
@@ -72,4 +69,5 @@ def render(
         top=charts.top,
         bands=_bands,
         gap=charts.GAP,
+        isnan=np.isnan,
     )

@@ -8,20 +8,15 @@ from matplotlib.figure import Figure
 
 from priorshift._utils.terminal import for_terminal
 from priorshift.report import charts
+from priorshift.report.charts import shortened
 from priorshift.report.findings import Findings, Share, percent
 
 _BLUE, _ORANGE = "#0072b2", "#b04a00"
 _LINE, _NAMED = 0.2, 60  # inches for a line of text; rows or columns of a grid that are named
 
 
-def _short(name: str, letters: int) -> str:
-    """With its end, where long names tend to differ."""
-    name = " ".join(name.split())
-    return name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - letters // 2 :]}"
-
-
 def _figures(shares: list[Share]) -> np.ndarray:
-    return 100 * np.array([(own.source, own.share, own.low, own.high) for own in shares]).T
+    return 100 * np.array([(own.source, own.share, own.low, own.high, own.true) for own in shares]).T
 
 
 def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, shares: list[Share], size: float) -> None:
@@ -31,21 +26,27 @@ def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, shares: list[Share], size: f
             axes.plot(x[chosen], y[chosen], "o", mfc=face, mec=edge, markersize=size, label=label, clip_on=False)
 
 
+def _truths(axes: Axes, x: np.ndarray, y: np.ndarray, size: float) -> None:
+    if np.isfinite(x + y).any():
+        axes.plot(x, y, "D", color="black", markersize=0.6 * size, label="True share", clip_on=False)
+
+
 def _ranking(axes: Axes, findings: Findings, shares: list[Share]) -> None:
-    (source, share, low, high), y = _figures(shares), np.arange(len(shares))
+    (source, share, low, high, true), y = _figures(shares), np.arange(len(shares))
     if any(own.interval for own in shares):
         axes.hlines(y, low, high, _BLUE, alpha=0.3, linewidth=5, label="95% interval")
     axes.vlines(source, y - 0.4, y + 0.4, "black", linewidth=1, label="Source")
     _dots(axes, share, y, shares, 5)
+    _truths(axes, true, y, 5)
     named = findings.several and not findings.given
-    names = [f"{_short(findings.label(own.group), 20)}: " * named + _short(own.name, 20) for own in shares]
+    names = [f"{shortened(findings.label(own.group), 20)}: " * named + shortened(own.name, 20) for own in shares]
     axes.set_yticks(y, names, parse_math=False)
     axes.set(xlabel="Share (%)", xlim=(0, None), ylim=(len(y) - 0.5, -0.5))
     axes.set_title("The largest changes", loc="left", fontsize="medium")
 
 
 def _series(axes: Axes, chart: charts.Series) -> None:
-    (source, share, low, high), x = _figures(chart.shares), chart.places
+    (source, share, low, high, true), x = _figures(chart.shares), chart.places
     many, breaks = x[-1] > 40, np.flatnonzero(np.diff(x) > charts.GAP) + 1
     if any(own.interval for own in chart.shares):
         axes.vlines(x, low, high, _BLUE, alpha=0.3, linewidth=1 if many else 5)
@@ -53,6 +54,7 @@ def _series(axes: Axes, chart: charts.Series) -> None:
         axes.plot(np.insert(x, breaks, np.nan), np.insert(share, breaks, np.nan), color=_BLUE, linewidth=0.7)
     axes.axhline(source[0], color="black", linewidth=1)
     _dots(axes, x, share, chart.shares, 2 if many else 5)
+    _truths(axes, x, true, 2 if many else 5)
     ticks = dict(chart.ticks(54))
     axes.set_xticks(list(ticks), list(ticks.values()), parse_math=False)
     axes.set(ylabel="Share (%)", ylim=(0, None), xlim=(-0.5, x[-1] + 0.5))
@@ -75,7 +77,7 @@ def _grid(axes: Axes, chart: charts.Grid) -> None:
     axes.get_figure().colorbar(image, ax=axes, label="Change (points)", aspect=max(len(chart.rows), 10))  # type: ignore[union-attr]
     for axis, names, most in [(axes.xaxis, chart.columns, _NAMED // 3), (axes.yaxis, chart.rows, _NAMED)]:
         places = range(0, len(names), -(-len(names) // most))
-        axis.set_ticks(places, [_short(names[i], 20) or "no rows" for i in places], parse_math=False)
+        axis.set_ticks(places, [shortened(names[i], 20) or "no rows" for i in places], parse_math=False)
     axes.tick_params("x", labelrotation=90 * (_turned(chart) > 0))
 
 
@@ -90,7 +92,7 @@ def shares_figure(findings: Findings, headline: str) -> Figure:
     _ranking(first, findings, largest)
     for axes, chart in zip(others, overview, strict=True):
         _grid(axes, chart) if isinstance(chart, charts.Grid) else _series(axes, chart)
-        title = f"Class '{_short(chart.title, 30)}'" if chart.title else "All groups"
+        title = f"Class '{shortened(chart.title, 30)}'" if chart.title else "All groups"
         axes.set_title(title, loc="left", fontsize="medium", parse_math=False)
     figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     return figure

@@ -1,17 +1,19 @@
 """Corrected probabilities with all that was found. ``priorshift.adapt`` and both commands end here."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError
 from priorshift._utils.files import replacing
 from priorshift.adaptation.correction import Correction, Target
-from priorshift.labels.known import Known, not_random
+from priorshift.adaptation.effect import Effect
+from priorshift.core.arrays import Array
+from priorshift.labels.known import Known
+from priorshift.report.advice import Remedies
 from priorshift.report.findings import Findings
 from priorshift.report.mixes import mixes_json, mixes_table
 from priorshift.report.scores import Scores
@@ -21,22 +23,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def _scores(correction: Correction, target: Target, truth: Known) -> Scores:
-    """Of the rows that are not known, in the groups whose labels are a random sample, even if nothing was corrected."""
-    source, (outputs, groups, known, *_) = correction.source, target
-    if not (scored := (truth.labels >= 0) & (known.labels < 0 if known else True)).any():
-        raise InputError("Every label of the truth is known too, and cannot score what it taught. Drop the truth.")
-    skewed, scores = not_random(outputs.values, groups.rows, truth.labels >= 0), Scores({})
-    if len(rows := np.flatnonzero(scored & ~skewed[groups.codes])):
-        before = outputs[rows]
-        proposal = replace(
-            correction, adaptations=correction.proposed, groups=replace(groups, codes=groups.codes[rows])
-        )
-        after = proposal.apply(outputs[rows])
-        stages = before.proba, source.corrected(before, source.prior), after
-        shares = np.array([found.shares for found in correction.proposed])
-        scores = Scores.of(stages, truth.labels[rows], groups.codes[rows], groups, shares)
-    return replace(scores, skewed=np.array(groups.names)[skewed].tolist())
+def _effect(findings: Findings, changed: Array) -> Effect | None:
+    """By the truth, or else by the known labels, in the groups that have some. ``changed`` marks rows."""
+    if findings.scores and findings.scores.effect:
+        return findings.scores.effect
+    if findings.tallies is None:
+        return None
+    labelled = np.array([own.rows > 0 for own in findings.learnt])[findings.groups.codes]
+    return Effect.of(findings.tallies, changed[labelled].mean())
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,22 +41,28 @@ class Report:
     ----------
     proba : array or data frame
         The corrected probabilities, in the rows and columns that were given.
+    effect : mapping
+        ``points`` is the change in accuracy from the input to ``proba``, and ``low`` and ``high`` are its 95% interval.
+        ``verdict`` is "helped", "hurt" or "unclear", or without labels "unmeasured", and the figures are then None.
     """
 
     proba: Any
+    effect: Mapping[str, Any]
     findings: Findings
     story: Story
-    scores: Scores | None = None
     warnings: Sequence[str] = ()
 
     @classmethod
-    def of(cls, correction: Correction, target: Target, truth: Known | None, shell: bool) -> Self:
+    def of(cls, correction: Correction, target: Target, truth: Known | None, remedies: Remedies) -> Self:
         """The target's outputs are overwritten."""
-        findings, predicted = Findings(**vars(correction)), target.outputs.values.argmax(axis=1)
-        scores = _scores(correction, target, truth) if truth else None
+        findings = Findings(**vars(correction), scores=Scores.of(correction, target, truth) if truth else None)
+        predicted = target.outputs.values.argmax(axis=1)
         proba = correction.apply(target.outputs)
-        changed = int((proba.argmax(axis=1) != predicted).sum())
-        return cls(proba, findings, Story.of(findings, scores, changed, shell), scores)
+        changed = proba.argmax(axis=1) != predicted
+        effect, figures = _effect(findings, changed), dict.fromkeys(Effect._fields) | {"verdict": "unmeasured"}
+        if effect:
+            figures = effect._asdict() | {"verdict": effect.verdict}
+        return cls(proba, figures, findings, Story.of(findings, effect, int(changed.sum()), remedies))
 
     def summary(self) -> pd.DataFrame:
         """The table of mixes: a row for each group and class."""
@@ -78,10 +78,11 @@ class Report:
     def page(self, title: str = "Probabilities", notes: Sequence[str] = ()) -> bytes:
         from priorshift.report.page import render
 
-        return render(self.findings, self.scores, self.story, self.warnings, notes, title).encode(errors="replace")
+        return render(self.findings, self.story, self.warnings, notes, title).encode(errors="replace")
 
     def json(self) -> bytes:
-        return mixes_json(self.summary(), self.findings.groups, asdict(self.story) | {"warnings": self.warnings})
+        overall = {"effect": self.effect, "findings": asdict(self.story) | {"warnings": self.warnings}}
+        return mixes_json(self.summary(), self.findings.groups, overall)
 
     def report(self, path: str | Path) -> None:
         """Write the findings as one self-contained HTML page."""

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import re
 import sys
 import traceback
 import warnings
@@ -34,6 +35,17 @@ class Message(NamedTuple):
             MESSAGES.mkdir(parents=True, exist_ok=True)
             if not file.exists():
                 write_json(file, self)
+
+
+def one_of_each(messages: Iterable[Message]) -> Iterator[Message]:
+    """Of those that differ only in their figures, or in the classes that they are about."""
+    alike: dict[tuple[str, str], list[Message]] = {}
+    for message in messages:
+        problem = re.sub(r"^Class(es)? '.*?: |(?<= )[-+]?\d[\d.,e+-]*", "", message.text)
+        alike.setdefault((message.dataset * (message.kind == "warning"), problem), []).append(message)
+    for first, *others in alike.values():
+        differ = any(other.text != first.text for other in others)
+        yield first._replace(text=first.text + " The logs have more like it." * differ)
 
 
 def _explained(error: Exception) -> str:

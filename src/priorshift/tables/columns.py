@@ -28,7 +28,8 @@ _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum:?|all|gesamt(?:ergebnis)?|sum
 def class_indices(text: Array, classes: list[str], where: str, exact: bool = False) -> tuple[Array, list[str]]:
     """Each label's class, or -1 for a missing one. Also the labels that are no class, whose indices follow."""
     codes, spellings = pd.factorize(text)
-    given = [label for label in spellings if label in classes or label.lower() not in MISSING]
+    missing = set(MISSING) - {name.lower() for name in classes}  # a class may be called None
+    given = [label for label in spellings if label.lower() not in missing]
     found = {label: label for label in given} if exact else match_labels(given, classes, where)
     others = np.array([label for label in given if label not in found], object)
     found |= dict(zip(others, unified(others, "", None)[0], strict=True))

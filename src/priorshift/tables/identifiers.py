@@ -19,7 +19,7 @@ _NAMED = re.compile(
 )
 
 
-def _named_so(name: str) -> bool:
+def named_as_identifier(name: str) -> bool:
     return bool(_NAMED.fullmatch(" ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()))
 
 
@@ -51,9 +51,9 @@ def _judged(name: str, cells: pd.Series, labels: Array) -> bool | None:
     if len(cells) < _FEWEST or cells.dtype.kind in "bmM" or (numeric and not (cells.head(100) % 1 == 0).all()):
         return False
     distinct = (cells if numeric else as_text(cells)).nunique()
-    if _named_so(name) and distinct >= 0.9 * len(cells):
+    if named_as_identifier(name) and distinct >= 0.9 * len(cells):
         return True
-    if _named_so(name) and distinct > max(MAX_CATEGORIES, len(cells) / 10):
+    if named_as_identifier(name) and distinct > max(MAX_CATEGORIES, len(cells) / 10):
         return None
     if not numeric:
         return distinct == len(cells)
@@ -89,6 +89,7 @@ def frame_identifiers(frame: pd.DataFrame, labels: Array) -> list[str]:
     declared = [
         str(name)
         for (name, dtype), is_text in zip(frame.dtypes.items(), text_columns(frame), strict=True)
-        if isinstance(dtype, pd.CategoricalDtype) or not (is_text or dtype.kind in "iu" or _named_so(str(name)))
+        if isinstance(dtype, pd.CategoricalDtype)
+        or not (is_text or dtype.kind in "iu" or named_as_identifier(str(name)))
     ]
     return identifiers(frame, labels, declared, "Drop it. If it is a feature, give it the dtype float or category.")

@@ -11,9 +11,9 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
-from priorshift.tables.frames import MISSING, as_frame, as_typed
+from priorshift.tables.frames import as_frame, as_typed
 from priorshift.tables.spelling import unified
-from priorshift.tables.times import in_time, time_unit
+from priorshift.tables.times import in_time, time_unit, undated, years
 
 EMPTY = "(empty)"
 _DIGITS = re.compile("([0-9]{1,100})")
@@ -45,8 +45,9 @@ def natural_codes(labels: Array) -> tuple[Array, Array]:
 
 
 def group_order(names: Sequence[str], title: str = "group", runs: bool = False) -> list[str]:
-    """Distinct names in time order, or else with their numbers by value. Marks for a missing one come last."""
-    filled = [name for name in names if name.lower() not in MISSING]
+    """Distinct names in time order, or else with their numbers by value. The ``undated`` ones come last."""
+    apart = undated(names)
+    filled = [name for name in names if name not in apart]
     if len(times := in_time(filled, title, runs)) > 1:
         example = filled[int(np.argmax(times[0] != times[1]))]
         raise InputError(
@@ -55,12 +56,13 @@ def group_order(names: Sequence[str], title: str = "group", runs: bool = False) 
         )
     if times:
         filled = [name for _, name in sorted(zip(times[0], filled, strict=True))]
-    elif pd.to_numeric(pd.Series(filled, dtype=object), errors="coerce").notna().all():
+    elif pd.to_numeric(pd.Series(filled, dtype=object), errors="coerce").notna().all() and not years(filled):
         filled = natural_order(filled)
     else:
         filled.sort()
         filled.sort(key=lambda name: [int(p) if i % 2 else p.lower() for i, p in enumerate(_DIGITS.split(name))])
-    return filled + sorted(set(names) - set(filled), reverse=True)
+        filled.sort(key=dict(zip(filled, years(filled) or [""] * len(filled), strict=True)).__getitem__)
+    return filled + sorted(apart, reverse=True)
 
 
 def _ranks(cells: pd.Series) -> Array:
@@ -110,19 +112,38 @@ class Groups:
         )
 
     @cached_property
-    def time_columns(self) -> list[int]:
-        """Those that hold times, the longest unit first. Failing any, the last one of whole numbers."""
+    def dated(self) -> list[list[str]]:
+        """For each column, its distinct cells in order, without those that stand apart."""
         firsts = (np.unique(ranks, return_index=True)[1] for ranks in self.ranks.T)
-        cells = [[self.cells[g][j] for g in first] for j, first in enumerate(firsts)]
-        names = [[name for name in own if name != EMPTY and name.lower() not in MISSING] for own in cells]
-        units = [(time_unit(own, title), j) for j, (own, title) in enumerate(zip(names, self.titles, strict=True))]
-        numbered = [j for j, own in enumerate(names) if own and all(name.lstrip("-").isdecimal() for name in own)]
-        return [j for _, j in sorted(pair for pair in units if pair[0] >= 0)] or numbered[-1:]
+        columns = [[self.cells[g][j] for g in first] for j, first in enumerate(firsts)]
+        apart = [undated([name for name in names if name != EMPTY]) | {EMPTY} for names in columns]
+        return [[name for name in names if name not in own] for names, own in zip(columns, apart, strict=True)]
+
+    @cached_property
+    def calendar_columns(self) -> list[int]:
+        """Those whose cells or title say that they hold times, the longest unit first."""
+        units = map(time_unit, self.dated, self.titles)
+        return [j for _, j in sorted((unit, j) for j, unit in enumerate(units) if unit >= 0)]
+
+    @cached_property
+    def time_columns(self) -> list[int]:
+        """The same, or failing any, the last column of whole numbers."""
+        numbered = [j for j, own in enumerate(self.dated) if own and all(name.lstrip("-").isdecimal() for name in own)]
+        return self.calendar_columns or numbered[-1:]
 
     @cached_property
     def periods(self) -> Array:
         """Each group's place in time, from 0. Groups that are no times all have 0."""
         return np.unique(self.ranks[:, self.time_columns], axis=0, return_inverse=True)[1].ravel()
+
+    def history(self, g: int) -> Array:
+        """The groups that differ from this one in their time alone, in order of time. None may stand apart."""
+        times = self.calendar_columns
+        others = np.delete(self.ranks, times, axis=1)
+        kept = (others == others[g]).all(axis=1)
+        for j in times:
+            kept &= pd.Index([cells[j] for cells in self.cells]).isin(self.dated[j])
+        return np.flatnonzero(kept)[np.argsort(self.periods[kept])]
 
     @cached_property
     def names(self) -> list[str]:

@@ -24,7 +24,8 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _key(name: str) -> str:
+def canonical(name: str) -> str:
+    """The same, and a number by its value."""
     word = re.sub(r"(?<=\w)\.$", "", folded(name))
     return f"{Decimal(word.replace(',', '.')).normalize():f}" if _NUMBER.fullmatch(word) else word
 
@@ -33,7 +34,7 @@ def _keys(names: Sequence[str], title: str = "") -> list[str | float]:
     """Equal for names that may be one: their times if all of them are times, and else their letters or values."""
     filled = [name for name in names if name.strip().lower() not in MISSING]
     times = dict(zip(filled, found[0].tolist(), strict=True)) if (found := in_time(filled, title)) else {}
-    return [times[name] if name in times else _key(name) for name in names]
+    return [times[name] if name in times else canonical(name) for name in names]
 
 
 def _surely_one(key: str | float, names: Sequence[str]) -> bool:

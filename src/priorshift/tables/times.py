@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from priorshift.core.arrays import Array
+from priorshift.tables.frames import MISSING
 
 _NAMES = [  # English first, then German, French, Spanish, Italian and Portuguese
     "january januar janvier enero gennaio janeiro",
@@ -28,6 +29,7 @@ _MONTH, _DAY = (
     {name[:n]: i for i, names in enumerate(own) for name in names.split() for n in range(3, 11)}
     for own in (_NAMES, _DAYS)
 )
+_MONTH_OR_DAY = {*_MONTH, *_DAY}
 _CLOCK = re.compile(r"(?:(?<=\d)t|\b)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d(?::?\d\d)?)?)$")
 _CODE = re.compile(r"-.*|\d*\.\d+|\d\d?-\d\d?|(?!\d\d\.\d\d\.)\d+\.\d+\.\d\d?")  # a decimal, a range or a version
 _YEAR = r"((?:19|20)\d\d)"
@@ -127,9 +129,25 @@ def in_time(names: Sequence[str], title: str = "", runs: bool = False) -> list[A
     return kind if tied and (np.argsort(kind[0]) != np.argsort(kind[1])).any() else kind[:1]
 
 
+def undated(names: Sequence[str]) -> set[str]:
+    """The names that stand apart from an order: marks for a missing one, and a few words such as "unknown" among
+    numbers, months or weekdays."""
+    filled = {name for name in names if name.lower() not in MISSING}
+    words = {name for name in filled if not re.search(r"\d", name) and name.strip(". ").lower() not in _MONTH_OR_DAY}
+    return set(names) - filled | (words if len(words) <= len(filled) / 3 else set())
+
+
+def years(names: Sequence[str]) -> list[str]:
+    """Each name's year, if all are one pattern of a year and further numbers, such as 202410 or "Week 10 2024"."""
+    patterns = {re.sub(r"\d+", "0", name.lower()) for name in names}
+    found = [re.search(rf"(?<!\d){_YEAR}(?=\d{{0,3}}(?!\d))", name) for name in names]
+    counted = len(patterns) == 1 and all(len(re.findall(r"\d", name)) > 4 for name in names)
+    return [own[1] for own in found if own] if counted and all(found) else []
+
+
 def time_unit(names: Sequence[str], title: str) -> int:
-    """The rank of the unit of time that these names count, from the longest, or -1. Whole dates come first."""
-    if dates(names):
+    """The rank of the unit of time that these names count, from the longest, or -1. Names with a year come first."""
+    if dates(names) or years(names):
         return 0
     if next(readings(names), None):
         return _UNITS.index("day" if names[0].strip(". ").lower() in _DAY else "month|mon")
@@ -140,10 +158,14 @@ def time_unit(names: Sequence[str], title: str) -> int:
 
 
 def timeline(names: Sequence[str], title: str = "") -> Array | None:
-    """Where names that are in order lie on an axis, in steps, if they are times or whole numbers that count up."""
+    """Where names that are in order lie on an axis, in steps, if they are periods or whole numbers that count up.
+
+    Only dates and plain counts can show that a step is missing. Other periods are evenly spaced.
+    """
     found = [times for kind in readings(names, title) for times in kind]
-    if all(re.fullmatch(r"-?[0-9]{1,15}", name) for name in names):
+    if all(re.fullmatch(r"-?[0-9]{1,15}", name) for name in names) and not years(names):
         numbers = np.array(names, float)
         found += [numbers] * (2 ** _irregularity(numbers) <= 2 * len(names))
+    found += [np.arange(len(names), dtype=float)] * (time_unit(names, title) >= 0)
     times = next((times for times in found if len(times) > 1 and (np.diff(times) > 0).all()), None)
     return None if times is None else (times - times[0]) / np.diff(times).min()

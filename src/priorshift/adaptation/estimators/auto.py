@@ -38,7 +38,7 @@ def _drawn_shares(shift: Shift, held_out: Labelled, estimate: Estimate, shares: 
 
 
 class Shrunk(Result):
-    DRIFT_REMEDY = "the correction is held back to what labels support. Give known labels, or force it with bcts."
+    DRIFT_REMEDY = "the correction is held back. Labels of a few random rows would show how far it can go."
 
     def intervals(self, shift: Shift, held_out: Labelled) -> Array:
         shares = self.shares

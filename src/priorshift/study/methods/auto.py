@@ -24,7 +24,7 @@ def _adaptations(source: Source, batch: Sequence[Evidence]) -> list[Adaptation]:
     (proba, labels), shifts = pooled(batch), [own.shift for own in batch if own.shift]
     groups = np.split(np.arange(len(proba)), np.cumsum([len(shift.proba) for shift in shifts])[:-1])
     periods = np.unique([own.period for own in batch], return_inverse=True)[1]
-    return from_labels(source, Outputs(proba), shifts, groups, periods, labels, ["new"])
+    return from_labels(source, Outputs(proba), shifts, groups, periods, labels, ["new"])[0]
 
 
 def estimate(evidence: Evidence) -> Result | Estimate | None:
@@ -40,7 +40,7 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
     return Result(
         Estimate(source.prior, found.target_prior),
         reported=figures[:, 0],
-        correction=lambda proba: source.corrected(Outputs(proba), found.target_prior, found.slope),
+        correction=lambda proba: found.corrected(source, Outputs(proba)),
         bounds=figures[:, 1:],
         accuracy=found.learnt.accuracy[1],
     )

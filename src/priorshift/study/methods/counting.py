@@ -1,20 +1,10 @@
 """Count the known labels, and correct nothing."""
 
-import numpy as np
-
 from priorshift.adaptation.evidence import Evidence, Result, unchanged
-from priorshift.core.arrays import Array, class_shares
-from priorshift.study.methods._known import Z
+from priorshift.core.measures import counted
 
 TITLE = "Counting"
 NEEDS = ("known",)
-
-
-def counted(labels: Array, n_classes: int) -> Array:
-    """A row for each class: its share, and Wilson's interval."""
-    shares, added = class_shares(labels, n_classes), Z**2 / len(labels)
-    half = np.sqrt(added * shares * (1 - shares) + added**2 / 4)
-    return np.column_stack([shares, *((shares + added / 2 + side * half) / (1 + added) for side in (-1, 1))])
 
 
 def estimate(evidence: Evidence) -> Result | None:

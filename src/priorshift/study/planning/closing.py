@@ -1,10 +1,9 @@
 """What a run ends with: its tables, its warnings and its figures, and if it failed, why and how to go on."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from priorshift._utils.files import read_json
-from priorshift.study.job import MESSAGES, Message
+from priorshift.study.job import MESSAGES, Message, one_of_each
 from priorshift.study.planning.plan import Plan
 
 _SILENT = (
@@ -20,17 +19,6 @@ def pop_messages(*kinds: str) -> list[Message]:
     for file in (file for file, message in found.items() if message.kind in kinds):
         file.unlink()
     return sorted(message for message in found.values() if message.kind in kinds)
-
-
-def one_of_each(messages: Iterable[Message]) -> Iterator[Message]:
-    """Of those that differ only in their figures, or in the classes that they are about."""
-    alike: dict[tuple[str, str], list[Message]] = {}
-    for message in messages:
-        problem = re.sub(r"^Class(es)? '.*?: |(?<= )[-+]?\d[\d.,e+-]*", "", message.text)
-        alike.setdefault((message.dataset * (message.kind == "warning"), problem), []).append(message)
-    for first, *others in alike.values():
-        differ = any(other.text != first.text for other in others)
-        yield first._replace(text=first.text + " The logs have more like it." * differ)
 
 
 def warning(plan: Plan, dataset: str, text: str) -> str:

@@ -83,14 +83,14 @@ class Page(NamedTuple):
             _LATEX_TABLE % (caption, f"{name}-{i + 1}" if i else name, part) for i, (caption, part) in enumerate(parts)
         )
 
-    def write(self, name: str, files: Any) -> None:
+    def write(self, name: str, files: Any, in_report: "Page | None" = None) -> None:
         numbers = (
             pd.concat([pd.DataFrame(), *(table.numbers for table in self.tables)])
             if self.numbers is None
             else self.numbers
         )
         write_text(files.markdown, self.markdown())
-        write_text(files.html, self.html(name))
+        write_text(files.html, (in_report or self).html(name))
         write_text(files.latex, self.latex(name))
         write_text(files.csv, csv_text([list(numbers), *numbers.round(9).to_numpy(object, na_value=None)]))
 

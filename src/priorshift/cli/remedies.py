@@ -1,0 +1,30 @@
+"""The words in which the commands give advice. Each flag in them works when it is added to the command that ran."""
+
+import shlex
+from argparse import Namespace
+from itertools import count
+from pathlib import Path
+
+from priorshift.report.advice import Remedies
+
+
+def remedies(options: Namespace) -> Remedies:
+    without_method = " in place of the method" * bool(options.method)
+    asked = [name for name in ("prior", "method", "known") if vars(options)[name]]
+
+    def label(rows: int) -> str:
+        if options.to_label:
+            return f"fill in {options.to_label}, and add --known {shlex.quote(options.to_label)}{without_method}"
+        sheet = next(name for n in count(1) if not Path(name := f"labels_{n}.csv").exists())
+        instead = " in place of the last sheet's options" * bool(options.last_sheet)
+        return f"add --to-label {sheet} --per-group {rows}{instead}, and fill in that sheet"
+
+    own = f"run this without its {' and '.join(asked)} option" if asked else "add --prior source"
+    return Remedies(
+        label=label,
+        learn_from_truth=f"add --known {shlex.quote(options.truth or '')}{without_method}",
+        estimate="add --prior estimate",
+        own_predictions=f"To get them, {own}." * (options.command == "predict"),
+        labelled="--labelled FILE --label COLUMN",
+        source_prior="--source-prior FILE",
+    )

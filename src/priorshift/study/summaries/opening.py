@@ -1,0 +1,42 @@
+"""What Snakemake's report opens with: a study's findings in a few sentences, and the warnings of its jobs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from priorshift.study.job import Message, one_of_each
+from priorshift.study.summaries.pages import Page
+from priorshift.study.summaries.results import BASELINE, ORACLES, Results
+from priorshift.study.summaries.statistics import fixed, summarise
+
+
+def _against_baseline(results: Results) -> Iterator[str]:
+    """For each method, in the first metric. A case is a data set under one scenario, shift and model."""
+    metric, case = results.shown[0], [*results.blocks, *results.conditions]
+    differences = results.differences(results.scores([metric]), BASELINE)
+    cases = summarise(differences[~differences["method"].isin(ORACLES)], results.unit, "method", *case)
+    for title, own in results.parts(cases, ["method"]):
+        above, below = (own["low"] > 0).sum(), (own["high"] < 0).sum()
+        better, worse = (below, above) if results.signs[metric] > 0 else (above, below)
+        counts = f"is clearly better than Baseline in {better} of {len(own)} cases, and clearly worse in {worse}"
+        mean = f"{results.title('metric', metric)} differs by {fixed(own['mean'].mean(), sign='+')} on average"
+        yield f"{title} {counts}. {mean}."
+
+
+def _warnings(results: Results, logs: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """``logs`` are by data set."""
+    messages = {
+        Message("warning", line.removeprefix("Warning: "), dataset)
+        for dataset, paths in logs.items()
+        for path in filter(Path.is_file, map(Path, paths))
+        for line in path.read_text("utf-8", "replace").splitlines()
+        if line.startswith("Warning: ")
+    }
+    for message in one_of_each(sorted(messages)):
+        yield ": ".join(filter(None, ["Warning", results.title("dataset", message.dataset), message.text]))
+
+
+def opening(page: Page, results: Results, logs: Mapping[str, Sequence[str]]) -> Page:
+    """A page that has no headlines of its own gets each method's record against Baseline."""
+    compared = "method" in results.runs and "sweep" in results.runs and "baseline" in results.titles["method"]
+    headlines = page.headlines or (list(_against_baseline(results)) if compared else [])
+    return page._replace(headlines=[*headlines, *(list(_warnings(results, logs)) or ["No job gave a warning."])])
