@@ -105,14 +105,14 @@ def test_discoveries_are_benjamini_and_hochbergs_until_half_a_false_one_is_expec
 @pytest.mark.parametrize("labels", ["held out", "known"])
 def test_unshifted_groups_are_no_news_and_real_moves_among_them_are(labels):
     false, real = [], []
-    for seed in range(4):
+    for seed in range(8):
         (_, proba, y, group), source = target([0.85] * 4 + [0.5] * 56, seed=seed), target([0.5], 1000, seed=9 + seed)
         given = {"known": first(y)} if labels == "known" else {"labelled": source[1:3]}
         result = priorshift.adapt(proba, [500, 500], by=stores(group), **given)
         verdicts = result.summary()["verdict"][::2].to_numpy()
         false.append((verdicts[4:] != "no evidence").sum() + len(result.warnings))
         real.append((verdicts[:4] == "shifted").sum())
-    assert np.mean(false) <= 1 and real == [4] * 4
+    assert np.mean(false) <= 1 and real == [4] * 8
 
 
 def test_many_unshifted_groups_do_not_teach_that_no_shift_is_real():
@@ -138,6 +138,12 @@ def test_a_lasting_change_is_dated(shares, names, said):
     _, proba, _, group = target(shares, 400)
     moved = priorshift.adapt(proba, EVEN, by=names[group], prior="estimate").story.moved
     assert said in moved[0] and (len(moved) == 1 or names is not WEEKS)
+
+
+def test_a_lasting_change_comes_before_a_higher_spike():
+    _, proba, _, group = target([0.5, 0.5, 0.05] + [0.5] * 6 + [0.75] * 11, 400)
+    lasting, spike = priorshift.adapt(proba, EVEN, by=WEEKS[group], prior="estimate").story.moved[:2]
+    assert "2024-03-04" in lasting and "2024-01-15" in spike
 
 
 def test_a_lasting_change_of_one_place_names_it():

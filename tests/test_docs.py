@@ -74,8 +74,14 @@ def test_the_worked_example(tmp_path, monkeypatch):
                 exec(code, names)
     mixes = pd.read_csv("mixes.csv").set_index(["month", "class"])
     truth = names["flights"].groupby("month")["class"].value_counts(normalize=True)[mixes.index]
-    assert (mixes["known"] == 20).all()
-    assert "What moved" in Path("page.html").read_text()
+    assert (mixes["known"] == 50).all()
+    pages = [Path(name).read_text() for name in ("page.html", "checked.html")]
+    claimed, true = (
+        re.search(r"Correcting helped.* by (\S+) points \(95% interval (\S+) to (\S+)\)", own) for own in pages
+    )
+    assert float(claimed[2]) < float(true[1]) == pytest.approx(7, abs=1) and float(true[1]) < float(claimed[3])
+    assert "outside the 95% interval in 4 of 36 cases" in pages[1]
+    assert all("Use the corrected predictions." in page for page in pages)
     assert truth.between(mixes["low"], mixes["high"]).mean() > 0.85
     assert (truth - mixes["share"]).abs().mean() < 0.05
 

@@ -236,7 +236,7 @@ def test_a_search_survives_back(opened):
 
 def test_each_printed_sheet_of_a_table_has_its_headings(opened):
     sheets = [own.extract_text() for own in PdfReader(BytesIO(opened(result("stores")).pdf(format="A4"))).pages]
-    of_groups = [text for text in sheets if "was made" in text and "no evidence" in text]
+    of_groups = [text for text in sheets if re.search(r"Store \d+\s+100\s", text)]
     of_shares = [text for text in sheets if re.search(r"Store \d+\s+fox\s+33.3%", text) and text not in of_groups]
     assert len(of_groups) > 1 and all("Verdict" in text for text in of_groups)
     assert len(of_shares) > 1 and all("Weight" in text for text in of_shares)

@@ -8,14 +8,20 @@ from priorshift.adaptation.laplace import Normal, centred, multinomial_curvature
 from priorshift.core.arrays import Array, softmax, some_rows
 
 _ROWS, _MODELS = 1000, 12  # that give a share's error, for time alone
+_NEGLIGIBLE = 1e-3  # a weight of a model, likewise
 
 
 class Estimated(NamedTuple):
-    """Of one group: the correction, and the ``mean`` and ``variance`` of each share among its unlabelled rows."""
+    """Of one group: the correction, and the ``mean`` and ``variance`` of each share among its unlabelled rows.
+
+    The correction's uncertainty is ``offset_variance`` for each class alone, and a standard normal multiple of each
+    of the ``directions``, whose first column moves the scale and whose others move the offsets.
+    """
 
     scale: float
     offset: Array
     offset_variance: Array
+    directions: Array
     mean: Array
     variance: Array
 
@@ -46,10 +52,20 @@ def _cautious(law: Normal, weights: Array) -> tuple[float, Array]:
     return float(weights @ (law.mean + step)[:, 0]), weights @ (law.offset + np.vecdot(law.loading, step[:, None]))
 
 
+def _directions(law: Normal, weights: Array) -> Array:
+    """Each model's two slopes, and its distance from the mean of all models."""
+    slopes = np.linalg.cholesky(np.linalg.inv(law.precision)).swapaxes(1, 2)
+    within = np.concatenate([slopes[..., :1], slopes @ law.loading.swapaxes(1, 2)], axis=2)
+    means = np.c_[law.mean[:, 0], law.offset]
+    both = np.concatenate([within, (means - weights @ means)[:, None]], axis=1)
+    weighted = (np.sqrt(weights)[:, None, None] * both)[weights > _NEGLIGIBLE]
+    return weighted.reshape(-1, means.shape[1])
+
+
 def averaged(law: Normal, log_weights: Array, unlabelled: Array) -> Estimated:
     """``unlabelled`` has the logits of the rows whose shares are unknown."""
     weights = softmax(log_weights)
-    correction = *_cautious(law, weights), weights @ law.variance
+    correction = *_cautious(law, weights), weights @ law.variance, _directions(law, weights)
     if not len(unlabelled):
         return Estimated(*correction, *np.zeros((2, unlabelled.shape[1])))
     proba = softmax(weights @ law.mean[:, 0] * unlabelled + weights @ law.offset)

@@ -49,12 +49,14 @@ def _shift_pvalue(source: Source, shares: Array, variance: Array, rows: int) -> 
 
 
 def _left_out(found: Estimated, logits: Array, labels: Array) -> Array:
-    """The corrected probabilities. One Newton step takes each labelled row's own label out of its offsets."""
-    logits, known = found.scale * logits + found.offset, labels >= 0
-    proba = softmax(logits[known])
+    """The corrected probabilities. One Newton step takes each labelled row's own label out of its correction."""
+    corrected, known = found.scale * logits + found.offset, labels >= 0
+    proba = softmax(corrected[known])
+    gradient = np.eye(proba.shape[1])[labels[known]] - proba
     leverage = (found.offset_variance * proba * (1 - proba)).clip(max=0.5)
-    logits[known] -= found.offset_variance * (np.eye(proba.shape[1])[labels[known]] - proba) / (1 - leverage)
-    return softmax(logits)
+    pull = np.c_[np.vecdot(gradient, logits[known]), gradient] @ found.directions.T @ found.directions
+    corrected[known] -= found.offset_variance * gradient / (1 - leverage) + pull[:, :1] * logits[known] + pull[:, 1:]
+    return softmax(corrected)
 
 
 def _accuracies(sample: Sample, labels: Array, predicted: Array, confidence: Array) -> list[Array]:

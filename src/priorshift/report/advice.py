@@ -51,9 +51,6 @@ def _more_labels(findings: Findings, remedies: Remedies) -> Iterator[str]:
 
 
 def _first_labels(findings: Findings, remedies: Remedies) -> Iterator[str]:
-    if findings.scores and findings.scores.cells:
-        yield f"To let the correction learn from the true labels, {remedies.learn_from_truth}."
-        return
     moved = [g for g in findings.leading_groups if findings.verdicts[g] in ("shifted", "unclear", "drift")]
     aim = "To correct them" if findings.unchecked else "To check this"
     yield f"{aim}, {remedies.label(LABELS_A_GROUP)}."
@@ -69,7 +66,9 @@ def advice(findings: Findings, effect: Effect | None, changed: int, remedies: Re
     elif drifted := [g for g in findings.leading_groups if findings.verdicts[g] == "drift"]:
         where = f" in {findings.where(drifted)}" * findings.several
         yield f"Find out what else has changed{where}, and train again on such rows."
-    if findings.learnt:
+    if findings.scores and findings.scores.cells and not findings.given:
+        yield f"To let the correction learn from the true labels, {remedies.learn_from_truth}."
+    elif findings.learnt:
         yield from _more_labels(findings, remedies)
     elif not findings.given:
         yield from _first_labels(findings, remedies)

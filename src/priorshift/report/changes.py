@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,17 @@ from priorshift._utils.errors import isolated, quoted
 from priorshift.adaptation.adapt import UNCHECKED
 from priorshift.core.arrays import Array
 from priorshift.report.findings import NAMED, Findings, Share, percent
+
+
+_TRIED = 30  # pairs of a class and a place that are searched for a lasting change, for time alone
+
+
+class _Statement(NamedTuple):
+    """A sentence on some groups. The ``size`` of a change counts by the square root of the periods that it lasts."""
+
+    text: str
+    groups: list[int]
+    size: float
 
 
 def spell(moves: Array, rows: Array, peak: int) -> slice:
@@ -28,19 +40,17 @@ def spell(moves: Array, rows: Array, peak: int) -> slice:
     return slice(start, len(moves) if goes_on else stop)
 
 
-def _lasting(findings: Findings, peak: Share) -> tuple[str, list[int]] | None:
-    """A change that is clear in several periods, and their groups."""
+def _is_clear(findings: Findings, own: Share) -> bool:
+    return own.clear if own.interval else findings.verdicts[own.group] == "shifted"
+
+
+def _lasting(findings: Findings, peak: Share, history: list[int]) -> _Statement | None:
+    """A change that is clear in several periods, and larger than its own ups and downs."""
     groups, times = findings.groups, findings.groups.calendar_columns
-
-    def is_clear(own: Share) -> bool:
-        return own.clear if own.interval else findings.verdicts[own.group] == "shifted"
-
-    if not (times and is_clear(peak) and peak.group in (history := groups.history(peak.group).tolist())):
-        return None
     shares = [findings.share(g, peak.column) for g in history]
     rows, moves = np.bincount(groups.codes)[history], np.array([own.share - own.source for own in shares])
     found = spell(moves, rows, history.index(peak.group))
-    if sum(map(is_clear, shares[found])) < 2:
+    if sum(_is_clear(findings, own) for own in shares[found]) < 2 or abs(moves[found].mean()) < moves[found].std():
         return None
     share, true = np.average([(own.share, own.true) for own in shares[found]], axis=0, weights=rows[found])
     mean, periods = peak._replace(share=share), history[found]
@@ -51,7 +61,18 @@ def _lasting(findings: Findings, peak: Share) -> tuple[str, list[int]] | None:
     when = f"has been {way} since {first}" if found.stop == len(history) else f"was {way} from {first} to {last}"
     level = f"{percent(share)} of the rows in those {len(periods):,} periods, against {percent(peak.source)}"
     truly = "" if np.isnan(true) else f" By the true labels it is {percent(true)}."
-    return f"{who} {quoted(peak.name)} {when}: {level} in the source ({mean.points} points).{truly}", periods
+    text = f"{who} {quoted(peak.name)} {when}: {level} in the source ({mean.points} points).{truly}"
+    return _Statement(text, periods, abs(share - peak.source) * len(periods) ** 0.5)
+
+
+def _lasting_changes(findings: Findings, largest: list[Share]) -> Iterator[_Statement]:
+    """Around the largest clear change of each class in each place."""
+    tried = list[tuple[int, list[int]]]()
+    for peak in (own for own in largest if findings.groups.calendar_columns and _is_clear(findings, own)):
+        if len(tried) < _TRIED and not any(k == peak.column and peak.group in history for k, history in tried):
+            tried.append((peak.column, history := findings.groups.history(peak.group).tolist()))
+            if peak.group in history and (found := _lasting(findings, peak, history)):
+                yield found
 
 
 def _change(findings: Findings, own: Share) -> str:
@@ -66,24 +87,27 @@ def _change(findings: Findings, own: Share) -> str:
     return f"{said} ({own.points} points{interval}){doubt}.{truly}"
 
 
-def _largest(findings: Findings) -> Iterator[str]:
-    """The largest change, then those of other groups."""
-    largest = findings.largest(max(10 * len(findings.classes), len(findings.adaptations)))
-    first = largest[0]
+def _statements(findings: Findings, largest: list[Share]) -> list[_Statement]:
+    """The lasting changes, and one for each other group that changed. The largest clear ones come first."""
+    found = list(_lasting_changes(findings, largest))
+    told = {g for own in found for g in own.groups}
+    for own in largest:
+        changed = findings.verdicts[own.group] != "no evidence" and percent(own.share) != percent(own.source)
+        changed &= findings.adaptations[own.group].withheld != UNCHECKED
+        if changed and not (findings.several and own.group in told):
+            told.add(own.group)
+            size = abs(own.share - own.source) * _is_clear(findings, own)
+            found.append(_Statement(_change(findings, own), [own.group], size))
+    return sorted(found, key=lambda own: -round(own.size, 9))
+
+
+def _largest(findings: Findings) -> list[str]:
+    first, *_ = largest = findings.largest(max(10 * len(findings.classes), 2 * len(findings.adaptations)))
     if percent(first.share) == percent(first.source):
-        yield "No share differs from the source's."
-    elif findings.verdicts[first.group] == "no evidence":
-        yield "No change goes beyond chance, not even the largest:"
-        yield _change(findings, first)
-    else:
-        told, sentences = set[int](), 0
-        for own in largest:
-            changed = findings.verdicts[own.group] != "no evidence" and percent(own.share) != percent(own.source)
-            changed &= findings.adaptations[own.group].withheld != UNCHECKED
-            if changed and sentences < NAMED and not (findings.several and own.group in told):
-                said, groups = _lasting(findings, own) or (_change(findings, own), [own.group])
-                told, sentences = told | set(groups), sentences + 1
-                yield said
+        return ["No share differs from the source's."]
+    if findings.verdicts[first.group] == "no evidence":
+        return ["No change goes beyond chance, not even the largest:", _change(findings, first)]
+    return [own.text for own in _statements(findings, largest)][:NAMED]
 
 
 def _misses(findings: Findings) -> Iterator[str]:
@@ -103,7 +127,7 @@ def _misses(findings: Findings) -> Iterator[str]:
 
 def changes(findings: Findings) -> Iterator[str]:
     if findings.unchecked:
-        yield "That is unknown. The shares are the means of the model's outputs, and may be far from the true ones."
+        yield "The class mix is unknown. The shares are the means of the model's outputs, and may be far off."
     elif findings.given:  # and so alike in all groups
         yield from _largest(replace(findings, adaptations=findings.adaptations[:1], scores=None))
     else:

@@ -12,7 +12,7 @@ from priorshift.tables.times import timeline
 
 _PANELS, _MARKS = 6, 2400  # classes with a chart each; shares in all of those charts
 _ROWS, _COLUMNS = 100, 12  # of a grid that can be taken in
-GAP = 1.5  # steps between two times, beyond which one is missing
+_GAP = 1.5  # steps between two times, beyond which one is missing
 
 
 def shortened(name: str, letters: int) -> str:
@@ -28,6 +28,11 @@ class Series(NamedTuple):
     shares: list[Share]
     places: Array
     names: list[str]
+
+    @property
+    def breaks(self) -> Array:
+        """The indices before which the line is broken."""
+        return np.flatnonzero(np.diff(self.places) > _GAP) + 1
 
     def ticks(self, letters: int) -> list[tuple[float, str]]:
         """The places and names that fit side by side on an axis of so many letters, which may reach over its ends."""
@@ -66,7 +71,7 @@ def _axis(findings: Findings, columns: list[int]) -> tuple[str, list[str], Array
     names = [", ".join(groups.cells[g][j] for j in columns) for g in first]
     title = ", ".join(groups.titles[j] for j in columns)
     times = timeline(groups.dated[columns[0]], title) if len(columns) == 1 else None
-    gaps = np.flatnonzero(np.diff([] if times is None else times) > GAP) + 1
+    gaps = np.flatnonzero(np.diff([] if times is None else times) > _GAP) + 1
     gaps = gaps[: len(gaps) * (len(gaps) <= len(names) / 2)]  # irregular times have no step that could be missing
     spaced = np.insert(np.array(names, object), gaps, "").tolist()
     return title, spaced, places.ravel() + np.searchsorted(gaps, places.ravel(), "right"), times is not None

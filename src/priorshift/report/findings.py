@@ -175,7 +175,7 @@ class Findings(Correction):
             return self.called(groups[0])
         if len(groups) == len(self.adaptations):
             return self.counted(len(groups))
-        return f"{len(groups):,} groups ({listed([self.groups.names[g] for g in groups], NAMED)})"
+        return f"{len(groups):,} groups ({listed(map(self.label, groups), NAMED)})"
 
     def counted(self, count: int) -> str:
         if count < len(self.adaptations):

@@ -68,6 +68,5 @@ def render(findings: Findings, story: Story, warnings: Sequence[str], notes: Seq
         quoted=quoted,
         top=charts.top,
         bands=_bands,
-        gap=charts.GAP,
         isnan=np.isnan,
     )

@@ -47,7 +47,7 @@ def _ranking(axes: Axes, findings: Findings, shares: list[Share]) -> None:
 
 def _series(axes: Axes, chart: charts.Series) -> None:
     (source, share, low, high, true), x = _figures(chart.shares), chart.places
-    many, breaks = x[-1] > 40, np.flatnonzero(np.diff(x) > charts.GAP) + 1
+    many, breaks = x[-1] > 40, chart.breaks
     if any(own.interval for own in chart.shares):
         axes.vlines(x, low, high, _BLUE, alpha=0.3, linewidth=1 if many else 5)
     if chart.names:
