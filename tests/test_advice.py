@@ -24,7 +24,7 @@ EVEN = [0.5, 0.5]
 
 
 def target(shares, n=200, seed=0, drift=0.0, distance=1.3):
-    """A group for each share of class 1: the features, a calibrated model's probabilities, the labels and the groups."""
+    """A group for each share of class 1: features, a calibrated model's probabilities, labels and groups."""
     rng = np.random.default_rng(seed)
     y = (rng.random(len(shares) * n) < np.repeat(shares, n)).astype(int)
     X = distance * np.eye(2)[y] + rng.normal(size=(len(y), 2)) + [0, drift]

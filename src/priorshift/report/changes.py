@@ -1,5 +1,6 @@
 """What moved, in words: the largest changes of a share, and through time how long each has lasted."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,15 +12,15 @@ from priorshift.adaptation.adapt import UNCHECKED
 from priorshift.core.arrays import Array
 from priorshift.report.findings import NAMED, Findings, Share, percent
 
-
-_TRIED = 30  # pairs of a class and a place that are searched for a lasting change, for time alone
+_TRIED = 30  # changes around which a lasting one is searched for, for time alone
 
 
 class _Statement(NamedTuple):
-    """A sentence on some groups. The ``size`` of a change counts by the square root of the periods that it lasts."""
+    """A sentence on one class in some groups. The ``size`` of a change counts by the square root of the periods that it lasts."""
 
     text: str
     groups: list[int]
+    column: int
     size: float
 
 
@@ -44,9 +45,11 @@ def _is_clear(findings: Findings, own: Share) -> bool:
     return own.clear if own.interval else findings.verdicts[own.group] == "shifted"
 
 
-def _lasting(findings: Findings, peak: Share, history: list[int]) -> _Statement | None:
+def _lasting(findings: Findings, peak: Share) -> _Statement | None:
     """A change that is clear in several periods, and larger than its own ups and downs."""
     groups, times = findings.groups, findings.groups.calendar_columns
+    if peak.group not in (history := groups.history(peak.group).tolist()):
+        return None
     shares = [findings.share(g, peak.column) for g in history]
     rows, moves = np.bincount(groups.codes)[history], np.array([own.share - own.source for own in shares])
     found = spell(moves, rows, history.index(peak.group))
@@ -62,16 +65,17 @@ def _lasting(findings: Findings, peak: Share, history: list[int]) -> _Statement 
     level = f"{percent(share)} of the rows in those {len(periods):,} periods, against {percent(peak.source)}"
     truly = "" if np.isnan(true) else f" By the true labels it is {percent(true)}."
     text = f"{who} {quoted(peak.name)} {when}: {level} in the source ({mean.points} points).{truly}"
-    return _Statement(text, periods, abs(share - peak.source) * len(periods) ** 0.5)
+    return _Statement(text, periods, peak.column, abs(share - peak.source) * len(periods) ** 0.5)
 
 
 def _lasting_changes(findings: Findings, largest: list[Share]) -> Iterator[_Statement]:
-    """Around the largest clear change of each class in each place."""
-    tried = list[tuple[int, list[int]]]()
+    """Around the largest clear changes. Those of one class do not overlap."""
+    covered, tried = defaultdict[int, set[int]](set), 0
     for peak in (own for own in largest if findings.groups.calendar_columns and _is_clear(findings, own)):
-        if len(tried) < _TRIED and not any(k == peak.column and peak.group in history for k, history in tried):
-            tried.append((peak.column, history := findings.groups.history(peak.group).tolist()))
-            if peak.group in history and (found := _lasting(findings, peak, history)):
+        if tried < _TRIED and peak.group not in covered[peak.column]:
+            tried, found = tried + 1, _lasting(findings, peak)
+            if found and covered[peak.column].isdisjoint(found.groups):
+                covered[peak.column].update(found.groups)
                 yield found
 
 
@@ -89,15 +93,16 @@ def _change(findings: Findings, own: Share) -> str:
 
 def _statements(findings: Findings, largest: list[Share]) -> list[_Statement]:
     """The lasting changes, and one for each other group that changed. The largest clear ones come first."""
-    found = list(_lasting_changes(findings, largest))
-    told = {g for own in found for g in own.groups}
+    found, told = list(_lasting_changes(findings, largest)), set[int]()
+    lasting = {(g, own.column) for own in found for g in own.groups}
     for own in largest:
         changed = findings.verdicts[own.group] != "no evidence" and percent(own.share) != percent(own.source)
         changed &= findings.adaptations[own.group].withheld != UNCHECKED
         if changed and not (findings.several and own.group in told):
             told.add(own.group)
             size = abs(own.share - own.source) * _is_clear(findings, own)
-            found.append(_Statement(_change(findings, own), [own.group], size))
+            if (own.group, own.column) not in lasting:
+                found.append(_Statement(_change(findings, own), [own.group], own.column, size))
     return sorted(found, key=lambda own: -round(own.size, 9))
 
 
