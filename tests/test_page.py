@@ -216,7 +216,7 @@ def test_groups_sort_by_their_correction_and_by_their_move(opened):
 
 def test_a_search_shows_the_best_match_first_and_empties_no_table(opened):
     page = opened(result("stores"))
-    page.get_by_role("link", name="Find a group").click()
+    page.get_by_role("link", name="Search the tables").click()
     page.keyboard.type("store 5")
     assert 0 <= page.get_by_label("Filter").bounding_box()["y"] < 800
     groups, shares = shown(page, "#groups")["store"], shown(page, "#shares")["store"]

@@ -17,7 +17,7 @@ def remedies(options: Namespace) -> Remedies:
             return f"fill in {options.to_label}, and add --known {shlex.quote(options.to_label)}{without_method}"
         sheet = next(name for n in count(1) if not Path(name := f"labels_{n}.csv").exists())
         instead = " in place of the last sheet's options" * bool(options.last_sheet)
-        return f"add --to-label {sheet} --per-group {rows}{instead}, and fill in that sheet"
+        return f"add --to-label {sheet} --per-group {rows} to the command{instead}, and fill in that sheet"
 
     own = f"run this without its {' and '.join(asked)} option" if asked else "add --prior source"
     return Remedies(

@@ -36,7 +36,7 @@ def _which_predictions(findings: Findings, effect: Effect | None, changed: int, 
     if findings.given or (effect and effect.verdict == "helped"):
         return "Use the corrected predictions."
     if effect:
-        return "Use the corrected predictions for now, since nothing shows them to be worse."
+        return "Use the corrected predictions for now: the labels show neither a gain nor a loss."
     return "Use the corrected predictions if the class mix is all that has changed, which only labels can show."
 
 
@@ -65,7 +65,7 @@ def advice(findings: Findings, effect: Effect | None, changed: int, remedies: Re
         yield f"Train a model that has the class {listed(findings.new_labels, NAMED)}."
     elif drifted := [g for g in findings.leading_groups if findings.verdicts[g] == "drift"]:
         where = f" in {findings.where(drifted)}" * findings.several
-        yield f"Find out what else has changed{where}, and train again on such rows."
+        yield f"The predictions may be unreliable{where}. Find out what else has changed, and train on such rows."
     if findings.scores and findings.scores.cells and not findings.given:
         yield f"To let the correction learn from the true labels, {remedies.learn_from_truth}."
     elif findings.learnt:

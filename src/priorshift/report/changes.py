@@ -16,7 +16,7 @@ _TRIED = 30  # changes around which a lasting one is searched for, for time alon
 
 
 class _Statement(NamedTuple):
-    """A sentence on one class in some groups. The ``size`` of a change counts by the square root of the periods that it lasts."""
+    """A sentence on one class in some groups. Its ``size`` is the change times the square root of their number."""
 
     text: str
     groups: list[int]
@@ -64,7 +64,7 @@ def _lasting(findings: Findings, peak: Share) -> _Statement | None:
     when = f"has been {way} since {first}" if found.stop == len(history) else f"was {way} from {first} to {last}"
     level = f"{percent(share)} of the rows in those {len(periods):,} periods, against {percent(peak.source)}"
     truly = "" if np.isnan(true) else f" By the true labels it is {percent(true)}."
-    text = f"{who} {quoted(peak.name)} {when}: {level} in the source ({mean.points} points).{truly}"
+    text = f"{who} {quoted(peak.name)} {when}: {level} in training ({mean.points} points).{truly}"
     return _Statement(text, periods, peak.column, abs(share - peak.source) * len(periods) ** 0.5)
 
 
@@ -85,10 +85,11 @@ def _change(findings: Findings, own: Share) -> str:
     truly += (", outside that interval." if own.missed else ".") * bool(truly)
     if not findings.has_source_mix:
         return f"{who} has {percent(own.share)} of the rows (95% interval {own.interval}).{truly}"
-    said = f"{who} {'rose' if own.share > own.source else 'fell'} from {percent(own.source)} to {percent(own.share)}"
-    interval = f"; 95% interval {own.interval}" * bool(own.interval)
-    doubt = ", which could be chance" * bool(own.interval and not own.clear)
-    return f"{said} ({own.points} points{interval}){doubt}.{truly}"
+    way = "rose" if own.share > own.source else "fell"
+    interval = f"95% interval {own.interval}; " * bool(own.interval)
+    figures = f"from {percent(own.source)} in training to {percent(own.share)} ({interval}{own.points} points)"
+    doubt = ", which could be chance" * bool(own.interval and not own.clear and not truly)
+    return f"{who} {way} {figures}{doubt}.{truly}"
 
 
 def _statements(findings: Findings, largest: list[Share]) -> list[_Statement]:

@@ -59,8 +59,8 @@ def cause(source: Source, found: Adaptation, verdict: str) -> str:
     if found.withheld == HARMFUL:
         return "on the known labels, correcting made the predictions clearly worse"
     if found.learnt:
-        basis = "the known labels" if found.learnt.rows else "the other groups' labels, for want of any here"
-        return f"it is the one that best fits the model's outputs and {basis}"
+        basis = "the known labels" if found.learnt.rows else "the other groups' labels"
+        return f"it fits the model's outputs to {basis}, which mends both a shift and the model's own bias"
     if found.withheld and source.validation:
         return f"in {_trained_on(source)}, correcting did not reliably help"
     if found.withheld:

@@ -68,7 +68,7 @@ def _corrected(findings: Findings, changed: int) -> Iterator[str]:
     slope = float(np.median([found.slope for found in findings.adaptations]))
     if findings.kind == "probabilities" and not 0.8 < slope < 1.25:
         fault = "underconfident" if slope > 1 else "overconfident" if slope > 0 else "worse than useless"
-        yield f"The model seems {fault} by the known labels, so its evidence is scaled by about {slope:.2g}."
+        yield f"By the known labels the model is {fault}, so its opinion gets about {slope:.2g} times the weight."
     if changed:
         yield f"The predicted class changed in {changed:,} of {rows:,} rows ({percent(changed / rows)})."
 
@@ -88,7 +88,7 @@ def _helped(findings: Findings, effect: Effect | None, changed: int) -> Iterator
         labels, groups = f"{scores.rows:,} true labels that the correction never saw", len(scores.cells)
     else:
         counts = [own.rows for own in findings.learnt]
-        labels, groups = f"the {sum(counts):,} known labels, each left out in turn", int(np.count_nonzero(counts))
+        labels, groups = f"the {sum(counts):,} known labels, each as if it had been unknown", int(np.count_nonzero(counts))
     where = f" in the {findings.counted(groups)} that have labels" * (groups < len(findings.adaptations))
     outcome = {"helped": "Correcting helped", "hurt": "Correcting hurt"}
     opening = outcome.get(effect.verdict, "These labels cannot tell whether correcting helped")
