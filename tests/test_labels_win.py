@@ -194,7 +194,7 @@ def test_periods_before_the_first_label_stay_as_they_are():
     early = result.summary()[:4]
     assert set(early["verdict"]) == {"untested"} and early[["low", "accuracy_after"]].isna().all(axis=None)
     assert "In group 0" not in repr(result) and "Time runs along 'group'" in repr(result)
-    assert b"no label had checked the model yet" in result.page() and b'"accuracy_after": null' in result.json()
+    assert b"no labels to learn from yet" in result.page() and b'"accuracy_after": null' in result.json()
     assert result.plot().axes[1].collections
 
 

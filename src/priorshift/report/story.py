@@ -19,16 +19,16 @@ _SHIFTED, _UNSHIFTED = "The class mix has shifted", "There is no evidence of a s
 
 
 def _headline(findings: Findings) -> str:
-    verdicts, pvalue = findings.verdicts, findings.adaptations[findings.leading_groups[0]].shift_pvalue
+    verdicts, pvalue = findings.verdicts, findings.adaptations[0].shift_pvalue
     if findings.given:
         return "The predictions are corrected to the class mix that was given."
     if findings.unchecked:
         return "The model's outputs are left as they are: no label was given that a correction could learn from."
     if not findings.has_source_mix:
         return "The class mix is estimated from the known labels. Without the source's mix, no change can be tested."
-    if pvalue is None:
+    if not findings.source.counted:
         return "The class mix is estimated, but cannot be tested against a source mix that is itself an estimate."
-    if not findings.several:
+    if not findings.several and pvalue is not None:
         where = f" in {findings.called(0)}" * bool(findings.groups.titles)
         tested = "p < 0.001" if pvalue < 0.001 else f"p = {pvalue:.2g}"
         return {
@@ -46,7 +46,8 @@ def _headline(findings: Findings) -> str:
     for verdict, words in clauses.items():
         if count := verdicts.count(verdict):
             told.append(words.format(f"{count:,} more" if told else findings.counted(count)))
-    return " ".join(told) or f"{_UNSHIFTED} in any of the {len(verdicts):,} groups."
+    tested_ones = " that could be tested" * ("untested" in verdicts)
+    return " ".join(told) or f"{_UNSHIFTED} in any of the {verdicts.count('no evidence'):,} groups{tested_ones}."
 
 
 def _corrected(findings: Findings, changed: int) -> Iterator[str]:
@@ -88,7 +89,8 @@ def _helped(findings: Findings, effect: Effect | None, changed: int) -> Iterator
         labels, groups = f"{scores.rows:,} true labels that the correction never saw", len(scores.cells)
     else:
         counts = [own.rows for own in findings.learnt]
-        labels, groups = f"the {sum(counts):,} known labels, each as if it had been unknown", int(np.count_nonzero(counts))
+        labels = f"the {sum(counts):,} known labels, each as if it had been unknown"
+        groups = int(np.count_nonzero(counts))
     where = f" in the {findings.counted(groups)} that have labels" * (groups < len(findings.adaptations))
     outcome = {"helped": "Correcting helped", "hurt": "Correcting hurt"}
     opening = outcome.get(effect.verdict, "These labels cannot tell whether correcting helped")
