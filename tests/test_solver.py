@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from priorshift import KernelLogisticRegression as KLR
 from priorshift._utils import memory
-from priorshift.klr import fit, preconditioner
-from priorshift.klr.gram import DenseGram
+from priorshift.klr import fit, preconditioner, products
+from priorshift.klr.dual import DualSolver
 from priorshift.klr.objective import Objective, dot
 from priorshift.klr.spaces import KernelBasis
 
@@ -88,26 +88,55 @@ def test_a_large_C_needs_float64_only_where_the_coefficients_are_large(spread, d
 def test_with_every_row_sampled_the_step_is_newtons(monkeypatch):
     monkeypatch.setattr(preconditioner, "COUPLING_STEPS", 60)
     monkeypatch.setattr(preconditioner, "FLOOR", 0)
-    monkeypatch.setattr(preconditioner, "_threshold", lambda *_: 1e-12)
+    monkeypatch.setattr(preconditioner, "threshold", lambda *_: 1e-12)
     (X, y), C = blobs(20), 5.0
     K, objective, A = rbf_kernel(X), Objective(y, 3), np.random.default_rng(0).normal(size=(1, 3, 20))
-    point = objective.at(A := A - A.mean(axis=1, keepdims=True), A @ K)
-    P, R, solve = point.proba[0], objective.residual(point, C), preconditioner.Preconditioner(DenseGram(K), (3, 20))
-    solve.update(P * (1 - P), point.proba, C, 20)
-    (D,), (F,) = solve(R, R[0] @ K)
-    assert_allclose(D / C + P * (F - (P * F).sum(axis=0)), R[0], atol=1e-7)
+    A -= A.mean(axis=1, keepdims=True)
+    solver = DualSolver(K, objective, (A, A @ K), C)
+    P, residual = solver.point.proba[0], solver._residual()
+    solver._precondition.update(P * (1 - P), solver.point.proba, C, 20)
+    (D,), (F,) = solver._newton(residual)
+    assert_allclose(D / C + P * (F - (P * F).sum(axis=0)), residual.coef[0], atol=1e-7)
 
 
 def test_derivatives_match_finite_differences():
-    X, y = blobs(30)
-    rng, K, C = np.random.default_rng(0), rbf_kernel(X), 2.0
-    objective = Objective(y, 3, rng.random((2, 30)) < 0.8)
-    A, D = rng.normal(size=(2, *objective.shape))
-    h = 1e-4
-    before, here, after = (objective.at(A + t * D, (A + t * D) @ K) for t in (-h, 0, h))
-    low, middle, high = (objective.value(point, C) for point in (before, here, after))
-    assert -dot(objective.residual(here, C), D @ K) == pytest.approx((high - low) / (2 * h), rel=1e-6)
-    assert objective.curvature(here, D, D @ K, C) == pytest.approx((high - 2 * middle + low) / h**2, rel=1e-5)
+    rng, h = np.random.default_rng(0), 1e-4
+    objective = Objective(blobs(30)[1], 3, rng.random((2, 30)) < 0.8)
+    scores, step = rng.normal(size=(2, *objective.shape))
+    low, middle, high = (objective.at(scores, scores + t * step, 0) for t in (-h, 0, h))
+    assert -dot(middle.errors, step) == pytest.approx((high.loss - low.loss) / (2 * h), rel=1e-6)
+    assert objective.curvature(middle, step) == pytest.approx((high.loss - 2 * middle.loss + low.loss) / h**2, rel=1e-5)
+
+
+@pytest.mark.parametrize("small_products", [False, True])
+@pytest.mark.parametrize("classes", [2, 5, 30, 50])
+def test_each_form_of_a_product_gives_the_plain_one(monkeypatch, small_products, classes):
+    monkeypatch.setattr(products, "has_small_products", lambda: small_products)
+    rng = np.random.default_rng(0)
+    matrix, functions = rng.normal(size=(531, 5000)), rng.normal(size=(1, classes, 5000))
+    functions -= functions.mean(axis=1, keepdims=True)
+    assert_allclose(products.times_transposed(functions, matrix), functions @ matrix.T, atol=1e-9)
+
+
+def test_with_landmarks_the_iterations_do_not_grow_with_the_rows():
+    X, y = blobs(40_000, 5, features=10, spread=0.7)
+    few, many = (KLR(C=30, n_components=150).fit(X[:n], y[:n]).n_iter_ for n in (4000, 40_000))
+    assert many <= few + 5 <= 35
+
+
+def test_with_landmarks_many_classes_need_few_iterations():
+    assert KLR(C=30, n_components=300).fit(*blobs(4000, 100, features=20)).n_iter_ < 20
+
+
+@pytest.mark.parametrize("gamma", [0.003, 0.3])
+def test_the_gap_of_a_fit_on_landmarks_is_true_in_float64(gamma):
+    X, y = blobs(3000, 4, features=3)
+    model = KLR(C=100, gamma=gamma, n_components=200).fit(X, y)
+    K, among = rbf_kernel(X, model.X_fit_, gamma=gamma) + 1, rbf_kernel(model.X_fit_, gamma=gamma) + 1
+    errors = np.eye(4)[y] - np.exp(log_softmax(K @ model.dual_coef_, axis=1))
+    gradient = np.linalg.solve(np.linalg.cholesky(among), K.T @ errors - among @ model.dual_coef_ / 100)
+    assert model.duality_gap_ == pytest.approx(100 * np.sum(gradient**2) / 2 / model.objective_, rel=1e-2)
+    assert model.converged_
 
 
 def test_offsets_and_small_integer_types_change_nothing():

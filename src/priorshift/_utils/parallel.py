@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from typing import Any
 
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
 from threadpoolctl import ThreadpoolController
@@ -20,6 +21,12 @@ _helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helper
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def has_small_products() -> bool:
+    """Whether BLAS multiplies small matrices without copying them first, as OpenBLAS does with AVX-512."""
+    return any(own.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids") for own in _blas().info())
 
 
 @contextmanager
@@ -63,3 +70,10 @@ def for_blocks(work: Callable[[slice], object], length: int, size: int) -> None:
     for helper in helpers:
         if not helper.cancel():
             helper.result()
+
+
+def summed(work: Callable[[slice], Any], length: int, size: int) -> Any:
+    """The sum of ``work`` over those blocks, always in the same order."""
+    parts: dict[int, Any] = {}
+    for_blocks(lambda part: parts.update({part.start: work(part)}), length, size)
+    return sum(parts[start] for start in sorted(parts))

@@ -8,8 +8,8 @@ import numpy as np
 from priorshift._utils.parallel import threads
 from priorshift.core.arrays import Array
 from priorshift.klr.objective import Objective
-from priorshift.klr.solver import Progress, Solver
-from priorshift.klr.spaces import KernelBasis
+from priorshift.klr.solver import Progress
+from priorshift.klr.spaces import KernelBasis, LinearSpace
 
 # So few rows are solved to the last digits at no cost, and then weights and repeated rows give one model exactly.
 TINY, _POLISH = 64, 40
@@ -49,6 +49,11 @@ def float32_limit(scale: float, tol: float) -> float:
     return 2e7 * tol / scale if tol >= 1e-5 else 0.0
 
 
+def _centred(functions: Array) -> Array:
+    """Without what rounding has added to all classes alike."""
+    return functions - functions.mean(axis=1, keepdims=True)
+
+
 @threads()
 def fit(
     basis: KernelBasis,
@@ -64,24 +69,29 @@ def fit(
     n_classes = int(labels.max()) + 1
     C = softmax_C(C, n_classes)
     space, objective = basis.space(gamma), Objective(labels, n_classes, None if weights is None else weights[None])
-    point, reached, n_iter, tiny = None, 0.0, 0, len(labels) <= TINY
+    start, reached, n_iter, tiny = None, 0.0, 0, len(labels) <= TINY
     limit = 0.0 if tiny else float32_limit(space.scale, tol)
     # The second round runs only if rounding stopped or fooled the first; it starts from the recomputed scores.
     for dtype in (np.float32 if limit else np.float64, np.float64):
-        solver = Solver(space.gram(np.dtype(dtype), n_classes), objective, point, reached)
-        most, largest = (min(max_iter, _FLOAT32_ITER), limit) if dtype is np.float32 else (max_iter - n_iter, np.inf)
+        solver = space.Solver(space.matrix(np.dtype(dtype), n_classes), objective, start, reached)
+        most, largest = (
+            (min(max_iter, _FLOAT32_ITER), limit if basis.dense else np.inf)
+            if dtype is np.float32
+            else (max_iter - n_iter, np.inf)
+        )
         n_iter += solver.solve(C, 0.9 * tol, most, watch, largest=largest).n_iter
         if tiny:
             n_iter += solver.solve(C, 1e-22, min(_POLISH, max_iter - n_iter)).n_iter
         coef, reached = solver.point.coef.astype(np.float64), solver.C
         del solver
         point, gap = space.audit(objective, coef, C)
-        value = objective.value(point, C)
+        value = point.value(C)
         gap = abs(gap / value) if value > 0 else np.inf
         if gap <= tol or n_iter >= max_iter:
             break
-    if point and tiny and basis.kernel == "linear":  # many coefficients give one function, so take the dual's
-        rest, features = C * objective.residual(point, C)[0], np.c_[basis.X, np.full(len(labels), basis.bias)]
-        coef = coef + rest - (features @ np.linalg.lstsq(features, rest.T)[0]).T
-    dual_coef = np.ascontiguousarray(space.dual_coef(coef[0]), dtype if basis.dense and n_classes > 2 else np.float64)
+        start = _centred(point.coef), _centred(point.scores)
+    dual_coef = space.dual_coef(coef)
+    if isinstance(space, LinearSpace):  # many coefficients give one function, so take the nearest to the dual's
+        dual_coef += space.without_effect(C * point.errors[0].T)
+    dual_coef = np.ascontiguousarray(dual_coef, dtype if basis.dense and n_classes > 2 else np.float64)
     return Fit(space.kernel.centres, np.diff(dual_coef, axis=1) if n_classes == 2 else dual_coef, value, gap, n_iter)

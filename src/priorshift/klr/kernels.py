@@ -1,5 +1,8 @@
 """Distances and kernel values between rows, a block at a time, and the local shape that neighbouring rows show."""
 
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy.spatial.distance import cdist
@@ -14,7 +17,7 @@ NEIGHBOURS = 5
 _LOWEST_EXPONENT = -50.0
 # Expanding |x - c|² loses about 1e-16 gamma |c|² in the exponent. Past this, take differences instead.
 _EXPANSION_LIMIT = 1e5
-_CACHE_BYTES = 2**18
+_CACHE_BYTES, _TILE = 2**18, 256
 
 
 def default_gamma(X: Array, name: str, weights: Array | None = None) -> float:
@@ -48,34 +51,34 @@ class Kernel:
         self._columns = np.ascontiguousarray(expanded)
         self._rough = self._columns.astype(np.float32) if name == "laplacian" and norms.max() < 1e30 else None
 
-    def distances(self, X: Array, first: int = 0, rough: bool = False) -> Array:
-        """Squared Euclidean (rbf) or Manhattan (laplacian) distances to the centres from ``first`` on.
+    def distances(self, X: Array, to: slice = slice(None), rough: bool = False) -> Array:
+        """Squared Euclidean (rbf) or Manhattan (laplacian) distances ``to`` some of the centres.
 
         ``rough`` allows float32, where that is faster and loses no more than storing the result so would.
         """
         centred = X - self._origin
         if self.name == "laplacian":
             columns = self._rough if rough and self._rough is not None else self._columns
-            return _manhattan(centred.astype(columns.dtype, copy=False), columns[:, first:])
+            return _manhattan(centred.astype(columns.dtype, copy=False), columns[:, to])
         if not self._expand:
-            return cdist(X, self.centres[first:], "sqeuclidean")
-        return np.column_stack([centred, np.square(centred).sum(axis=1), np.ones(len(X))]) @ self._columns[:, first:]
+            return cdist(X, self.centres[to], "sqeuclidean")
+        return np.column_stack([centred, np.vecdot(centred, centred), np.ones(len(X))]) @ self._columns[:, to]
 
     def from_distances(self, distances: Array, out: Array) -> Array:
         """Fill ``out`` with the kernel values at these distances."""
         with np.errstate(over="ignore"):
             np.multiply(distances, -self.gamma, out=out, casting="same_kind")
-        np.clip(out, _LOWEST_EXPONENT, 0, out=out)
+        out.clip(_LOWEST_EXPONENT, 0, out=out)
         np.exp(out, out=out)
         if self.bias:
             out += self.bias
         return out
 
-    def __call__(self, X: Array, dtype: DTypeLike = np.float64, rough: bool = False) -> Array:
-        """The kernel values of one block of rows."""
+    def __call__(self, X: Array, dtype: DTypeLike = np.float64, rough: bool = False, to: slice = slice(None)) -> Array:
+        """The kernel values from one block of rows ``to`` some of the centres."""
         if self.name == "linear":
-            return X @ self.centres.T + self.bias
-        distances = self.distances(X, rough=rough or dtype == np.float32)
+            return X @ self.centres[to].T + self.bias
+        distances = self.distances(X, to, rough or dtype == np.float32)
         out = distances if distances.dtype == dtype else np.empty(distances.shape, dtype)
         return self.from_distances(distances, out)
 
@@ -91,32 +94,34 @@ class Kernel:
         for_blocks(fill, len(X), self.block_rows)
         return out
 
-    def own_distances(self, dtype: DTypeLike) -> Array:
-        """Between the centres. Manhattan distances are dear, so half of them are mirrored."""
-        out, mirrored = np.empty((len(self.centres),) * 2, dtype), self.name == "laplacian"
+    def _symmetric(self, dtype: DTypeLike, tile: Callable[[slice, slice], Array]) -> Array:
+        """A matrix between the centres, of which only the tiles on and above the diagonal are worked out."""
+        out, tiles = np.empty((len(self.centres),) * 2, dtype), upper_tiles(len(self.centres))
 
-        def fill(rows: slice) -> None:
-            first = rows.start * mirrored
+        def fill(part: slice) -> None:
+            rows, columns = tiles[part.start]
             with np.errstate(over="ignore"):
-                out[rows, first:] = self.distances(self.centres[rows], first, rough=dtype == np.float32)
-            if mirrored:
-                out[rows.stop :, rows] = out[rows, rows.stop :].T
+                out[rows, columns] = values = tile(rows, columns).astype(dtype, copy=False)
+            out[columns, rows] = values.T
 
-        for_blocks(fill, len(out), 128)
+        for_blocks(fill, len(tiles), 1)
         return out
+
+    def own_distances(self, dtype: DTypeLike) -> Array:
+        return self._symmetric(dtype, lambda rows, to: self.distances(self.centres[rows], to, dtype == np.float32))
 
     def matrix(self, dtype: DTypeLike, distances: Array | None = None) -> Array:
         """The centres' own kernel matrix, from their ``distances`` where these are at hand."""
-        if distances is None and self.name == "laplacian":
-            distances = out = self.own_distances(dtype)
-        else:
-            out = np.empty((len(self.centres),) * 2, dtype)
-
-        def fill(rows: slice) -> None:
-            self.from_distances(self.distances(self.centres[rows]) if distances is None else distances[rows], out[rows])
-
-        for_blocks(fill, len(out), max(16, 2**17 // len(out)))
+        if distances is None:
+            return self._symmetric(dtype, lambda rows, to: self(self.centres[rows], dtype, to=to))
+        out = np.empty(distances.shape, dtype)
+        for_blocks(lambda rows: self.from_distances(distances[rows], out[rows]), len(out), max(16, 2**17 // len(out)))
         return out
+
+
+def upper_tiles(n: int) -> list[tuple[slice, slice]]:
+    """The rows and columns of square tiles that cover a symmetric matrix from its diagonal up."""
+    return list(combinations_with_replacement(blocks(n, _TILE), 2))
 
 
 def squared_distances(X: Array, others: Array) -> Array:

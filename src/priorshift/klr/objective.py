@@ -1,15 +1,17 @@
-"""The objective ``Σ_i CE(softmax(F_i), y_i) + ⟨A, F⟩ / (2C)`` with ``F = A K``, and its derivatives.
+"""The objective ``Σ_i CE(softmax(f(x_i)), y_i) + ‖f‖² / (2C)``, and its derivatives in the scores.
 
 Arrays are (folds, classes, rows). Folds are independent fits that differ in which rows count; solving them as
-one problem shares every pass over K, and F then holds each fold's scores for its held-out rows as well.
+one problem shares every pass over K, and the scores then hold each fold's for its held-out rows as well.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from priorshift._utils.parallel import summed
 from priorshift.core.arrays import Array
 
+_BLOCK_CELLS = 2**18
 _LOWEST_LOGIT = -40.0  # keeps float32 probabilities and their products out of the slow denormal range
 
 
@@ -20,16 +22,21 @@ def dot(a: Array, b: Array) -> float:
 
 @dataclass(frozen=True)
 class Point:
-    """Coefficients A, scores F, probabilities P (times the rows' weights) and the summed cross-entropy.
+    """A function f by its coefficients, scores and ``norm`` ‖f‖², with its probabilities P and summed cross-entropy.
 
-    ``missed`` is the sum of P over a row's wrong classes, which in float32 is far more exact than ``1 - P``.
+    P and the ``errors`` Y - P are times the rows' weights. At a row's true class the error is the sum of P over the
+    wrong ones, which in float32 is far more exact than ``1 - P``.
     """
 
     coef: Array
     scores: Array
+    norm: float
     proba: Array
-    missed: Array
+    errors: Array
     loss: float
+
+    def value(self, C: float) -> float:
+        return self.loss + self.norm / (2 * C)
 
 
 class Objective:
@@ -43,37 +50,47 @@ class Objective:
         self.shape = (len(self.train), n_classes, len(labels))
         self.true = (slice(None), labels, np.arange(len(labels)))
 
-    def at(self, coef: Array, scores: Array) -> Point:
-        proba = scores - scores.max(axis=1, keepdims=True)
-        margin = proba[self.true]
-        np.exp(np.maximum(proba, _LOWEST_LOGIT, out=proba), out=proba)
-        right, proba[self.true] = proba[self.true], 0
-        wrong, proba[self.true] = proba.sum(axis=1), right
-        total = wrong.astype(np.float64) + right
-        scale = (self.train / total).astype(proba.dtype)
-        proba *= scale[:, None]
-        return Point(coef, scores, proba, wrong * scale, float(((np.log(total) - margin) * self.train).sum()))
+    def at(self, coef: Array, scores: Array, norm: float) -> Point:
+        proba, errors = np.empty_like(scores), np.empty_like(scores)
 
-    def origin(self, dtype: np.dtype) -> Point:
-        return self.at(np.zeros(self.shape, dtype), np.zeros(self.shape, dtype))
+        def loss_of(rows: slice) -> float:
+            true, weights = (slice(None), self.labels[rows], np.arange(rows.stop - rows.start)), self.train[:, rows]
+            own = scores[..., rows] - scores[..., rows].max(axis=1, keepdims=True)
+            margin = own[true]
+            np.exp(np.maximum(own, _LOWEST_LOGIT, out=own), out=own)
+            right, own[true] = own[true], 0
+            wrong = own.sum(axis=1)
+            total = wrong.astype(np.float64) + right
+            scale = (weights / total).astype(own.dtype)
+            own[true] = right
+            np.multiply(own, scale[:, None], out=proba[..., rows])
+            own[true] = -wrong
+            np.multiply(own, -scale[:, None], out=errors[..., rows])
+            return float(((np.log(total) - margin) * weights).sum())
 
-    def value(self, point: Point, C: float) -> float:
-        return point.loss + dot(point.coef, point.scores) / (2 * C)
+        loss = summed(loss_of, scores.shape[2], max(256, _BLOCK_CELLS // scores[..., 0].size))
+        return Point(coef, scores, norm, proba, errors, loss)
 
-    def residual(self, point: Point, C: float) -> Array:
-        """``R = Y - P - A / C``: minus the gradient in the kernel's inner product.
+    def curvatures(self, point: Point, unfitted: Array | None = None) -> Array:
+        """``p (1 - p)`` times the row's weight, with a row for each function.
 
-        The duality gap at the dual point ``P`` is ``C ⟨R, R K⟩ / 2``.
+        A badly missed row has almost no curvature, so Newton's step would overshoot it by far. So at its true class
+        the curvature is raised by what is still ``unfitted`` of its error.
         """
-        residual = point.coef * (-1 / C)
-        at_true = residual[self.true] + point.missed
-        residual -= point.proba
-        residual[self.true] = at_true
-        return residual
+        shares = point.proba * self.inverse if self.weighted else point.proba
+        curvatures = point.proba * np.maximum(1 - shares, 0)
+        curvatures[self.true] = shares[self.true] * point.errors[self.true]
+        if unfitted is not None:
+            left = (unfitted * self.inverse if self.weighted else unfitted)[self.true]
+            curvatures[self.true] += self.train * np.minimum(left**2, 1) / 2
+        return curvatures.reshape(-1, self.shape[2])
 
-    def curvature(self, point: Point, step: Array, step_scores: Array, C: float) -> float:
-        """The second derivative along the step that adds ``step`` to A and ``step_scores`` to F."""
+    def couplings(self, point: Point) -> Array:
+        """The Hessian between two classes of a row is minus the product of these."""
+        return point.proba * np.sqrt(self.inverse) if self.weighted else point.proba
+
+    def curvature(self, point: Point, step_scores: Array) -> float:
+        """The cross-entropy's second derivative along the step that adds these scores."""
         weighted = point.proba * step_scores
         mean = weighted.sum(axis=1)
-        variance = dot(weighted, step_scores) - dot(mean[:, None] * self.inverse, mean[:, None])
-        return max(variance, 0.0) + dot(step, step_scores) / C
+        return max(dot(weighted, step_scores) - dot(mean[:, None] * self.inverse, mean[:, None]), 0.0)

@@ -6,6 +6,8 @@ identity then inverts the block with one Cholesky factor of the sample's size. T
 by ``-p_k p_l``. A few steps of conjugate gradients bring that in; they touch only the sample, and never K.
 """
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +16,6 @@ from scipy.sparse import csr_array
 
 from priorshift._utils.parallel import for_blocks
 from priorshift.core.arrays import Array
-from priorshift.klr.gram import Gram
 
 DAMPING = 2.5  # between 1 and 4 the iteration counts barely differ
 FLOOR = 0.3  # rows whose curvature is below this share of the penalty's need not all be kept
@@ -22,7 +23,7 @@ COUPLING_STEPS = 4  # more save no iteration of the solver
 _GROUP_CELLS = 2**17  # of the factors that one thread takes at a time
 
 
-def _threshold(weights: Array, count: float) -> float:
+def threshold(weights: Array, count: float) -> float:
     """The τ at which about ``count`` entries are sampled."""
     tau = float(weights.sum()) / count
     for _ in range(4):
@@ -30,53 +31,63 @@ def _threshold(weights: Array, count: float) -> float:
     return tau
 
 
-class Preconditioner:
-    """Rebuilt by ``update`` as the fit moves; ``shape`` is (functions, rows)."""
+def cholesky(matrix: Callable[[], Array], ridge: Array | float, scale: float) -> Array:
+    """The lower factor of ``matrix() + diag(ridge)``, with jitter where rounding made it indefinite.
 
-    def __init__(self, gram: Gram, shape: tuple[int, int]) -> None:
-        self.gram, self.shape = gram, shape
-        self._potrf, self._trsv = get_lapack_funcs("potrf", dtype=gram.dtype), get_blas_funcs("trsv", dtype=gram.dtype)
+    Only the matrix's upper triangle is read, and ``scale`` is the size of its diagonal.
+    """
+    for attempt in range(9):
+        block = matrix()
+        block.flat[:: len(block) + 1] += ridge + bool(attempt) * scale * np.finfo(block.dtype).eps * 100.0**attempt
+        factor, failed = get_lapack_funcs("potrf", dtype=block.dtype)(
+            block.T, lower=True, overwrite_a=True, clean=False
+        )
+        if not failed:
+            return factor
+    raise np.linalg.LinAlgError("The kernel matrix is not positive semi-definite. Scale the features.")
+
+
+class Preconditioner:
+    """Rebuilt by ``update`` as the fit moves. ``shape`` is (functions, rows), and ``block(rows)`` is K among these.
+
+    For a residual R, the approximate Newton step is ``C (R - absorbed(R K))``.
+    """
+
+    def __init__(self, block: Callable[[Array], Array], scale: float, dtype: np.dtype, shape: tuple[int, int]) -> None:
+        self.block, self.scale, self.dtype, self.shape = block, scale, dtype, shape
+        self._trsv = get_blas_funcs("trsv", dtype=dtype)
         # Drawn once, so that successive samples overlap and the L-BFGS memory stays useful.
-        self._draws = np.random.default_rng(0).random(shape, dtype=np.float32)
-        self._novelty = gram.scale / 2
+        self.draws = np.random.default_rng(0).random(shape, dtype=np.float32)
+        self._novelty = scale / 2
 
     def update(self, weights: Array, proba: Array, C: float, sample_size: int) -> None:
         """Factor each function's sample, of ``sample_size`` rows on average. ``proba`` is (folds, classes, rows)."""
-        gram = self.gram
-        tau = max(_threshold(weights, sample_size * len(weights)), FLOOR / (C * gram.scale))
-        sampled = weights > tau * self._draws
+        tau = max(threshold(weights, sample_size * len(weights)), FLOOR / (C * self.scale))
+        sampled = weights > tau * self.draws
         # A sample cannot see the curvature outside its span. Stand in for it with a stronger penalty, in
         # proportion to the kernel variance that a sampled row has beyond what the others explain.
-        self._C = 1 / (1 / C + DAMPING * tau * self._novelty)
-        self._cells = np.flatnonzero(sampled)
-        self._rows = self._cells % self.shape[1]
-        self._starts = np.searchsorted(self._cells, np.arange(self.shape[0] + 1) * self.shape[1])
-        self._proba = proba.ravel()[self._cells].astype(np.float64)
-        self._fold_rows = self._cells // proba[0].size * self.shape[1] + self._rows
+        self.C = 1 / (1 / C + DAMPING * tau * self._novelty)
+        self.cells = np.flatnonzero(sampled)
+        self.rows = self.cells % self.shape[1]
+        self.starts = np.searchsorted(self.cells, np.arange(self.shape[0] + 1) * self.shape[1])
+        self._proba = proba.ravel()[self.cells].astype(np.float64)
+        self._fold_rows = self.cells // proba[0].size * self.shape[1] + self.rows
         # In float32, p (1 - p) can round to less than the coupling, which would leave the Hessian indefinite.
-        self._weights = np.maximum(np.maximum(weights.ravel()[self._cells], tau), self._coupling(1.0))
-        ridge = 1 / (self._C * self._weights)
-        parts = [(k, slice(start, stop)) for k, (start, stop) in enumerate(pairwise(self._starts)) if stop > start]
+        self._weights = np.maximum(np.maximum(weights.ravel()[self.cells], tau), self._coupling(1.0))
+        ridge = 1 / (self.C * self._weights)
+        parts = [(k, slice(start, stop)) for k, (start, stop) in enumerate(pairwise(self.starts)) if stop > start]
         factors: dict[int, Array] = {}
+        self._factors: list[tuple[slice, Array]] = []  # which frees their memory
 
         def fill(group: slice) -> None:
-            factors.update({k: self._factor(self._rows[part], ridge[part]) for k, part in parts[group]})
+            for k, part in parts[group]:
+                factors[k] = cholesky(partial(self.block, self.rows[part]), ridge[part], self.scale)
 
         for_blocks(fill, len(parts), max(1, _GROUP_CELLS // sample_size**2))
-        self._factors = [(k, part, factors[k]) for k, part in parts]
+        self._factors = [(part, factors[k]) for k, part in parts]
         if parts:
-            pivots = np.concatenate([factor.diagonal() for *_, factor in self._factors])
+            pivots = np.concatenate([factor.diagonal() for _, factor in self._factors])
             self._novelty = max(float(np.median(pivots**2 - ridge)), 0.0)
-
-    def _factor(self, rows: Array, ridge: Array) -> Array:
-        """Cholesky factor of ``K[rows, rows] + diag(ridge)``, with jitter where rounding made it indefinite."""
-        for jitter in (0.0, *np.finfo(self.gram.dtype).eps * 100.0 ** np.arange(1, 9)):
-            block = self.gram.block(rows)
-            block.flat[:: len(rows) + 1] += ridge + jitter * self.gram.scale
-            factor, failed = self._potrf(block.T, lower=True, overwrite_a=True, clean=False)
-            if not failed:
-                return factor
-        raise np.linalg.LinAlgError("The kernel matrix is not positive semi-definite. Scale the features.")
 
     def _coupling(self, scores: Array | float) -> Array:
         """``p_k Σ p_l f_l`` over the other sampled classes l of the same row."""
@@ -85,21 +96,22 @@ class Preconditioner:
 
     def _solve(self, right: Array) -> Array:
         """``(K + diag(1 / (C w)))⁻¹ right`` within each function's sample."""
-        out = right.astype(self.gram.dtype)
-        for _, part, factor in self._factors:
+        out = right.astype(self.dtype)
+        for part, factor in self._factors:
             out[part] = self._trsv(factor, self._trsv(factor, out[part], lower=True), lower=True, trans=1)
         return out
 
-    def _absorbed(self, residual_scores: Array) -> Array:
+    def absorbed(self, residual_scores: Array) -> csr_array:
         """``W f``, the part of the residual that the sample's curvature W takes up, where f is the step's scores.
 
-        They solve ``(M - coupling) f = R`` with ``M = K⁻¹ / C + diag(w)``. Conjugate gradients start from the answer
-        without coupling, and are preconditioned by M, whose products with the directions follow by recurrence.
+        All scores are those at the sample's ``cells``. Those of f solve ``(M - coupling) f = R``
+        with ``M = K⁻¹ / C + diag(w)``. Conjugate gradients start from the answer without coupling, and are
+        preconditioned by M, whose products with the directions follow by recurrence.
         """
         w, absorbed = self._weights, self._solve(residual_scores).astype(np.float64)
         left, direction, M_direction, last = self._coupling(absorbed / w), np.zeros_like(w), np.zeros_like(w), 1.0
         for _ in range(COUPLING_STEPS):
-            solved = (left - self._solve(left / (self._C * w))) / w
+            solved = (left - self._solve(left / (self.C * w))) / w
             size = float(left @ solved)
             direction, M_direction = solved + size / last * direction, left + size / last * M_direction
             product = M_direction - self._coupling(direction)
@@ -107,19 +119,4 @@ class Preconditioner:
                 break
             absorbed += size / curvature * (w * direction - M_direction)
             left, last = left - size / curvature * product, size
-        return absorbed.astype(self.gram.dtype)
-
-    def __call__(self, residual: Array, image: Array) -> tuple[Array, Array]:
-        """The approximate Newton step D for a residual R, and ``D K``, given R's image."""
-        values = np.empty(len(self._cells), residual.dtype)
-        for k, part, _ in self._factors:
-            values[part] = self.gram.scores_at(image[k], self._rows[part])
-        values = self._absorbed(values)
-        step = residual.copy()
-        step.ravel()[self._cells] -= values
-        explained = self.gram.sparse_image(csr_array((values, self._rows, self._starts), shape=self.shape))
-        step_scores = self.gram.scores(image - explained).reshape(residual.shape)
-        for array in (step, step_scores):
-            array -= array.mean(axis=1, keepdims=True)  # a shift common to all classes only adds to the norm
-            array *= self._C
-        return step, step_scores
+        return csr_array((absorbed.astype(self.dtype), self.rows, self.starts), shape=self.shape)

@@ -102,7 +102,7 @@ def search(
     def along_C(gamma: float) -> float:
         space = basis.space(gamma)
         dtype = np.dtype(np.float32 if Cs[-1] <= float32_limit(space.scale, TOL) else np.float64)
-        solver = Solver(space.gram(dtype, len(folds.train) * objective.shape[1], distances), objective)
+        solver = space.Solver(space.matrix(dtype, len(folds.train) * objective.shape[1], distances), objective)
         if not cells:
             return _walk(partial(visit, solver, gamma), Cs, Cs[0], extend[0], np.inf)
         least, most = min(Cs[0], best(cells).C), max(Cs[-1], best(cells).C)

@@ -21,7 +21,6 @@ from priorshift.klr.kernels import default_gamma
 from priorshift.klr.memory import fit_bytes
 from priorshift.klr.objective import Objective
 from priorshift.klr.search import best, search
-from priorshift.klr.solver import Solver
 from priorshift.klr.spaces import KernelBasis
 from priorshift.recipe import views
 from priorshift.recipe.landmarks import landmark_count
@@ -49,14 +48,13 @@ class Problem:
         Z, self.view, self.labels, self.n_classes = view(X), view, labels, int(labels.max()) + 1
         gamma = settings.gamma_factor * default_gamma(Z, settings.kernel)
         self.space = KernelBasis(Z, settings.kernel, 1.0, landmarks, rough=True).space(gamma)
-        self.gram = self.space.gram(np.dtype(np.float32), 2 * self.n_classes)
+        self.gram = self.space.matrix(np.dtype(np.float32), 2 * self.n_classes)
         self.C = softmax_C(settings.C, self.n_classes)
         self._start: tuple[Array, Array] | None = None
 
     def _solve(self, train: Array) -> tuple[Array, Array]:
         objective = Objective(self.labels, self.n_classes, train)
-        start = self._start and objective.at(*self._start)
-        solver = Solver(self.gram, objective, start, self.C if start else 0.0)
+        solver = self.space.Solver(self.gram, objective, self._start, self.C if self._start else 0.0)
         solver.solve(self.C, _TOL, _MAX_ITER, min_iter=2)
         return solver.point.coef, solver.point.scores
 
@@ -69,7 +67,7 @@ class Problem:
 
     def member(self) -> Member:
         """Fitted to all rows, from where the folds ended."""
-        coef = self._solve(np.ones((1, len(self.labels)), bool))[0][0]
+        coef = self._solve(np.ones((1, len(self.labels)), bool))[0]
         kernel, dual_coef = self.space.kernel, np.ascontiguousarray(self.space.dual_coef(coef), np.float64)
         return Member(self.view, kernel.name, kernel.gamma, kernel.centres, dual_coef)
 

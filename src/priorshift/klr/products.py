@@ -1,0 +1,66 @@
+"""Products of a few functions with a large matrix: the kernel's, or that of the rows' features.
+
+Dense functions are (folds, classes, any) arrays that sum to zero over the classes, so the last one comes for free.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from priorshift._utils.parallel import blocks, for_blocks, has_small_products, summed
+from priorshift.core.arrays import Array
+
+_BLOCK_CELLS = 2**21
+_SMALL_PRODUCT = 10**6  # multiplications
+
+
+def _completed(images: Array, functions: Array) -> Array:
+    """From the images of all classes but the last."""
+    images = images.reshape(len(functions), -1, images.shape[-1])
+    return np.concatenate([images, -images.sum(axis=1, keepdims=True)], axis=1)
+
+
+def times_transposed(functions: Array, matrix: Array) -> Array:
+    """``functions @ matrix.T``. With few functions BLAS is nearly twice as fast on the transposed product.
+
+    With very few, copying the matrix into BLAS's own layout takes most of the time. So eight of its rows at a time
+    meet each function alone, or all functions where BLAS does not copy small matrices.
+    """
+    operand, width = functions[:, :-1].reshape(-1, matrix.shape[1]), matrix.shape[1]
+    out, columns = np.empty((len(operand), len(matrix)), matrix.dtype), np.ascontiguousarray(operand.T)
+    alone = len(out) <= (2 if has_small_products() else 5)
+    tiles = blocks(width, _SMALL_PRODUCT // (8 * len(out))) if len(out) <= 40 and has_small_products() else []
+
+    def fill(rows: slice) -> None:
+        split = rows.stop - (rows.stop - rows.start) % 8 if alone or tiles else rows.start
+        eights = matrix[rows.start : split].reshape(-1, 8, width)
+        if alone:
+            out[:, rows.start : split] = (eights[:, None] @ operand[..., None]).swapaxes(0, 1).reshape(len(out), -1)
+        elif tiles:
+            products = np.sum([eights[..., own] @ columns[own] for own in tiles], axis=0)
+            out[:, rows.start : split] = products.reshape(-1, len(out)).T
+        out[:, split : rows.stop] = (matrix[split : rows.stop] @ columns).T
+
+    for_blocks(fill, len(matrix), max(512, _BLOCK_CELLS // width))
+    return _completed(out, functions)
+
+
+def times(functions: Array, matrix: Array) -> Array:
+    """``functions @ matrix``, for a tall matrix."""
+    operand, size = functions[:, :-1].reshape(-1, len(matrix)), max(512, _BLOCK_CELLS // matrix.shape[1])
+    return _completed(summed(lambda rows: operand[:, rows] @ matrix[rows], len(matrix), size), functions)
+
+
+def sparse_times(operand: csr_array, matrix: Array) -> Array:
+    """``operand @ matrix``, on threads when it is worth their start.
+
+    Functions sample many of the same rows. Going by the operand's columns reads each such row from memory once.
+    """
+    if operand.nnz * matrix.shape[1] < 2 * _BLOCK_CELLS:
+        return operand @ matrix
+    out = np.empty((operand.shape[0], matrix.shape[1]), matrix.dtype)
+
+    def fill(rows: slice) -> None:
+        out[rows] = operand[rows].tocsc() @ matrix
+
+    for_blocks(fill, len(out), min(128, (len(out) + 1) // 2))
+    return out
