@@ -169,7 +169,8 @@ theory:
 # The target `benchmark`.
 benchmark:
   cases: [exact_satimage, exact_letter, exact_aloi, search_satimage, search_letter, dionis_shape, cpm, landmarks,
-          recipe_small, recipe_adult, recipe_letter, recipe_growth]
+          landmarks_overlapping, recipe_small, recipe_adult, recipe_chess, recipe_connect4, recipe_dry_bean,
+          recipe_flights, recipe_letter, recipe_shoppers, recipe_growth]
 
 # A data set needs a source (`openml`, `file`, or `url` with `sha256`). With one, your entry replaces ours of its name.
 # The other keys are optional:

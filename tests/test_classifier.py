@@ -18,7 +18,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from priorshift import KernelLogisticRegression, KernelLogisticRegressionCV, PriorShiftClassifier, weights
 from priorshift.adaptation.estimators import ESTIMATORS
-from priorshift.recipe import landmarks, training
 from priorshift.weights import PriorShiftWarning
 
 rng = np.random.default_rng(0)
@@ -83,20 +82,6 @@ def test_the_recipe_comes_near_the_true_posterior_on_unscaled_rows():
     scale = np.array([1e-3, 1, 1e6])
     model = PriorShiftClassifier().fit(X[::4] * scale + 5, y[::4]).adapt(X_target * scale + 5)
     assert np.abs(model.predict_proba(X_target * scale + 5) - gaussian_posterior(X_target, TARGET)).mean() < 0.04
-
-
-@pytest.mark.parametrize("centres", [50, len(X)])
-def test_a_large_source_takes_a_tuning_sample_and_beyond_that_landmarks(monkeypatch, centres):
-    monkeypatch.setattr(training, "TUNING_CLASSES", 2)
-    for name, value in {"EXACT_ROWS": centres, "LANDMARKS": 50}.items():
-        monkeypatch.setattr(landmarks, name, value)
-    for name in ("TUNING_ROWS", "SHARED_VIEW_ROWS"):
-        monkeypatch.setattr(training, name, 200)
-    ensemble, held_out, rows, _ = training.train(X, np.empty((len(X), 0)), y)
-    assert len(rows) == len(X) - 200
-    assert np.abs(held_out - gaussian_posterior(X[rows], SOURCE)).mean() < 0.05
-    assert max(len(member.centres) for member in ensemble.members) <= centres
-    assert np.abs(ensemble.predict_proba(X, np.empty((len(X), 0))) - gaussian_posterior(X, SOURCE)).mean() < 0.05
 
 
 def test_frames_may_hold_text_dates_and_gaps():

@@ -104,6 +104,19 @@ def test_a_stored_file_of_each_format_predicts_what_it_did(version):
     pd.testing.assert_frame_equal(out, expected, atol=1e-8)
 
 
+def test_a_stored_pickle_with_trees_predicts_what_its_file_does():
+    pickled, loaded = pickle.loads((STORED / "format_5.pickle").read_bytes()), priorshift.load(STORED / "format_5.npz")
+    assert loaded._model.ensemble.trees
+    assert_array_equal(pickled.predict_proba(TARGET), loaded.predict_proba(TARGET))
+
+
+def test_a_tree_that_loops_is_refused():
+    arrays = read_arrays(STORED / "format_5.npz")
+    write_arrays("looped", arrays | {"model/ensemble/trees/children": 0 * arrays["model/ensemble/trees/children"]})
+    with pytest.raises(ValueError, match="damaged"):
+        priorshift.load("looped")
+
+
 @pytest.mark.parametrize("method", ["cpm", "em", "bcts", "bbse", "kdey"])
 def test_format_1_estimates_what_it_did(method):
     priorshift.load(STORED / "format_1.npz").save("again")

@@ -75,7 +75,7 @@ def test_benchmark_cases_reach_the_report(tmp_path):
         "search": cases.search(data, 60, Peer(), threads=1, times=1),
         "dionis_shape": cases.dionis_shape(data, toy, features=3),
         "cpm": cases.cpm(data, n=100),
-        "landmarks": cases.landmarks(data, n=1000, m=20),
+        "landmarks": cases.landmarks(data, 0.3, n=1000, m=20),
         "recipe": cases.recipe(data, 80) | {"seconds": 12.0, "peer_seconds": 0.4},
         "recipe_growth": cases.recipe_growth(data, 700),
     }
@@ -83,6 +83,7 @@ def test_benchmark_cases_reach_the_report(tmp_path):
     study = Planned({}, "benchmark").given(tmp_path, aggregate(jobs, []).runs)
     lines = study.page("benchmark").markdown().splitlines()
     assert "| 6.5× " in lines[2]
+    assert 0 < results["landmarks"]["floor_seconds"] < np.inf
     assert "| 30.0× slower" in lines[7]
     assert "cells against 48; log loss" in lines[3]
     assert "| converged" in lines[4]

@@ -138,12 +138,15 @@ theory:
     rates: ["theory:rates_figure", *rates]
 benchmark:
   cases: {exact_satimage: satimage_uci, search_satimage: satimage_uci, exact_letter: letter, search_letter: letter,
-          landmarks: letter, recipe_small: letter, recipe_letter: letter, recipe_growth: letter, recipe_adult: adult,
+          landmarks: letter, landmarks_overlapping: satimage_uci, recipe_small: letter, recipe_letter: letter,
+          recipe_growth: letter, recipe_flights: flights, recipe_adult: adult, recipe_chess: chess,
+          recipe_connect4: connect4, recipe_dry_bean: dry_bean, recipe_shoppers: shoppers,
           exact_aloi: aloi355, dionis_shape: aloi355, cpm: aloi355}
   pages:
     benchmark:
       - benchmark:benchmark_page
       - &benchmark Seconds to come within 0.001 of the best objective, beside scikit-learn on a Cholesky factor of the
-        kernel, and timings at large sizes.
+        kernel, timings at large sizes, and the recipe beside boosting. The floor is the kernel's cost, and one
+        product with it for each iteration.
   figures:
     benchmark: ["benchmark:benchmark_figure", *benchmark]

@@ -106,7 +106,12 @@ def _from_format_3(stored: Stored) -> Stored:
     return stored
 
 
-_MIGRATIONS = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}  # each leads to the next format
+def _from_format_4(stored: Stored) -> Stored:
+    """There were no trees. A file, unlike a pickle, marks what is absent."""
+    return {"model/ensemble/trees/roots": np.array(0.0)} | stored if "priorshift_version" in stored else stored
+
+
+_MIGRATIONS = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3, 4: _from_format_4}  # each to the next format
 
 
 def migrated(stored: Stored) -> Stored:

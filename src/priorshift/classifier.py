@@ -41,11 +41,11 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     estimator : classifier or None, default=None
-        None is the built-in recipe of kernel logistic regressions, which takes unscaled numbers, and in data
-        frames also text and missing cells. It leaves out a column of identifiers. Any other classifier is cloned and
-        fitted six times, five of them for out-of-fold posteriors. With a ``FrozenEstimator``, ``fit`` takes labelled
-        rows of every class that the model was not trained on; a few will do. Where held-out rows show that a
-        model's probabilities are miscalibrated, as after resampling, they are calibrated.
+        None is the built-in recipe of kernel logistic regressions and boosted trees, which takes unscaled numbers,
+        and in data frames also text and missing cells. It leaves out a column of identifiers. Any other classifier
+        is cloned and fitted six times, five of them for out-of-fold posteriors. With a ``FrozenEstimator``, ``fit``
+        takes labelled rows of every class that the model was not trained on; a few will do. Where held-out rows show
+        that a model's probabilities are miscalibrated, as after resampling, they are calibrated.
     source_prior : mapping from label to share or count, default=None
         The mix that a ``FrozenEstimator`` was trained on. None estimates it from the rows given to ``fit``.
     random_state : int, RandomState or None, default=0

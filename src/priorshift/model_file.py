@@ -83,10 +83,22 @@ class _Checker:
         if self.has(f"{path}/table"):
             _require(np.diff(self.take(f"{path}/table", "f", 2, width, KNOTS)) >= 0)
 
+    def trees(self, path: str, width: int) -> None:
+        """A node's children come after it, so every row reaches a leaf."""
+        features, children = self.take(f"{path}/features", "i", "nodes"), self.take(f"{path}/children", "i", "nodes", 2)
+        self.take(f"{path}/thresholds", "f", "nodes"), self.take(f"{path}/values", "f", "nodes")
+        inner, roots = np.flatnonzero(features >= 0), self.take(f"{path}/roots", "i", "trees")
+        _require(np.isin(features, range(-1, width)))
+        _require(len(roots) and np.isin(roots, range(len(features))).all())
+        _require((children[inner] > inner[:, None]) & (children[inner] < len(features)))
+        _require(np.isin(self.take(f"{path}/classes", "i", "trees"), range(self.sizes["K"])))
+
     def ensemble(self, path: str, is_text: Array) -> None:
         width, count = self.encoder(f"{path}/encoder", is_text), int(self.take(f"{path}/members/count", "i"))
         _require(count > 0 and (self.take(f"{path}/weights", "f", count) >= 0).all())
         self.take(f"{path}/bias", "f", "K")
+        if self.has(f"{path}/trees/roots"):
+            self.trees(f"{path}/trees", width + int((~is_text).sum()))
         for member in (f"{path}/members/{i}" for i in range(count)):
             _require(str(self.take(f"{member}/kernel", "U")) in KERNELS and self.take(f"{member}/gamma", "f") > 0)
             _require(len(self.take(f"{member}/centres", "f", member, width)))

@@ -154,7 +154,8 @@ properties:
         items:
           type: string
           enum: [exact_satimage, exact_letter, exact_aloi, search_satimage, search_letter, dionis_shape, cpm, landmarks,
-                 recipe_small, recipe_adult, recipe_letter, recipe_growth]
+                 landmarks_overlapping, recipe_small, recipe_adult, recipe_chess, recipe_connect4, recipe_dry_bean,
+                 recipe_flights, recipe_letter, recipe_shoppers, recipe_growth]
   data:
     type: object
     propertyNames: *name

@@ -81,6 +81,7 @@ def search(
     watch: Callable[[Cell], object] | None = None,
     tol: float = TOL,
     extend: tuple[bool, bool] = (False, False),
+    max_iter: int = MAX_ITER,
 ) -> list[Cell]:
     """Minimise the mean cross-entropy of the held-out rows over the grid. C and gamma may each ``extend`` it."""
     Cs, gammas = sorted(set(Cs)), sorted(set(gammas))
@@ -92,7 +93,7 @@ def search(
     cells: list[Cell] = []
 
     def visit(solver: Solver, gamma: float, C: float) -> float:
-        gap = solver.solve(softmax_C(C, objective.shape[1]), tol, MAX_ITER, min_iter=MIN_ITER).gap
+        gap = solver.solve(softmax_C(C, objective.shape[1]), tol, max_iter, min_iter=MIN_ITER).gap
         scores = solver.point.scores[fold_of, :, held_out].astype(np.float64)
         cells.append(Cell(float(C), float(gamma), cross_entropy(softmax(scores), labels[held_out]), gap <= tol))
         if watch:

@@ -132,8 +132,9 @@ class RecipeModel:
     def reordered(self, order: Array) -> Self:
         """With class ``order[k]`` in column k."""
         members = [replace(member, dual_coef=member.dual_coef[:, order]) for member in self.ensemble.members]
-        ensemble = replace(self.ensemble, members=members, bias=self.ensemble.bias[order])
-        source, moved = self.source, np.argsort(order)
+        source, moved, trees = self.source, np.argsort(order), self.ensemble.trees
+        trees = trees and replace(trees, classes=moved[trees.classes])
+        ensemble = replace(self.ensemble, members=members, bias=self.ensemble.bias[order], trees=trees)
         held_out, reference, validation = source.held_out, source.reference, source.validation
         source = replace(
             source,

@@ -12,7 +12,7 @@ import numpy as np
 
 from priorshift.adaptation.adapt import Adaptation
 
-FORMAT_KEY, FORMAT_VERSION = "priorshift_format", 4
+FORMAT_KEY, FORMAT_VERSION = "priorshift_format", 5
 Stored = dict[str, Any]
 
 _KEYS = {  # the first that a path starts with counts
@@ -69,4 +69,5 @@ def with_placeholders(stored: Stored) -> Stored:
     """A file has a zero where a part does without an array, so that a lost array shows."""
     absent = [key.removesuffix("median") + "bounds" for key in stored if key.endswith("/median")]
     absent += [key.removesuffix("metric") + "table" for key in stored if key.endswith("/metric")]
+    absent += ["model/ensemble/trees/roots"] * ("model/ensemble/bias" in stored)
     return dict.fromkeys(absent, np.array(0.0)) | {"model/source/groups": np.array(0)} | stored

@@ -1,13 +1,17 @@
 """A trained recipe, as plain arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from priorshift._utils.parallel import blocks, threads
 from priorshift._utils.terminal import progress
 from priorshift.core.arrays import Array, softmax, truncate
+from priorshift.core.scaling import Scaling
 from priorshift.klr.kernels import Kernel
+from priorshift.recipe.trees import Trees, with_gaps
 from priorshift.recipe.views import View
 from priorshift.tables.encoding import Encoder
 
@@ -29,12 +33,21 @@ class Member:
 
 @dataclass(frozen=True)
 class Ensemble:
-    """``softmax(Σ weights[m] × members[m].scores + bias)`` of the encoded features."""
+    """``softmax(Σ weights[m] × members[m].scores + trees.scores + bias)`` of the encoded features."""
 
     encoder: Encoder
     members: list[Member]
     weights: Array
     bias: Array
+    trees: Trees | None = None
+
+    @classmethod
+    def of(cls, encoder: Encoder, models: Sequence[Member | Trees], blend: Scaling) -> Self:
+        """Trees take their weight into their values, and are left out if it is 0."""
+        weighted = list(zip(models, blend.slopes, strict=True))
+        trees = [model.times(weight) for model, weight in weighted if isinstance(model, Trees) and weight]
+        members, weights = zip(*(pair for pair in weighted if isinstance(pair[0], Member)), strict=True)
+        return cls(encoder, list(members), np.array(weights), blend.bias, *trees)
 
     def predict_proba(self, numbers: Array, text: Array, verbose: bool = False) -> Array:
         proba = np.empty((len(numbers), len(self.bias)))
@@ -42,6 +55,8 @@ class Ensemble:
             for rows in blocks(len(numbers), 10_000):
                 X = self.encoder(numbers[rows], text[rows])
                 scores = sum(w * member.scores(X) for w, member in zip(self.weights, self.members, strict=True) if w)
+                if self.trees:
+                    scores += self.trees.scores(with_gaps(X, numbers[rows]), len(self.bias))
                 proba[rows] = truncate(softmax(scores + self.bias))
                 bar.update(len(X))
         return proba

@@ -21,11 +21,14 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info
 
 from priorshift import weights
+from priorshift._utils import parallel
 from priorshift.classifier import PriorShiftClassifier
 from priorshift.core.arrays import Array, Arrays, cross_entropy, stream
 from priorshift.core.measures import measures
 from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRegressionCV
 from priorshift.klr.fit import fit
+from priorshift.klr.kernels import Kernel
+from priorshift.klr.products import times_transposed
 from priorshift.klr.spaces import KernelBasis
 from priorshift.study import running
 from priorshift.study.benchmark.peer import Peer, Trace, peer_search, race, scipys_blas
@@ -36,6 +39,8 @@ from priorshift.tables.encoding import encoded
 
 # One repeat of the poster's study at the size of Dionis, without sweeps.
 _AS_DIONIS = {"datasets": ["aloi355"], "repeats": 1, "sweeps": [], "data": {"aloi355": {"sizes": {"n_p": 14200}}}}
+_RECIPE_ROWS = dict.fromkeys(["adult", "chess", "connect4", "flights", "letter"], 16_000)
+_RECIPE_ROWS |= dict.fromkeys(["dry_bean", "shoppers"], 10_000)
 QUALITY = 1e-3  # the relative distance from the best objective at which a route has arrived
 
 
@@ -58,6 +63,21 @@ def _sample(data: Arrays, n: int) -> tuple[Array, Array, Array, Array]:
     order = stream("benchmark").permutation(len(data["labels"]))
     X, others = encoded(data, order[:n], order[n : n + 5000])
     return X, data["labels"][order[:n]], others, data["labels"][order[n : n + 5000]]
+
+
+@parallel.threads()
+def _floor(model: KernelLogisticRegression, X: Array) -> float:
+    """The seconds for the fitted model's kernel values, and for one product with them in each of its iterations."""
+    kernel = Kernel(model.kernel, model.gamma_, 0, model.X_fit_)
+    values = np.empty((len(X), len(model.X_fit_)), np.float32)
+    functions = np.ones((1, len(model.classes_), values.shape[1]), np.float32)
+
+    def fill(rows: slice) -> None:
+        kernel.from_distances(kernel.distances(X[rows]), values[rows])
+
+    works = partial(parallel.for_blocks, fill, len(X), kernel.block_rows), partial(times_transposed, functions, values)
+    (building, _), (multiplying, _) = _timed(*works, times=3)
+    return building + model.n_iter_ * multiplying
 
 
 def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
@@ -91,6 +111,7 @@ def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
         "size": f"{n:,} rows, {len(model.classes_)} classes",
         **{"seconds": seconds, "peak_gb": peak, "peer": route, "peer_seconds": arrivals[route]},
         "note": f"we end {max(model.objective_ / best.objective - 1, 0):.0e} above the best, the peer {QUALITY:.0e}",
+        "floor_seconds": _floor(model, X),
         "traces": json.dumps(points),
     }
 
@@ -126,11 +147,11 @@ def recipe(data: Arrays, n: int, times: int = 1) -> Record:
     return {"size": size} | _beside("HistGradientBoosting", mine, theirs, X_test, y_test)
 
 
-def _blurred(data: Arrays, n: int) -> tuple[Array, Array, Array, Array]:
+def _blurred(data: Arrays, n: int, noise: float = 0.3) -> tuple[Array, Array, Array, Array]:
     """No bundled data set is this long, so rows are drawn from one with replacement and blurred."""
     rng, (X, y, X_test, y_test) = stream("benchmark", "blur"), _sample(data, len(data["labels"]) * 4 // 5)
     rows = rng.integers(len(X), size=n)
-    blurred = [part + 0.3 * rng.normal(size=part.shape) for part in (X[rows], X_test)]
+    blurred = [part + noise * rng.normal(size=part.shape) for part in (X[rows], X_test)]
     return blurred[0], y[rows], blurred[1], y_test
 
 
@@ -167,17 +188,18 @@ def cpm(data: Arrays, n: int = 7100) -> Record:
     return {"size": f"{len(target):,} rows, {len(prior)} classes", "seconds": seconds, "note": note}
 
 
-def landmarks(data: Arrays, n: int = 100_000, m: int = 1000) -> Record:
-    X, y, X_test, y_test = _blurred(data, n)
+def landmarks(data: Arrays, noise: float, n: int = 100_000, m: int = 1000) -> Record:
+    X, y, X_test, y_test = _blurred(data, n, noise)
     gamma = 1 / X.var(axis=0).sum()
     ours = KernelLogisticRegression(30, gamma=gamma, n_components=m)
     features = Nystroem(gamma=gamma, n_components=m, random_state=0)
     peer = make_pipeline(features, LogisticRegression(C=30, tol=1e-5, max_iter=5000))
+    [mine], peak = _timed(lambda: ours.fit(X, y)), _peak_gb()
     with scipys_blas().limit(limits=1):
         [theirs] = _timed(lambda: peer.fit(X.astype(np.float32), y))
-    [mine] = _timed(lambda: ours.fit(X, y))
     size = f"{n:,} rows, {len(ours.classes_)} classes, {m:,} landmarks"
-    return {"size": size} | _beside("Nystroem, lbfgs", mine, theirs, X_test, y_test)
+    result = _beside("Nystroem, lbfgs", mine, theirs, X_test, y_test)
+    return result | {"size": size, "peak_gb": peak, "floor_seconds": _floor(ours, X)}
 
 
 def run(case: str, data: Arrays, root: str, threads: int) -> Record:
@@ -189,12 +211,12 @@ def run(case: str, data: Arrays, root: str, threads: int) -> Record:
         "search_letter": lambda: search(data, 2000, Peer(solver="lbfgs", tol=1e-5), threads),
         "dionis_shape": lambda: dionis_shape(data, Plan(Path(root), _AS_DIONIS).study("paper")),
         "cpm": lambda: cpm(data),
-        "landmarks": lambda: landmarks(data),
+        "landmarks": lambda: landmarks(data, 0.3),
+        "landmarks_overlapping": lambda: landmarks(data, 0.5),
         "recipe_small": lambda: recipe(data, 1000, times=2),
-        "recipe_adult": lambda: recipe(data, 16_000),
-        "recipe_letter": lambda: recipe(data, 16_000),
         "recipe_growth": lambda: recipe_growth(data),
     }
+    cases |= {f"recipe_{name}": partial(recipe, data, rows) for name, rows in _RECIPE_ROWS.items()}
     blas = {
         f"{pool['internal_api']} with {pool.get('architecture')} kernels"
         for pool in threadpool_info()

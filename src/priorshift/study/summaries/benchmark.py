@@ -11,7 +11,7 @@ from priorshift.study.summaries.plots import curves
 from priorshift.study.summaries.results import Results
 from priorshift.study.summaries.statistics import fixed
 
-_COLUMNS = ["case", "size", "seconds", "peer", "peer_seconds", "peak_gb", "note", "machine"]
+_COLUMNS = ["case", "size", "seconds", "floor_seconds", "peer", "peer_seconds", "peak_gb", "note", "machine"]
 
 
 def _row(run: Any) -> list[str]:
@@ -21,12 +21,12 @@ def _row(run: Any) -> list[str]:
             f"{run.peer_seconds:.2f} ({run.peer})",
             f"{times:.1f}×" if times >= 1 else f"{1 / times:.1f}× slower",
         )
-    return [run.case, run.size, fixed(run.seconds), peer, ratio, fixed(run.peak_gb), run.note]
+    return [run.case, run.size, fixed(run.seconds), fixed(run.floor_seconds), peer, ratio, fixed(run.peak_gb), run.note]
 
 
 def benchmark_page(results: Results) -> Page:
     runs = results.runs.reindex(columns=_COLUMNS)
-    header = ["Case", "Size", "Seconds", "Peer's seconds", "Ratio", "Peak GB", "Note"]
+    header = ["Case", "Size", "Seconds", "Floor", "Peer's seconds", "Ratio", "Peak GB", "Note"]
     return Page([Table("", [header, *map(_row, runs.itertuples())], runs)], runs["machine"].unique())
 
 

@@ -1,0 +1,40 @@
+"""The recipe for a small table: an exact kernel model on every view, each scored on all rows out of fold."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from priorshift.core.arrays import Array
+from priorshift.core.folds import Folds, stratified_folds
+from priorshift.recipe import views
+from priorshift.recipe.candidates import Candidate
+from priorshift.recipe.members import TUNING_CLASSES, VIEWS, Problem, Settings
+from priorshift.recipe.model import Member
+
+
+def _refitted(settings: Settings, X: Array, labels: Array, rows: Array) -> Member:
+    return Problem(settings, settings.view(X[rows], labels[rows]), X[rows], labels[rows]).member()
+
+
+def _candidate(settings: Settings, view: views.View, X: Array, labels: Array, folds: Folds) -> Candidate:
+    """A view that had seen the labels of held-out rows would flatter them, so each fold learns its own."""
+    scores, shared = np.zeros((len(X), labels.max() + 1), np.float32), settings.learn_view is views.plain
+    for rows, others in () if shared else zip(folds.train, folds.test, strict=True):
+        scores[others] = Problem(settings, settings.view(X[rows], labels[rows]), X, labels).scores(rows[None])[
+            0, others
+        ]
+    problem = Problem(settings, view, X, labels)
+    if shared:
+        fold_of, held_out = np.nonzero(folds.test)
+        scores[held_out] = problem.scores(folds.train)[fold_of, held_out]
+    return Candidate(problem.member(), scores[folds.test.any(axis=0)], partial(_refitted, settings, X, labels))
+
+
+def candidates(X: Array, labels: Array, folds: Folds, tuning: Array, rng: np.random.Generator) -> Iterator[Candidate]:
+    """Views and settings are learnt from the ``tuning`` rows."""
+    for settings in VIEWS:
+        view = settings.learn_view(X[tuning], labels[tuning])
+        rows = tuning[np.isin(labels[tuning], rng.permutation(labels.max() + 1)[:TUNING_CLASSES])]
+        own = np.unique(labels[rows], return_inverse=True)[1]
+        yield _candidate(settings.tuned(view(X[rows]), own, stratified_folds(own, 3, rng)), view, X, labels, folds)
