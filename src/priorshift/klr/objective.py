@@ -11,7 +11,7 @@ import numpy as np
 from priorshift._utils.parallel import summed
 from priorshift.core.arrays import Array
 
-_BLOCK_CELLS = 2**18
+_BLOCK_CELLS = 2**16
 _LOWEST_LOGIT = -40.0  # keeps float32 probabilities and their products out of the slow denormal range
 
 
