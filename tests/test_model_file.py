@@ -241,7 +241,7 @@ def damaged_arrays(arrays):
         if array.dtype.kind == "f":
             yield arrays | {key: array * np.nan}
         if array.dtype.kind == "i":
-            yield arrays | {key: array - 99}
+            yield arrays | {key: array - 9999}
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

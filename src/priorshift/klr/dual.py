@@ -79,9 +79,8 @@ class DualSolver(Solver):
     def _newton(self, residual: Vector) -> Vector:
         sample = self._precondition
         absorbed = sample.absorbed(residual.image.ravel()[sample.cells])
-        step = Vector(
-            residual.coef.copy(), residual.image - sparse_times(absorbed, self.matrix).reshape(self.objective.shape)
-        )
+        its_image = sparse_times(absorbed, self.matrix).reshape(self.objective.shape)
+        step = Vector(residual.coef.copy(), residual.image - its_image)
         step.coef.ravel()[sample.cells] -= absorbed.data
         for array in step:
             array -= array.mean(axis=1, keepdims=True)  # a shift common to all classes only adds to the norm

@@ -74,11 +74,8 @@ def fit(
     # The second round runs only if rounding stopped or fooled the first; it starts from the recomputed scores.
     for dtype in (np.float32 if limit else np.float64, np.float64):
         solver = space.Solver(space.matrix(np.dtype(dtype), n_classes), objective, start, reached)
-        most, largest = (
-            (min(max_iter, _FLOAT32_ITER), limit if basis.dense else np.inf)
-            if dtype is np.float32
-            else (max_iter - n_iter, np.inf)
-        )
+        most = min(max_iter, _FLOAT32_ITER) if dtype is np.float32 else max_iter - n_iter
+        largest = limit if dtype is np.float32 and basis.dense else np.inf
         n_iter += solver.solve(C, 0.9 * tol, most, watch, largest=largest).n_iter
         if tiny:
             n_iter += solver.solve(C, 1e-22, min(_POLISH, max_iter - n_iter)).n_iter

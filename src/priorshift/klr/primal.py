@@ -17,7 +17,7 @@ from priorshift.klr.preconditioner import FLOOR, Preconditioner, cholesky, thres
 from priorshift.klr.products import sparse_times, times, times_transposed
 from priorshift.klr.solver import PATIENCE, SAMPLE_CELLS, Solver, Vector
 
-_DAMPING = 1.5  # as for the exact fit
+_DAMPING = 1.5  # of the penalty's raise for the rows that a sample lacks
 _BUILD_COST = 2  # of the Hessians, in iterations
 _SOFTMAX_COST, _FEWEST_FUNCTIONS = 700, 12  # in features; a product with fewer functions waits on memory
 _STALE = 0.4  # the relative change of the curvatures after which the Hessians are built again
@@ -75,13 +75,9 @@ class PrimalSolver(Solver):
         self.features, self.objective = features, objective
         folds, classes, rows = objective.shape
         self._scale = float(np.vecdot(features[:1000], features[:1000]).mean()) or 1.0
-        origin = (
-            np.zeros((folds, classes, features.shape[1]), features.dtype),
-            np.zeros(objective.shape, features.dtype),
-        )
-        super().__init__(
-            objective, self.at(*(start or origin)), C or min(1, _FIRST_ROWS * classes / rows) / self._scale
-        )
+        origin = (np.zeros((folds, classes, size), features.dtype) for size in (features.shape[1], rows))
+        first_C = min(1, _FIRST_ROWS * classes / rows) / self._scale
+        super().__init__(objective, self.at(*(start or origin)), C or first_C)
         self._small = Preconditioner(partial(_block, features), self._scale, features.dtype, (folds * classes, rows))
         self._large = SampledHessians(features, self._small.draws, self._scale)
         self._built = np.zeros(1), 0.0, 0  # the curvatures, C and sample size at the last update

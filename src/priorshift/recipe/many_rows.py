@@ -78,9 +78,8 @@ class _Started(NamedTuple):
         model = _kernel_model(table, replace(tried.settings, landmarks=_LANDMARKS), tried.view)
         loss, doublings = table.loss(model.held_out), np.log2(min(len(table.X), EXACT_ROWS) / _LANDMARKS)
         promised = loss * min(loss / max(half, 1e-12), 1) ** doublings
-        return cls(
-            tried.settings, model, loss, promised, table.gain_from_neighbours(tried.view, model.held_out) > WORTH_A_FIT
-        )
+        too_coarse = table.gain_from_neighbours(tried.view, model.held_out) > WORTH_A_FIT
+        return cls(tried.settings, model, loss, promised, too_coarse)
 
     def grown(self, table: Table, rival: float) -> Candidate:
         """As it is, unless it promises a gain that matters beside the ``rival``'s loss."""

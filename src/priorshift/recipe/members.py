@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from priorshift.core.arrays import Array, stratified_sample
+from priorshift.core.arrays import Array, stratified_order, stratified_sample
 from priorshift.core.folds import Folds
 from priorshift.klr.fit import softmax_C
 from priorshift.klr.kernels import default_gamma
@@ -49,13 +49,18 @@ class Settings:
 VIEWS = [Settings(views.plain, "rbf"), Settings(views.whitened, "rbf"), Settings(views.thresholds, "laplacian")]
 
 
+def _landmarks(labels: Array, count: int) -> Array:
+    """Random rows, with a few of each class as far as half of them allow."""
+    shuffled, least = np.random.default_rng(len(labels)).permutation(len(labels)), count // (2 * (labels.max() + 1))
+    return shuffled[stratified_order(labels[shuffled], min(least, 5))[:count]]
+
+
 class Problem:
     """One kernel matrix over all rows, which serves fits to any subsets of them."""
 
     def __init__(self, settings: Settings, view: View, X: Array, labels: Array) -> None:
         Z, self.view, self.labels, self.n_classes = view(X), view, labels, int(labels.max()) + 1
-        count, rng = settings.landmarks, np.random.default_rng(len(labels))
-        landmarks = np.sort(stratified_sample(labels, count, rng)) if count else None
+        landmarks = _landmarks(labels, settings.landmarks) if settings.landmarks else None
         gamma = settings.gamma_factor * default_gamma(Z, settings.kernel)
         self.space = KernelBasis(Z, settings.kernel, 1.0, landmarks, rough=True).space(gamma)
         self.matrix = self.space.matrix(np.dtype(np.float32), 2 * self.n_classes)

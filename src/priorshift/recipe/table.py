@@ -60,10 +60,8 @@ class Table:
         rows, trained = np.flatnonzero(self.held_out)[asked], trained[some_rows(len(trained), EXACT_ROWS)]
         nearest = trained[squared_distances(view(self.X[rows]), view(self.X[trained])).argmin(axis=1)]
         votes = self.labels[nearest, None] == np.arange(len(self.counts))
-        alone, together = (
-            blended_loss(own, self.labels[rows], self.counts) for own in ([scores[asked]], [scores[asked], votes])
-        )
-        return 1 - together / alone
+        alone = blended_loss([scores[asked]], self.labels[rows], self.counts)
+        return 1 - blended_loss([scores[asked], votes], self.labels[rows], self.counts) / alone
 
     def view(self, settings: Settings) -> View:
         return settings.learn_view(self.X[~self.held_out], self.labels[~self.held_out])
