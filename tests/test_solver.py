@@ -118,6 +118,11 @@ def test_each_form_of_a_product_gives_the_plain_one(monkeypatch, small_products,
     assert_allclose(products.times_transposed(functions, matrix), functions @ matrix.T, atol=1e-9)
 
 
+def test_many_classes_at_a_large_C_finish_in_float32():
+    X, y = blobs(2400, 300, features=30, spread=1)
+    assert fit.fit(KernelBasis(X, bias=0), y, 333, 0.004, 1e-3, 1000).dual_coef.dtype == np.float32
+
+
 def test_with_landmarks_the_iterations_do_not_grow_with_the_rows():
     X, y = blobs(40_000, 5, features=10, spread=0.7)
     few, many = (KLR(C=30, n_components=150).fit(X[:n], y[:n]).n_iter_ for n in (4000, 40_000))

@@ -1,6 +1,6 @@
 """Products of a few functions with a large matrix: the kernel's, or that of the rows' features.
 
-Dense functions are (folds, classes, any) arrays that sum to zero over the classes, so the last one comes for free.
+Dense functions are (folds, classes, any) arrays that sum to zero over the classes, so the last follows from the others.
 """
 
 import numpy as np
@@ -9,13 +9,20 @@ from scipy.sparse import csr_array
 from priorshift._utils.parallel import blocks, for_blocks, has_small_products, summed
 from priorshift.core.arrays import Array
 
-_BLOCK_CELLS = 2**21
+_BLOCK_CELLS, _FEW_CLASSES = 2**21, 6
 _SMALL_PRODUCT = 10**6  # multiplications
 
 
+def _needed(functions: Array) -> Array:
+    """A row each. The last of a few classes is left out: of many, it would gather all the others' rounding."""
+    return (functions[:, :-1] if functions.shape[1] <= _FEW_CLASSES else functions).reshape(-1, functions.shape[2])
+
+
 def _completed(images: Array, functions: Array) -> Array:
-    """From the images of all classes but the last."""
+    """From the images of the ``_needed`` ones."""
     images = images.reshape(len(functions), -1, images.shape[-1])
+    if images.shape[1] == functions.shape[1]:
+        return images
     return np.concatenate([images, -images.sum(axis=1, keepdims=True)], axis=1)
 
 
@@ -25,7 +32,7 @@ def times_transposed(functions: Array, matrix: Array) -> Array:
     With very few, copying the matrix into BLAS's own layout takes most of the time. So eight of its rows at a time
     meet each function alone, or all functions where BLAS does not copy small matrices.
     """
-    operand, width = functions[:, :-1].reshape(-1, matrix.shape[1]), matrix.shape[1]
+    operand, width = _needed(functions), matrix.shape[1]
     out, columns = np.empty((len(operand), len(matrix)), matrix.dtype), np.ascontiguousarray(operand.T)
     alone = len(out) <= (2 if has_small_products() else 5)
     tiles = blocks(width, _SMALL_PRODUCT // (8 * len(out))) if len(out) <= 40 and has_small_products() else []
@@ -46,7 +53,7 @@ def times_transposed(functions: Array, matrix: Array) -> Array:
 
 def times(functions: Array, matrix: Array) -> Array:
     """``functions @ matrix``, for a tall matrix."""
-    operand, size = functions[:, :-1].reshape(-1, len(matrix)), max(512, _BLOCK_CELLS // matrix.shape[1])
+    operand, size = _needed(functions), max(512, _BLOCK_CELLS // matrix.shape[1])
     return _completed(summed(lambda rows: operand[:, rows] @ matrix[rows], len(matrix), size), functions)
 
 
