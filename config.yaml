@@ -45,6 +45,41 @@ studies:
     datasets: [aloi355]
     sweeps: [n_p]
     sweep_repeats: 3
+  protocols: # the poster's verdict under other choices of our protocol
+    datasets: [gas_sensor, satimage]
+    protocol: {concentration: [0.3, 1, 3], class_fraction: [0.5, 1]}
+    sweeps: []
+  long_tail:
+    kind: long_tail # the poster's long-tailed scenario, in the table that its field prints
+    datasets: [letter, aloi_tail]
+    repeats: 4
+    scenarios: [long_tailed]
+    protocol: {source_profile: exponential, imbalance_ratio: [10, 50, 100]}
+    models:
+      - klr
+      - {use: klr, title: Class weights, class_weight: balanced}
+      - {use: klr, title: Balanced softmax, rebalance: balanced_softmax}
+      - {use: klr, title: Oversampling, rebalance: oversampling}
+      - {use: klr, title: Undersampling, rebalance: undersampling}
+    estimators: [{use: logit_adjustment, tau: [0.5, 1.5]}] # CCP is tau 1
+    metrics: [accuracy, many_shot, medium_shot, few_shot]
+    against: [klr, ccp]
+    sweeps: []
+  pretrained:
+    kind: pretrained # the poster's transfer scenario, on other people's models
+    datasets: [debian_sections] # add cifar10, mnist, 20news and imdb to download their outputs
+    repeats: 10
+    scenarios: [transfer]
+    labelled: 0.5
+    models: [linear]
+    source_rows: 2000
+    bags: 10
+    bag_size: 500
+    auxiliary_size: [24, 60, 120, 480]
+    calibration: [none, ts]
+    estimators: [ccp, bias, batch_calibration, otter]
+    metrics: [accuracy, cross_entropy]
+    against: ccp
   survey:
     kind: survey # the poster's splits, summarised over data sets
     datasets: [academic_success, adult, chess, cmc, connect4, digits, dry_bean, eucalyptus, gas_sensor, hand_digits,
@@ -135,6 +170,8 @@ model:
   n_components: null # landmarks; null is the exact model
   tol: 1.0e-3 # the relative duality gap at which a fit stops
   max_iter: 1000
+  class_weight: null # or balanced
+  rebalance: null # or balanced_softmax, oversampling or undersampling
   truncation: 1.0e-8 # the smallest probability
 
 # The target `comparison`: rival models and estimators on the splits of `paper`.
@@ -221,6 +258,19 @@ data:
     classes: 355
     expect: {rows: 108000, features: 128, classes: 1000}
     sizes: {n_p: 7100, n_q: 2500, n_s: 3550, test_balanced: 7100, test_shifted: 2500}
+  aloi_tail: # with few test rows, so that a class can give the source over 100
+    title: ALOI (200 classes)
+    openml: 42396
+    local_name: aloi
+    classes: 200
+    expect: {rows: 108000, features: 128, classes: 1000}
+    sizes: {n_p: 5200, n_s: 200, test_balanced: 1000}
+  debian_sections:
+    title: Debian's sections
+    tuned: true
+    bundled: true
+    logits: debian_sections.csv.gz
+    label: label
   flights:
     title: Flight delays
     tuned: true

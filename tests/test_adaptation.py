@@ -120,10 +120,10 @@ def test_unidentified_classes_give_valid_shares_and_a_warning(method, counts, me
     assert model.target_prior_.sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("name", ["class_probability_matching", "expectation_maximization", "stationary"])
+@pytest.mark.parametrize("name", ["class_probability_matching", "expectation_maximization"])
 def test_identical_columns_are_warned_of(name):
     proba = np.array([[0.8, 0.1, 0.1], [0.2, 0.4, 0.4], [0.1, 0.45, 0.45]])
     with pytest.warns(PriorShiftWarning, match="column 1, 2 .*told apart"):
-        estimate = getattr(weights, name)(proba, [0, 1, 2] if name == "stationary" else [1, 1, 1])
+        estimate = getattr(weights, name)(proba, [1, 1, 1])
     assert estimate.weights[1] == pytest.approx(estimate.weights[2], abs=1e-4)
     assert estimate.weights @ estimate.source_prior == pytest.approx(1)

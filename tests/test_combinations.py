@@ -275,12 +275,12 @@ def test_a_size_that_one_data_set_sweeps_splits_no_other_and_hides_no_claim(tmp_
     assert sorted(columns) == sorted(
         f"targets {n}, shift 1{size}" for n in (1, 2) for size in ("", ", n_p 40", ", n_p 80")
     )
-    verdicts = study.page("verdict").numbers.dropna(subset="mean").set_index(["dataset", "claim"])["mean"]
+    verdicts = study.page("verdict").numbers.dropna(subset="mean").set_index(["dataset", "claim", "targets"])["mean"]
     accuracy = study.runs.query("dataset == 'other' and sweep == 'table' and shift == 1 and targets == 1").set_index(
         "method"
     )["accuracy"]
-    assert verdicts["other", "beats"] == pytest.approx(100 * (accuracy["ccp"] - accuracy["baseline"]))
-    assert len(verdicts) == 4
+    assert verdicts["other", "beats", 1] == pytest.approx(100 * (accuracy["ccp"] - accuracy["baseline"]))
+    assert len(verdicts) == 8
     assert all("targets" in axes.get_title() + axes.get_xlabel() for axes in study.figure("sample_size").axes)
 
 

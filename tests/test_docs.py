@@ -140,7 +140,7 @@ def study_commands():
         text = page.read_text().replace("\\\n", "")
         for found in re.findall(r"(?:^|`)(?:\./run|snakemake|priorshift study) ([^`#\n]*)", text, re.MULTILINE):
             is_command = not re.search(r"\b[A-Z]+\b|^test|^\[", found)  # and no pattern with placeholders
-            run_elsewhere = page.name == "extending.md" and "mine.yaml" in found  # by test_workflow.py
+            run_elsewhere = page.name == "extending.md" and ".yaml" in found  # by test_workflow.py and test_rivals.py
             if is_command and not run_elsewhere:
                 yield pytest.param(page, shlex.split(found), id=found.strip())
 

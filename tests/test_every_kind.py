@@ -73,7 +73,7 @@ def test_the_columns_that_release_0_3_documented(finished):
     study = finished("poster")
     first = "dataset repeat scenario method sweep n_p n_q n_s accuracy cross_entropy converged residual C gamma"
     assert list(study.runs)[:14] == first.split()
-    assert set(study.runs["method"]) == {"baseline", "ccp", "em"}
+    assert set(study.runs["method"]) == {"baseline", "ccp", "em", "true"}
     first = "dataset repeat scenario target class source auxiliary unlabelled test true_weight estimated_weight"
     assert list(pd.read_csv(study.files["classes"]))[:11] == first.split()
     numbers = study.page("accuracy").numbers

@@ -123,6 +123,7 @@ def test_any_two_models_or_methods_can_be_paired(tmp_path, against, row, expecte
         ([0.9, 1, 1.1], [-1, -1.1, -1.2], ["held", "not held", "not held"]),
         ([-1, -1.1, -1.2], [-1, 0, 2], ["not held", "not held", "unclear"]),
         ([-2, 4, 10], [], ["unclear", "unclear"]),
+        ([2, 3, 4], [], ["held", "unclear"]),  # only its mean is within a factor of 2
         ([4], [3], ["unclear", "unclear", "unclear"]),
     ],
 )
@@ -155,6 +156,14 @@ def test_the_verdict_names_other_levels_and_far_weights_and_the_figure_shows_eac
     assert cell(page, "Satimage", "Transfer", "CCP", 2) == "99.80 [99.55, 100.05], above 84.47"
     assert cell(page, "Satimage", "Transfer", "Largest", 3) == "30.0"
     assert {round(line.get_ydata()[0], 2) for line in study.figure("sample_size").axes[0].lines} == {99.9, 99.8, 99.7}
+
+
+def test_a_level_differs_from_the_posters_only_beyond_both_spreads(tmp_path):
+    runs = crossed(scenario="long_tailed", method=["baseline", "ccp"], repeat=range(10))
+    posters = runs["method"].map({"baseline": 80.51, "ccp": 84.56})  # with standard deviations of 3.70 and 1.32
+    page = satimage(tmp_path, runs.assign(accuracy=(posters + 2 + runs["repeat"] / 100) / 100)).page("verdict")
+    sides = [cell(page, "Satimage", "Long-tailed", method, 2).split()[-2] for method in ("Baseline", "CCP")]
+    assert sides == ["near", "above"]
 
 
 def test_a_study_without_the_papers_model_has_an_empty_verdict(tmp_path):

@@ -44,6 +44,12 @@ def test_stationary_recovers_the_source_prior_from_any_mix(mix):
     assert_allclose(estimate.weights, 1 / (3 * PRIOR))
 
 
+@pytest.mark.filterwarnings("error")
+def test_stationary_gives_classes_that_look_alike_the_ratio_that_the_model_has():
+    prior = weights.stationary([[0.7, 0.1, 0.2], [0.1, 0.3, 0.6], [0.1, 0.3, 0.6]], [0, 1, 2]).source_prior
+    assert prior == pytest.approx([0.25, 0.25, 0.5])
+
+
 def test_stationary_keeps_its_digits_near_the_identity():
     estimate = weights.stationary([[1, 1e-18], [3e-18, 1]], [0, 1])
     assert_allclose(estimate.source_prior, [0.75, 0.25], rtol=1e-14)

@@ -9,6 +9,7 @@
 # csv_only        methods for runs.csv alone, where the study names no estimators
 # parameters      of built-in models
 # oracles         answers that see the labels: the `true` shares, and the `best` bias
+# hidden          oracles that only one page shows
 # with_intervals  work out each method's intervals and tests, whatever the metrics
 # held_out        make out-of-fold posteriors whatever the methods, so that a new one refits nothing
 # all_classes     classes.csv has every method, and not only the first
@@ -17,6 +18,8 @@ paper:
   design: poster
   always_run: {estimators: [ccp]}
   csv_only: [em]
+  oracles: ["true"]
+  hidden: ["true"]
   pages:
     accuracy:
       - paper:accuracy_page
@@ -26,6 +29,10 @@ paper:
       - verdict:verdict_page
       - CCP's gain over Baseline and the effect of the sample sizes, with 95% intervals. On the poster's data sets, its
         figures stand beside ours.
+    ceiling:
+      - paper:ceiling_page
+      - Each method beside the correction by the true class shares, in accuracy and in the cross-entropy that Theorem 2
+        bounds.
     differences: &differences
       - tables:differences_page
       - Each model and method against the one that `against` names, paired, with 95% intervals.
@@ -68,6 +75,28 @@ survey:
     differences: *differences
   figures:
     survey: ["ratios:survey_figure", *survey]
+long_tail:
+  design: poster
+  always_run: {estimators: [ccp]}
+  pages:
+    long_tail:
+      - tables:rivals_page
+      - &long_tail Ways to train and to correct a model on a long-tailed source, for a balanced test set. Many-shot classes
+        have over 100 source rows, and few-shot ones under 20. A method that changes nothing for a model is left out.
+    differences: *differences
+  figures:
+    long_tail: ["figures:rivals_figure", *long_tail]
+pretrained:
+  design: bags
+  held_out: true
+  pages:
+    pretrained:
+      - tables:rivals_page
+      - &pretrained Corrections of a model whose training mix is unknown, for a balanced target. Batch calibration and OTTER
+        see the target's unlabelled rows. The others see only the labelled auxiliary rows.
+    differences: *differences
+  figures:
+    pretrained: ["figures:rivals_figure", *pretrained]
 field:
   design: groups
   rivals: [auto, counting, ppi, recalibration, pooled_recalibration]

@@ -56,10 +56,18 @@ $defs:
     type: object
     additionalProperties: {description: Any values.}
     properties:
+      source_prior: {enum: [uniform, counts, null], description: "Give uniform, or counts for the source's own mix."}
       klr: &model
         type: object
         additionalProperties: false
+        not: {required: [class_weight, rebalance], properties: {class_weight: {type: string}, rebalance: {type: string}}}
+        description: Give `class_weight` or `rebalance`, since either one balances the classes.
         properties:
+          class_weight: {type: [string, "null"], enum: [balanced, null], description: Give balanced or null.}
+          rebalance:
+            type: [string, "null"]
+            enum: [balanced_softmax, oversampling, undersampling, null]
+            description: Give balanced_softmax, oversampling or undersampling.
           kernel: {type: string, enum: [rbf, laplacian, linear]}
           Cs: *grid
           gamma_factors: *grid
@@ -73,6 +81,7 @@ $defs:
           max_iter: *count
           truncation: {<<: *share, description: "Give a small number, below 1 / classes."}
       linear: {type: object, properties: {for_shares: {type: boolean}}}
+      logit_adjustment: {type: object, properties: {tau: {type: number, description: Give a number.}}}
       kdey: {type: object, properties: {bandwidth: *positive}}
       rlls: {type: object, properties: {alpha: {type: number, minimum: 0, description: Give a number of 0 or more.}}}
   study: &study
@@ -166,7 +175,7 @@ properties:
         url: {required: [sha256], description: "Add the file's `sha256`, as `sha256sum` prints it."}
         probabilities: &outputs
           propertyNames:
-            not: {enum: [file, url, sha256, openml, generated, bundled, local_name, ignore, text, numbers, min_class_rows,
+            not: {enum: [file, url, sha256, openml, generated, local_name, ignore, text, numbers, min_class_rows,
                          versus_rest, expect, sizes]}
             description: That key is for a table of features, and this is a model's outputs. Remove it.
           properties:

@@ -59,17 +59,12 @@ class Calibration:
         return np.vstack([truncate(self.scaling(transforms(part, self.floor, count))) for part in parts])
 
     @classmethod
-    def temperature(cls, proba: Array, labels: Array, prior: Array, bias: bool = True, truncated: bool = False) -> Self:
-        """Temperature scaling under ``prior``, from rows of any mix. A weak ridge keeps it finite."""
-        to_rows, floor = np.log(class_shares(labels, len(prior)) / prior), 1e-300 if truncated else floor_of(proba)
-        logits = transforms(proba, floor, 1 if truncated else 2)[-1:]
-        if bias:
-            scaling, _ = fit_scaling(logits + to_rows, labels, (0.5, 0.5))
-            offset = scaling.bias + (scaling.slopes - 1) * to_rows
-        else:
-            scaling, _ = fit_scaling(logits, labels, (0.5, 0), np.empty((0, len(prior))), fixed=to_rows)
-            offset = scaling.bias
-        return cls(floor, Scaling(scaling.slopes if truncated else np.r_[0, scaling.slopes], offset))
+    def temperature(cls, proba: Array, labels: Array, prior: Array, bias: bool = True) -> Self:
+        """Temperature scaling under ``prior``, from rows of any mix: by plain maximum likelihood, as published."""
+        to_rows, floor = np.log(class_shares(labels, len(prior)) / prior), floor_of(proba)
+        logits, biases = np.log(np.maximum(proba, floor)), np.eye(len(prior))[: len(prior) * bias]
+        scaling, _ = fit_scaling(logits[None], labels, (0, 0), biases, fixed=to_rows)
+        return cls(floor, Scaling(np.r_[0, scaling.slopes], scaling.bias))
 
     @classmethod
     def if_needed(cls, outputs: Outputs, labels: Array, prior: Array | None) -> tuple[Self | None, Array]:

@@ -25,9 +25,9 @@ def truncate(proba: Array, t: float = TRUNCATION) -> Array:
     return t + (1 - proba.shape[-1] * t) * np.asarray(proba, dtype=np.float64)
 
 
-def cross_entropy(proba: Array, labels: Array, t: float = TRUNCATION) -> float:
+def cross_entropy(proba: Array, labels: Array, t: float = TRUNCATION, weights: Array | None = None) -> float:
     """Mean negative log of the truncated probability of the true class, in nats."""
-    return float(-np.log(truncate(proba, t)[np.arange(len(labels)), labels]).mean())
+    return float(-np.average(np.log(truncate(proba, t)[np.arange(len(labels)), labels]), weights=weights))
 
 
 def class_shares(labels: Array, n_classes: int) -> Array:

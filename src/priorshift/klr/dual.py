@@ -38,7 +38,8 @@ class DualSolver(Solver):
         self._precondition = Preconditioner(partial(_block, matrix), scale, matrix.dtype, (folds * classes, rows))
         origin = np.zeros((2, *objective.shape), matrix.dtype)
         super().__init__(objective, self.at(*(start or origin)), C or 1 / scale)
-        self._known = None if start else (self.point, self.C, self._first_image())  # the residual's image there
+        is_uniform = not start and objective.offsets is None
+        self._known = (self.point, self.C, self._first_image()) if is_uniform else None  # the residual's image there
 
     def at(self, coef: Array, scores: Array) -> Point:
         return self.objective.at(coef, scores, dot(coef, scores))

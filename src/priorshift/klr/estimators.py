@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GroupKFold, check_cv
 from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -43,12 +44,12 @@ def _check_grid(name: str, values: Any) -> list[float]:
     return sorted({float(value) for value in values})
 
 
-def _check_weights(values: Any, n: int) -> Array:
+def _check_weights(values: Any, n: int, name: str = "sample_weight") -> Array:
     weights = np.full(n, float(values)) if isinstance(values, Real) else np.asarray(values, dtype=np.float64)
     if weights.shape != (n,):
         raise ValueError(f"sample_weight has the shape {weights.shape}. Give one weight for each of the {n} rows.")
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise ValueError("sample_weight must be finite and not negative, and the weights must not all be zero.")
+        raise ValueError(f"{name} must be finite and not negative, and the weights must not all be zero.")
     return weights
 
 
@@ -61,6 +62,7 @@ class _Base(ClassifierMixin, BaseEstimator):
     n_components: int | None
     random_state: Any
     verbose: bool
+    class_weight: Any = None  # which earlier pickles lack
 
     def _prepare(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Trainer]:
         if self.kernel not in KERNELS:
@@ -81,6 +83,23 @@ class _Base(ClassifierMixin, BaseEstimator):
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         settings = self.kernel, self.fit_intercept, self.n_components, self.tol, self.max_iter, self.verbose
         return rows, labels, Trainer(rng, *settings)
+
+    def _weighted(self, labels: Array, sample_weight: Any) -> tuple[Array, Array, Array | None]:
+        """A mask of the rows that have weight, their labels among the classes that keep any, and their weights."""
+        if sample_weight is None and self.class_weight is None:
+            return np.ones(len(labels), bool), labels, None
+        weights = _check_weights(1 if sample_weight is None else sample_weight, len(labels))
+        if self.class_weight == "balanced":
+            totals = np.bincount(labels, weights)
+            weights = weights * totals[totals > 0].mean() / np.where(totals > 0, totals, 1)[labels]
+        else:
+            by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+            weights = _check_weights(weights * by_class[labels], len(labels), "class_weight")
+        present, labels = np.unique(labels[kept := weights > 0], return_inverse=True)
+        if len(present) < 2:
+            raise ValueError("The weights are zero for all but one class. Give weight to two classes or more.")
+        self.classes_ = self.classes_[present]
+        return kept, labels, weights[kept]
 
     def _take(self, result: Fit, gamma: float) -> Self:
         self.gamma_, self.X_fit_, self.dual_coef_ = gamma, result.centres, result.dual_coef.astype(np.float64)
@@ -134,6 +153,9 @@ class KernelLogisticRegression(_Base):
         ``exp(-gamma ‖x - x'‖²)``, ``exp(-gamma ‖x - x'‖₁)`` or ``x · x'``.
     fit_intercept : bool, default=True
         Add 1 to the kernel, which gives each class a penalised intercept.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the weights of each class's rows. "balanced" gives all classes the same total, so that the
+        probabilities are those of an equal class mix.
     tol : float, default=1e-3
         Stop at this duality gap, relative to the objective.
     max_iter : int, default=1000
@@ -174,6 +196,7 @@ class KernelLogisticRegression(_Base):
         gamma: float | str = "scale",
         kernel: str = "rbf",
         fit_intercept: bool = True,
+        class_weight: Any = None,
         tol: float = 1e-3,
         max_iter: int = 1000,
         truncation: float = TRUNCATION,
@@ -181,7 +204,8 @@ class KernelLogisticRegression(_Base):
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:
-        self.C, self.gamma, self.kernel, self.fit_intercept = C, gamma, kernel, fit_intercept
+        self.C, self.gamma, self.kernel = C, gamma, kernel
+        self.fit_intercept, self.class_weight = fit_intercept, class_weight
         self.tol, self.max_iter, self.truncation = tol, max_iter, truncation
         self.n_components, self.random_state, self.verbose = n_components, random_state, verbose
 
@@ -191,13 +215,9 @@ class KernelLogisticRegression(_Base):
         _check_number("C", self.C)
         if self.gamma != "scale":
             _check_number('gamma, unless "scale",', self.gamma)
-        (rows, labels, trainer), weights = self._prepare(X, y), None
-        if sample_weight is not None:
-            kept = (weights := _check_weights(sample_weight, len(rows))) > 0
-            present, labels = np.unique(labels[kept], return_inverse=True)
-            if len(present) < 2:
-                raise ValueError("sample_weight is zero for all but one class. Give weight to two classes or more.")
-            self.classes_, rows, weights = self.classes_[present], rows[kept], weights[kept]
+        rows, labels, trainer = self._prepare(X, y)
+        kept, labels, weights = self._weighted(labels, sample_weight)
+        rows = rows[kept]
         gamma = default_gamma(rows, self.kernel, weights) if self.gamma == "scale" else float(self.gamma)
         return self._take(trainer.fit(rows, labels, float(self.C), gamma, weights), gamma)
 
@@ -248,6 +268,7 @@ class KernelLogisticRegressionCV(_Base):
         max_classes: int | None = 100,
         kernel: str = "rbf",
         fit_intercept: bool = True,
+        class_weight: Any = None,
         tol: float = 1e-3,
         max_iter: int = 1000,
         truncation: float = TRUNCATION,
@@ -257,28 +278,35 @@ class KernelLogisticRegressionCV(_Base):
     ) -> None:
         self.Cs, self.gammas, self.cv, self.max_classes = Cs, gammas, cv, max_classes
         self.kernel, self.fit_intercept, self.truncation = kernel, fit_intercept, truncation
-        self.tol, self.max_iter = tol, max_iter
+        self.class_weight, self.tol, self.max_iter = class_weight, tol, max_iter
         self.n_components, self.random_state, self.verbose = n_components, random_state, verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Search, then fit all rows at the best C and gamma. Folds keep the rows of each of the ``groups`` together."""
-        check_paired("X", X, y=y, groups=groups)
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Search, then fit all rows at the best C and gamma. Folds keep the rows of each of the ``groups`` together.
+
+        Weights count in the held-out loss too.
+        """
+        check_paired("X", X, y=y, groups=groups, sample_weight=sample_weight)
         Cs = DEFAULT_CS if self.Cs is None else _check_grid("Cs", self.Cs)
         rows, labels, trainer = self._prepare(X, y)
-        scale = default_gamma(rows, self.kernel)
+        folds = self._folds(rows, labels, groups, trainer.rng)
+        kept, labels, weights = self._weighted(labels, sample_weight)
+        rows, folds = rows[kept], Folds(folds.train[:, kept], folds.test[:, kept])
+        scale = default_gamma(rows, self.kernel, weights)
         gammas = [scale * factor for factor in GAMMA_FACTORS]
         gammas = gammas if self.gammas is None else _check_grid("gammas", self.gammas)
         if self.max_classes is not None:
             _check_number("max_classes", self.max_classes, least=2)
-        folds = self._folds(rows, labels, groups, trainer.rng)
         with naming(self.classes_):
             warn_of_single_rows(labels)
         extend = self.Cs is None, self.gammas is None
-        cells = trainer.search(rows, labels, folds, (Cs, gammas), self.max_classes, extend)
+        cells = trainer.search(rows, labels, folds, (Cs, gammas), self.max_classes, extend, weights)
         self.C_ = best(cells).C
         columns = {"C": "C", "gamma": "gamma", "cross_entropy": "loss", "converged": "converged"}
         self.cv_results_ = {k: np.array([getattr(c, v) for c in cells]) for k, v in columns.items()}
-        return self._take(trainer.fit(rows, labels, self.C_, best(cells).gamma), best(cells).gamma)
+        return self._take(trainer.fit(rows, labels, self.C_, best(cells).gamma, weights), best(cells).gamma)
 
     def _folds(self, X: Array, labels: Array, groups: Any, rng: np.random.Generator) -> Folds:
         cv = self.cv

@@ -64,11 +64,13 @@ def fit(
     max_iter: int,
     watch: Callable[[Progress], object] | None = None,
     weights: Array | None = None,
+    offsets: Array | None = None,
 ) -> Fit:
     """Fit labels 0 to K - 1 until the true relative gap is at most ``tol``, or ``max_iter`` is spent."""
     n_classes = int(labels.max()) + 1
     C = softmax_C(C, n_classes)
-    space, objective = basis.space(gamma), Objective(labels, n_classes, None if weights is None else weights[None])
+    space = basis.space(gamma)
+    objective = Objective(labels, n_classes, None if weights is None else weights[None], offsets)
     start, reached, n_iter, tiny = None, 0.0, 0, len(labels) <= TINY
     limit = 0.0 if tiny else float32_limit(space.scale, tol)
     # The second round runs only if rounding stopped or fooled the first; it starts from the recomputed scores.

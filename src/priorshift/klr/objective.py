@@ -40,10 +40,13 @@ class Point:
 
 
 class Objective:
-    """Integer ``labels``, and a (folds, rows) array of each row's weight in each fold: 0 where it is held out."""
+    """Integer ``labels``, and a (folds, rows) array of each row's weight in each fold: 0 where it is held out.
 
-    def __init__(self, labels: Array, n_classes: int, train: Array | None = None) -> None:
-        self.labels = labels
+    ``offsets`` has a fixed number for each class, which the cross-entropy adds to its scores.
+    """
+
+    def __init__(self, labels: Array, n_classes: int, train: Array | None = None, offsets: Array | None = None) -> None:
+        self.labels, self.offsets = labels, offsets
         self.train = np.ones((1, len(labels)), bool) if train is None else train
         self.weighted = self.train.dtype != bool
         self.inverse = 1 / np.where(self.train, self.train, 1).astype(np.float32)[:, None] if self.weighted else 1
@@ -55,7 +58,10 @@ class Objective:
 
         def loss_of(rows: slice) -> float:
             true, weights = (slice(None), self.labels[rows], np.arange(rows.stop - rows.start)), self.train[:, rows]
-            own = scores[..., rows] - scores[..., rows].max(axis=1, keepdims=True)
+            own = scores[..., rows]
+            if self.offsets is not None:
+                own = own + self.offsets[:, None].astype(own.dtype)
+            own = own - own.max(axis=1, keepdims=True)
             margin = own[true]
             np.exp(np.maximum(own, _LOWEST_LOGIT, out=own), out=own)
             right, own[true] = own[true], 0

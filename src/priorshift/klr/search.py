@@ -39,7 +39,8 @@ class Cell:
 
 
 def best(cells: Sequence[Cell]) -> Cell:
-    return min(cells, key=lambda cell: cell.loss)
+    """Of losses that differ by rounding alone, the first."""
+    return min(cells, key=lambda cell: round(cell.loss, 8))
 
 
 def _continued(grid: Sequence[float], extend: bool) -> list[float]:
@@ -82,10 +83,17 @@ def search(
     tol: float = TOL,
     extend: tuple[bool, bool] = (False, False),
     max_iter: int = MAX_ITER,
+    weights: Array | None = None,
+    offsets: Array | None = None,
 ) -> list[Cell]:
-    """Minimise the mean cross-entropy of the held-out rows over the grid. C and gamma may each ``extend`` it."""
+    """Minimise the mean cross-entropy of the held-out rows over the grid. C and gamma may each ``extend`` it.
+
+    The rows' ``weights`` and the classes' ``offsets`` count in training and in that mean alike.
+    """
     Cs, gammas = sorted(set(Cs)), sorted(set(gammas))
-    objective = Objective(labels, int(labels.max()) + 1, folds.train)
+    objective = Objective(
+        labels, int(labels.max()) + 1, folds.train if weights is None else folds.train * weights, offsets
+    )
     fold_of, held_out = np.nonzero(folds.test)
     if not len(held_out):  # every class has one row, so nothing can be validated
         return [Cell(Cs[len(Cs) // 2], gammas[len(gammas) // 2], np.nan, True)]
@@ -95,14 +103,17 @@ def search(
     def visit(solver: Solver, gamma: float, C: float) -> float:
         gap = solver.solve(softmax_C(C, objective.shape[1]), tol, max_iter, min_iter=MIN_ITER).gap
         scores = solver.point.scores[fold_of, :, held_out].astype(np.float64)
-        cells.append(Cell(float(C), float(gamma), cross_entropy(softmax(scores), labels[held_out]), gap <= tol))
+        proba = softmax(scores if offsets is None else scores + offsets)
+        loss = cross_entropy(proba, labels[held_out], weights=None if weights is None else weights[held_out])
+        cells.append(Cell(float(C), float(gamma), loss, gap <= tol))
         if watch:
             watch(cells[-1])
         return cells[-1].loss
 
     def along_C(gamma: float) -> float:
         space = basis.space(gamma)
-        dtype = np.dtype(np.float32 if Cs[-1] <= float32_limit(space.scale, TOL) else np.float64)
+        largest = Cs[-1] * (1 if weights is None else weights.mean())
+        dtype = np.dtype(np.float32 if largest <= float32_limit(space.scale, TOL) else np.float64)
         solver = space.Solver(space.matrix(dtype, len(folds.train) * objective.shape[1], distances), objective)
         if not cells:
             return _walk(partial(visit, solver, gamma), Cs, Cs[0], extend[0], np.inf)

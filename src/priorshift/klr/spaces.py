@@ -134,7 +134,7 @@ class LandmarkSpace:
                 rows = slice(part.start + block.start, part.start + block.stop)
                 values = self.kernel(self._X[rows])
                 scores[..., rows] = dual_coef @ values.T
-                local = Objective(objective.labels[rows], coef.shape[1], objective.train[:, rows])
+                local = Objective(objective.labels[rows], coef.shape[1], objective.train[:, rows], objective.offsets)
                 gradient += local.at(dual_coef, scores[..., rows], 0).errors @ values
             return gradient
 

@@ -19,7 +19,10 @@ Grid = tuple[Sequence[float], Sequence[float]]  # of C and of gamma
 
 @dataclass(frozen=True)
 class Trainer:
-    """The settings are ``KernelLogisticRegression``'s. ``rng`` chooses landmarks, and the classes of a search."""
+    """The settings are ``KernelLogisticRegression``'s. ``rng`` chooses landmarks, and the classes of a search.
+
+    With ``balanced_softmax`` the loss adds each class's log share to its score, so that the model need not learn it.
+    """
 
     rng: np.random.Generator
     kernel: str
@@ -28,6 +31,10 @@ class Trainer:
     tol: float
     max_iter: int
     verbose: bool
+    balanced_softmax: bool = False
+
+    def _offsets(self, labels: Array) -> Array | None:
+        return np.log(np.bincount(labels)) if self.balanced_softmax else None
 
     def _basis(self, X: Array) -> KernelBasis:
         landmarks = None
@@ -36,11 +43,19 @@ class Trainer:
         return KernelBasis(X, self.kernel, float(self.fit_intercept), landmarks)
 
     def search(
-        self, X: Array, labels: Array, folds: Folds, grid: Grid, max_classes: int | None, extend: tuple[bool, bool]
+        self,
+        X: Array,
+        labels: Array,
+        folds: Folds,
+        grid: Grid,
+        max_classes: int | None,
+        extend: tuple[bool, bool],
+        weights: Array | None = None,
     ) -> list[Cell]:
         kept = np.isin(labels, self.rng.permutation(labels.max() + 1)[:max_classes])
         basis, own = self._basis(X[kept]), np.unique(labels[kept], return_inverse=True)[1]
         folds = Folds(folds.train[:, kept], folds.test[:, kept])
+        weights = None if weights is None else weights[kept]
         Cs, gammas = (grid[0], [default_gamma(X, self.kernel)]) if self.kernel == "linear" else grid
         with progress("Choosing C and gamma", "cells", self.verbose) as bar:
 
@@ -48,7 +63,9 @@ class Trainer:
                 bar.set_postfix_str(f"C {cell.C:.3g}, gamma {cell.gamma:.3g}", refresh=False)
                 bar.update()
 
-            return search(basis, own, folds, Cs, gammas, watch, extend=extend)
+            return search(
+                basis, own, folds, Cs, gammas, watch, extend=extend, weights=weights, offsets=self._offsets(own)
+            )
 
     def fit(self, X: Array, labels: Array, C: float, gamma: float, weights: Array | None = None) -> Fit:
         with progress("Fitting", "steps", self.verbose) as bar:
@@ -57,4 +74,4 @@ class Trainer:
                 bar.set_postfix_str(f"gap {state.gap:.1e}, goal {self.tol:.1e}", refresh=False)
                 bar.update()
 
-            return fit(self._basis(X), labels, C, gamma, self.tol, self.max_iter, watch, weights)
+            return fit(self._basis(X), labels, C, gamma, self.tol, self.max_iter, watch, weights, self._offsets(labels))

@@ -24,6 +24,7 @@ def entry_of(what: str, use: str) -> Entry:
 @dataclass
 class Choice:
     """``name`` stands for it in runs.csv. The choices of one ``family`` differ in the ``swept`` parameters.
+    A model may state the ``source_prior`` that it was trained for: "uniform", or the source's "counts".
 
     What only summaries show is left out of its ``repr``, by which Snakemake decides what to rerun.
     """
@@ -35,6 +36,7 @@ class Choice:
     title: str = field(repr=False)
     family: str = field(repr=False)
     swept: list[str] = field(repr=False)
+    source_prior: str | None = None
 
     @property
     def entry(self) -> Entry:

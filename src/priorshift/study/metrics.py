@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from priorshift.core.arrays import Array
-from priorshift.core.measures import measures, total_variation
+from priorshift.core.measures import hits, measures, total_variation
 
 _ROUNDING = 1e-9  # by which a value may lie outside its interval
 
@@ -20,6 +20,7 @@ class Outcome:
     The other fields are for the built-in metrics, and are None where they do not apply. ``source_prior`` is that of a
     uniform target. ``share_errors`` has the low and the high bounds on the shares that the target can have, and
     ``accuracy_errors`` the method's estimate of its accuracy and two bounds, each minus the truth.
+    ``training_rows`` has the number of rows of each class that the model learnt from.
     """
 
     labels: Array
@@ -34,6 +35,7 @@ class Outcome:
     alarms: Mapping[str, bool]
     seconds: float
     truncation: float
+    training_rows: Array | None
 
     @cached_property
     def measures(self) -> dict[str, float]:
@@ -76,9 +78,27 @@ def _source_error(outcome: Outcome) -> float | None:
     return None if outcome.source_prior is None else total_variation(claimed / claimed.sum(), outcome.source_prior)
 
 
+def _shots(name: str, fewest: int, most: float) -> Metric:
+    """The balanced accuracy of the classes that had so many training rows (Liu et al., 2019)."""
+
+    def accuracy(outcome: Outcome) -> float | None:
+        if outcome.training_rows is None:
+            return None
+        counts = outcome.training_rows[outcome.labels]
+        rows = (fewest <= counts) & (counts <= most)
+        return (
+            hits(outcome.proba[rows].argmax(axis=1), outcome.labels[rows])["balanced_accuracy"] if rows.any() else None
+        )
+
+    return Metric(f"{name}-shot accuracy (%)", accuracy, higher_is_better=True)
+
+
 METRICS = {
     "accuracy": Metric("Accuracy (%)", _measure("accuracy"), higher_is_better=True),
     "balanced_accuracy": Metric("Balanced accuracy (%)", _measure("balanced_accuracy"), higher_is_better=True),
+    "many_shot": _shots("Many", 101, np.inf),
+    "medium_shot": _shots("Medium", 20, 100),
+    "few_shot": _shots("Few", 0, 19),
     "cross_entropy": Metric("Cross-entropy (nats)", _measure("cross_entropy"), scale=1),
     "calibration_error": Metric("Calibration error (points)", _measure("calibration_error")),
     "prior_error": Metric(

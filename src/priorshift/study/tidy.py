@@ -15,7 +15,19 @@ if TYPE_CHECKING:
 
 # The columns of runs.csv that say whose row it is, and those that describe it. Any other is a metric or a condition.
 KEYS = ("dataset", "repeat", "model", "calibration", "method", "sweep", "target", "group", "draw")
-DETAILS = ("n_p", "n_q", "n_s", "strength", "n_targets", "converged", "residual", "C", "gamma", "duality_gap")
+DETAILS = (
+    "n_p",
+    "n_q",
+    "n_s",
+    "strength",
+    "reached_ratio",
+    "n_targets",
+    "converged",
+    "residual",
+    "C",
+    "gamma",
+    "duality_gap",
+)
 
 
 def _size_file(path: str | Path) -> Path:

@@ -40,10 +40,14 @@ def _warn_of_twins(pair: Iterable[int]) -> None:
     warn_about(pair, "cannot be told apart, so only the sum of their shares is known. Merge them, or add rows.")
 
 
-def warn_if_unidentified(proba: Array) -> None:
-    """From unlabelled rows: look for a column that is nowhere above zero, and for two columns in proportion."""
+def warn_if_never_predicted(proba: Array) -> None:
     if len(unseen := np.flatnonzero(proba.max(axis=0) <= _NEVER)):
         warn_about(unseen, "never predicted. That means absent only if the model can recognise such rows.")
+
+
+def warn_if_unidentified(proba: Array) -> None:
+    """From unlabelled rows: look for a column that is nowhere above zero, and for two columns in proportion."""
+    warn_if_never_predicted(proba)
     columns = np.flatnonzero(proba.mean(axis=0) > 0.05 / proba.shape[1])
     products = (proba.T @ proba)[np.ix_(columns, columns)]
     norms = np.sqrt(products.diagonal())

@@ -7,7 +7,7 @@ from priorshift._utils.errors import warn
 from priorshift._utils.pairing import check_paired
 from priorshift.core.arrays import Array, class_means
 from priorshift.weights.correction import Estimate, PriorShiftWarning, as_labels, as_proba
-from priorshift.weights.identifiability import warn_if_unidentified
+from priorshift.weights.identifiability import warn_if_never_predicted
 
 
 def _eliminate(transitions: Array) -> Array:
@@ -38,7 +38,7 @@ def stationary(auxiliary_proba: ArrayLike, auxiliary_labels: ArrayLike) -> Estim
     uniform, prior = np.full(len(means), 1 / len(means)), _eliminate(means.T)
     unique = bool((prior > np.finfo(float).tiny).all())
     if unique:
-        warn_if_unidentified(proba)
+        warn_if_never_predicted(proba)
     else:
         prior = uniform
         problem = "some classes give each other no probability, so there is no unique source prior"

@@ -1,4 +1,7 @@
-"""Black-box shift estimation (Lipton, Wang and Smola, 2018): invert the held-out confusion matrix, then clip."""
+"""Black-box shift estimation (Lipton, Wang and Smola, 2018): invert the held-out confusion matrix.
+
+A negative share becomes 0, and the others are scaled to sum to 1.
+"""
 
 import numpy as np
 
@@ -23,6 +26,6 @@ def estimate(evidence: Evidence) -> Estimate | None:
     if rank < n_classes:
         message = "The confusion matrix is singular, so BBSE's shares are not unique. Use em, or add rows."
         warn(message, PriorShiftWarning)
-    shares = np.clip(prior + change, 0, 1)
+    shares = np.maximum(prior + change, 0)
     shares = shares / shares.sum() if shares.any() else prior
     return Estimate(prior, shares, bool(rank == n_classes))

@@ -13,5 +13,5 @@ def estimate(evidence: Evidence) -> Result | None:
     labelled, labels = evidence.labelled_proba, evidence.labels
     if prior is None or proba is None or labelled is None or labels is None:
         return None
-    scale = evidence.cached("scale", lambda: Calibration.temperature(labelled, labels, prior, truncated=True))
+    scale = evidence.cached("scale", lambda: Calibration.temperature(labelled, labels, prior))
     return Result(maximise_likelihood(scale(proba) / prior, prior), scale)

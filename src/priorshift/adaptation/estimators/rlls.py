@@ -11,7 +11,7 @@ from priorshift.adaptation.evidence import Evidence
 from priorshift.core.arrays import Array, class_means
 from priorshift.weights.correction import Estimate
 
-TITLE = "RLLS"
+TITLE = "RLLS (soft)"
 NEEDS = ("held_out",)
 _LOG_RIDGES = (-30.0, 15.0)
 

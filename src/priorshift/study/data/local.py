@@ -37,7 +37,10 @@ def local_files(name: str, entry: Mapping[str, Any], folder: str | None) -> dict
     files = {} if is_stored(entry) or "generated" in entry else {"file": _table_file(name, entry, folder)}
     for key, given in ((key, entry[key]) for key in STORED if key in entry):
         is_path = isinstance(given, str)
-        files[key] = str(Path(given).expanduser()) if is_path else _first_found([name_in_url(given["url"])], folder)
+        home = BUNDLED if entry.get("bundled") else Path()
+        files[key] = (
+            str(home / Path(given).expanduser()) if is_path else _first_found([name_in_url(given["url"])], folder)
+        )
     return {key: file for key, file in files.items() if file}
 
 

@@ -103,7 +103,11 @@ def _skewed(urn: Urn, settings: Settings, n_p: int, n_s: int, n_test: int) -> Ba
     test = urn.take(apportion(n_test, EQUAL, urn.available - MIN_AUXILIARY - MIN_SOURCE))
     auxiliary = urn.take(apportion(n_s, mix, urn.available - MIN_SOURCE, MIN_AUXILIARY), MIN_AUXILIARY)
     source = urn.take(apportion(n_p, shares, urn.available, MIN_SOURCE), MIN_SOURCE)
-    return _batch(source, [Target(test=test, auxiliary=auxiliary, requested=shares / shares.sum())])
+    batch = _batch(source, [Target(test=test, auxiliary=auxiliary, requested=shares / shares.sum())])
+    if settings["source_profile"] == "exponential":
+        counts = np.bincount(urn.labels[source])
+        batch.key["reached_ratio"] = counts.max() / counts.min()
+    return batch
 
 
 def _balanced(urn: Urn, setup: Setup, n_p: int) -> Iterator[Batch]:

@@ -35,6 +35,8 @@ def _fit(model: Choice, data: Dataset, split: Split, hold_out: bool, earlier: Fi
     trained = train(task)
     found: dict[str, Any] = {"seconds": earlier.seconds if earlier else time.perf_counter() - start}
     print(f"Trained on {len(split.source):,} rows in {found['seconds']:.1f} s.", flush=True)
+    if model.source_prior:
+        found["balanced"] = model.source_prior == "uniform"
     if not len(trained.fit.coef):
         found["proba"] = _compact(trained.predict(data.numbers[split.pool], data.text[split.pool]))
     if trained.held_out is not None or hold_out:

@@ -53,7 +53,7 @@ class Observer:
             space, reference = FeatureSpace.fit(data.numbers[rows], data.text[rows], labels)
             features = lambda rows, proba: space(data.numbers, data.text, rows).astype(np.float32)  # noqa: E731
         calibrated = CALIBRATION not in self.needs or (self.predictor.fit.calibrated and counts is not None)
-        stated = bool(len(data.source_prior))
+        stated = self.predictor.is_stated
         labelled = (Outputs(held_out.values), held_out.labels) if held_out else None
         return Source.of(classes, counts, labelled, reference, stated=stated, calibrated=calibrated), features
 

@@ -39,7 +39,10 @@ class Predictor:
 
     def __post_init__(self) -> None:
         labels, stated, rows = self.split.source_labels, self.data.source_prior, self.fit.held_out_rows
-        self.counts = stated if len(stated) else np.bincount(labels)
+        if self.fit.balanced:
+            stated = np.full(len(self.split.classes), 1 / len(self.split.classes))
+        self.is_stated = bool(len(stated))
+        self.counts = stated if self.is_stated else np.bincount(labels)
         self.prior = self.counts / self.counts.sum()
         self.held_out_labels = labels[rows] if len(rows) else labels
 

@@ -24,6 +24,8 @@ class Truth:
         self.shares = class_shares(self._labels(target.test if self.is_uniform else target.unlabelled), self.width)
         self.whole_shares = class_shares(self._labels(np.r_[target.unlabelled, target.test]), self.width)
         self.weights = self.shares[: len(self.prior)] / self.prior
+        data, self.source_counts = predictor.data, np.bincount(predictor.split.source_labels)
+        self.trained_on = data.source_prior if len(data.proba) else self.source_counts
 
     def _labels(self, rows: Array) -> Array:
         return self.predictor.split.columns(self.predictor.data.labels[rows])
@@ -65,6 +67,7 @@ class Truth:
             answer.alarms,
             self.predictor.fit.seconds + answer.seconds,
             truncation,
+            self.widened(self.trained_on) if (self.trained_on > 1).any() else None,
         )
 
     def classes(self, answer: Answer, outcome: Outcome) -> Iterator[Record]:
@@ -76,7 +79,7 @@ class Truth:
             "unlabelled": target.unlabelled,
             "test": target.predicted,
         }
-        columns = {part: np.bincount(self._labels(rows), minlength=self.width) for part, rows in parts.items()}
+        columns: Record = {part: np.bincount(self._labels(rows), minlength=self.width) for part, rows in parts.items()}
         columns |= {
             "class": self.predictor.data.classes[split.classes],
             "true_weight": self.weights,
@@ -86,6 +89,6 @@ class Truth:
         }
         if len(target.requested):
             columns["requested_share"] = target.requested[split.classes]
-            columns["reached_share"] = self.prior if self.is_uniform else self.whole_shares
+            columns["reached_share"] = self.source_counts / len(split.source) if self.is_uniform else self.whole_shares
         columns.update(zip(["low", "high"], answer.bounds.T, strict=False))
         return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=False))

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.pipeline import Pipeline
 
 from priorshift._utils.errors import MethodError, blaming
 from priorshift._utils.registry import Entry
 from priorshift.core.arrays import Array
 from priorshift.core.folds import covering_folds
-from priorshift.study.models._task import Task, Trained
+from priorshift.study.models._task import Fit, Task, Trained
 from priorshift.weights.correction import as_proba
 
 
@@ -27,6 +28,15 @@ def _fit(entry: Entry, X: Array, labels: Array, seed: int) -> Any:
             model = CalibratedClassifierCV(model, cv=folds, ensemble=False)
         model.fit(X.copy(), labels.copy())
     return model
+
+
+def _is_balanced(model: Any) -> bool:
+    """By the class weights of the classifier that predicts, which may end a pipeline or have won a search."""
+    if isinstance(model, Pipeline):
+        return _is_balanced(model[-1])
+    if hasattr(model, "best_estimator_"):
+        return _is_balanced(model.best_estimator_)
+    return getattr(model, "class_weight", None) in ("balanced", "balanced_subsample")
 
 
 def train(entry: Entry, task: Task) -> Trained:
@@ -48,4 +58,5 @@ def train(entry: Entry, task: Task) -> Trained:
     return Trained(
         lambda numbers, text: posteriors(final, task.encode(numbers, text)),
         lambda rows, others: posteriors(_fit(entry, task.X[rows], task.labels[rows], task.seed), task.X[others]),
+        fit=Fit(balanced=_is_balanced(final)),
     )

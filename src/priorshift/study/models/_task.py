@@ -21,6 +21,7 @@ class Fit(NamedTuple):
     ``proba`` has the pool's posteriors, unless it is a kernel model with ``coef``. ``held_out`` has out-of-fold ones,
     of the source or of its ``held_out_rows``, and ``calibrated`` says that the model was calibrated on them.
     ``out_of_group`` and ``group_mixes`` are as in ``OutOfGroup``. ``seconds`` covers tuning and training.
+    A ``balanced`` model was trained for equal class shares, whatever the source's.
     """
 
     proba: Array = EMPTY
@@ -31,6 +32,7 @@ class Fit(NamedTuple):
     group_mixes: Array = EMPTY
     seconds: float = 0.0
     converged: bool = True
+    balanced: bool = False
     # Of a kernel model.
     coef: Array = EMPTY
     landmarks: Array = EMPTY

@@ -95,7 +95,7 @@ def unused_defaults(study: Study, given: Mapping[str, Any], defaults: Mapping[st
     """Notes on what the user set for all studies, and this one has no use for."""
     for key, value in given["protocol"].items():
         if value != defaults["protocol"][key] and (reason := _why_unused(study, key)):
-            if key == "imbalance_ratio" and "exponential" not in str(study.config):  # so no study has a use for it
+            if key == "imbalance_ratio" and "exponential" not in str(given):  # so no study of theirs has a use for it
                 raise InputError(
                     "protocol.imbalance_ratio needs `source_profile: exponential`. Add that, or remove it."
                 )

@@ -36,13 +36,14 @@ def _expanded(what: str, item: Item, usual: Mapping[str, Mapping[str, Any]]) -> 
     defaults = usual.get(entry.given, {})
     swept = [key for key in given if isinstance(given[key], list) and not isinstance(defaults.get(key), list)]
     fixed = [key for key in given if key not in swept and not title]
-    if given or not entry.built_in:
-        _check_call(entry, {**defaults, **given}, fixed=entry.built_in or what == "method")
     for combination in product(*map(given.get, swept)):  # type: ignore[arg-type]
         values = given | dict(zip(swept, combination, strict=True))
         shown, family = (_labelled(title or entry.title, values, keys) for keys in (fixed + swept, fixed))
         name = _labelled(entry.name, values, values) if entry.built_in else shown
-        yield Choice(what, entry.given, name, {**defaults, **values}, shown, family, swept)
+        source_prior = values.pop("source_prior", None) if what == "model" else None
+        if values or not entry.built_in:
+            _check_call(entry, {**defaults, **values}, fixed=entry.built_in or what == "method")
+        yield Choice(what, entry.given, name, {**defaults, **values}, shown, family, swept, source_prior)
 
 
 def check_distinct(what: str, names: Iterable[str], taken: Collection[str] = ()) -> None:

@@ -72,6 +72,7 @@ def for_summaries(plan: Plan, study: Study) -> Record:
         "parameters": list(parameters.items()),
         "settings": settings.replace("weaker_shifts", "strengths").translate(str.maketrans("", "", "[]{}':")),
         "tuned": [name for name in study.datasets if data[name].get("tuned")],
+        "hidden": study.kind.hidden,
         "repeating": [name for name in study.datasets if data[name].get("repeats_rows")],
     }
 

@@ -113,7 +113,7 @@ class Plan:
         study = Study(folder, kind, settings, self.config)
         checks.check_study(study, [key for key, value in given.items() if value not in (None, [], ours.get(key))])
         for choice in study.choices:
-            validated(self.root, {choice.use: choice.arguments}, "parameters")
+            validated(self.root, {choice.use: choice.arguments, "source_prior": choice.source_prior}, "parameters")
         self.notes += checks.unused_defaults(study, self.given, self.defaults)
         return study
 

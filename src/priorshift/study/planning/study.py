@@ -37,6 +37,7 @@ class Kind(NamedTuple):
     csv_only: Sequence[str] = ()
     parameters: Mapping[str, Mapping[str, Any]] = {}
     oracles: Sequence[str] = ()
+    hidden: Sequence[str] = ()
     with_intervals: bool = False
     held_out: bool = False
     all_classes: bool = False

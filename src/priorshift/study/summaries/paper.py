@@ -9,9 +9,9 @@ from pandas import DataFrame
 from priorshift.study.designs._sizes import is_thin
 from priorshift.study.summaries.pages import Page
 from priorshift.study.summaries.plots import panels, shortened
-from priorshift.study.summaries.results import SCENARIOS, Results
+from priorshift.study.summaries.results import BASELINE, ORACLES, SCENARIOS, Results
 from priorshift.study.summaries.statistics import with_spread
-from priorshift.study.summaries.tables import cells, metric_tables
+from priorshift.study.summaries.tables import cells, metric_tables, scores_page
 
 _REPORTED = "reported, on other splits"
 _SHORT = 0.02  # of a share, by which a sample may miss it unremarked
@@ -70,6 +70,12 @@ def accuracy_page(results: Results) -> Page:
     return Page(
         tables, ["Gain is CCP over Baseline.", *results.notes, *_caveats(results)], _by_scenario(results, summary)
     )
+
+
+def ceiling_page(results: Results) -> Page:
+    results.titles["method"] |= ORACLES
+    scores = results.scores(["accuracy", "cross_entropy"])
+    return scores_page(results, pd.concat([scores, results.differences(scores, BASELINE)]))
 
 
 def class_mixes_figure(results: Results) -> Figure:

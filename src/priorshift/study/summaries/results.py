@@ -49,6 +49,7 @@ class Results:
     settings: str
     tuned: Sequence[str]
     repeating: Sequence[str]
+    hidden: Sequence[str]  # oracles that a page must ask for
 
     def __post_init__(self) -> None:
         self.runs = self.read("runs")
@@ -57,7 +58,8 @@ class Results:
             self.runs[key] = self.runs[key].where(is_swept | (self.runs["sweep"] == key))
         self.shown = [metric for metric in self.shown if metric in self.runs] or ["accuracy"]
         self.first_method = {"method": [*self.titles["method"], "baseline", "baseline"][1]}  # after Baseline, if any
-        self.titles = _TITLES | self.titles | {"method": self.titles["method"] | ORACLES}
+        oracles = {name: title for name, title in ORACLES.items() if name not in self.hidden}
+        self.titles = _TITLES | self.titles | {"method": self.titles["method"] | oracles}
         self.unit = "group" if "group" in self.runs else "repeat"  # what intervals are over
 
     def read(self, table: str) -> DataFrame:
@@ -125,10 +127,10 @@ class Results:
             frame = frame[frame[column].isna().to_numpy() | (places.rank(method="min") == 1).to_numpy()]
         return frame
 
-    def main_case(self, frame: DataFrame) -> DataFrame:
-        """The rows under the first calibration, and the first value of each condition, but not a weaker shift."""
+    def main_case(self, frame: DataFrame, apart: Sequence[str] = ()) -> DataFrame:
+        """The rows at full shift, with the first calibration and value of each condition, but for those ``apart``."""
         full = frame[~(pd.to_numeric(frame["shift"], "coerce") < 1)] if "shift" in frame else frame
-        return self.first(full, "calibration", *self.conditions[1:])
+        return self.first(full, "calibration", *(name for name in self.conditions[1:] if name not in apart))
 
     @property
     def notes(self) -> list[str]:
@@ -140,6 +142,10 @@ class Results:
                 metric, targets = column.removesuffix("_undefined"), f"{count:.0f} of {own['n_targets'].sum()} targets"
                 notes += [f"For {title}, {metric} is undefined on {targets}, which its means leave out."]
             notes += [f"{title} has no result."] * (own.empty and method not in ORACLES)
+        if "reached_ratio" in runs:
+            cases = self.parts(runs.dropna(subset="reached_ratio"), ["dataset", *self.varying("imbalance_ratio")])
+            reached = "; ".join(f"{own['reached_ratio'].mean():.0f} ({title})" for title, own in cases)
+            notes += [f"With whole rows, and as many as each class has, the imbalance ratio came to {reached}."]
         if failed := (~runs["converged"]).sum():
             notes += [f"{failed:,} of {len(runs):,} runs did not converge; runs.csv marks them."]
         return notes

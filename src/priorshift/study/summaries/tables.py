@@ -1,4 +1,4 @@
-"""From scores to a table, and the two pages that any study can have: its means, and its paired differences."""
+"""From scores to a table, and the pages that any study can have: its means, its paired differences, and its rivals."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,12 @@ import pandas as pd
 from pandas import DataFrame
 
 from priorshift.study.summaries.pages import Bold, Page, Table
-from priorshift.study.summaries.results import ORACLES, Results
-from priorshift.study.summaries.statistics import fixed, grouped, summarise, with_interval, with_spread
+from priorshift.study.summaries.results import BASELINE, ORACLES, Results
+from priorshift.study.summaries.statistics import fixed, grouped, paired, summarise, with_interval, with_spread
 
 Columns = Sequence[str]
 _HEADINGS = {"dataset": "Data set", "origin": "Data set", "subset": "Data sets", "known": "Labels a group"}
+_ROWS = ("method", "against")
 _MEANS = "Mean ± standard deviation over {}s, with the best of a block in bold."
 _DIFFERENCES = "Differences are paired, with their 95% intervals over {}s."
 
@@ -22,7 +23,7 @@ def table(
     caption: str,
     blocks: Columns,
     columns: Columns,
-    rows: Columns = ("method", "against"),
+    rows: Columns = _ROWS,
 ) -> Table:
     """Lay out the summary's ``cell`` by the values of its other columns. A cell that it lacks stays empty."""
     summary = summary.reset_index(drop=True)
@@ -40,12 +41,12 @@ def table(
     return Table(caption, lines, summary.drop(columns=["cell", "best"], errors="ignore"))
 
 
-def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "") -> DataFrame:
+def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "", rows: Columns = ()) -> DataFrame:
     """A ``cell`` for each metric, method and difference, with three figures of a usual value.
 
-    The ``best`` methods are those that print alike.
+    The ``best`` methods are those that print alike. Those that differ only in the ``rows`` compete too.
     """
-    summary = summarise(scores, unit or results.unit, "metric", *within, "method", "against")
+    summary = summarise(scores, unit or results.unit, "metric", *within, *rows, "method", "against")
     if summary.empty:
         return summary.assign(cell="", best=False)
     usual = summary["metric"].map(
@@ -62,12 +63,15 @@ def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "") 
     return summary
 
 
-def metric_tables(results: Results, summary: DataFrame, blocks: Columns, columns: Columns) -> list[Table]:
+def metric_tables(
+    results: Results, summary: DataFrame, blocks: Columns, columns: Columns, rows: Columns = _ROWS
+) -> list[Table]:
     about = " ".join(_DIFFERENCES if own else _MEANS for own in summary["against"].astype(bool).unique()).replace(
         "{}", results.unit
     )
     return [
-        table(results, own, f"{title}. {about}", blocks, columns) for title, own in results.parts(summary, ["metric"])
+        table(results, own, f"{title}. {about}", blocks, columns, rows)
+        for title, own in results.parts(summary, ["metric"])
     ]
 
 
@@ -87,15 +91,32 @@ def overview(
     return table(results, summary, caption, blocks, [*columns, "metric", "against"], rows)
 
 
-def _page(results: Results, scores: DataFrame) -> Page:
+def scores_page(results: Results, scores: DataFrame) -> Page:
     """A table for each metric, with a column for each scenario, shift and swept value."""
     summary = cells(results, scores, results.blocks + results.conditions)
     return Page(metric_tables(results, summary, results.blocks, results.conditions), results.notes)
 
 
 def means_page(results: Results) -> Page:
-    return _page(results, results.scores(results.shown))
+    return scores_page(results, results.scores(results.shown))
 
 
 def differences_page(results: Results) -> Page:
-    return _page(results, results.differences(results.scores(results.shown), results.against))
+    return scores_page(results, results.differences(results.scores(results.shown), results.against))
+
+
+def rival_scores(results: Results) -> DataFrame:
+    """Without a method that changes nothing for a model, such as Eq. 3 for one that was trained for equal shares."""
+    scores = results.scores(results.shown)
+    changing = paired(scores, BASELINE).query("abs(value) > 1e-9")[["model", "calibration", "method"]].drop_duplicates()
+    return pd.concat([scores.query("method == 'baseline'"), scores.merge(changing)])
+
+
+def rivals_page(results: Results) -> Page:
+    """All models, methods and calibrations compete in one block. The first metric's paired differences follow."""
+    scores, columns = rival_scores(results), results.varying(*results.conditions) or ["scenario"]
+    rows = [*results.varying("model"), "method", *results.varying("calibration")]
+    gaps = results.differences(scores[scores["metric"] == results.shown[0]], results.against or BASELINE)
+    summaries = (cells(results, own, ["dataset", *columns], rows=rows) for own in (scores, gaps))
+    tables = (metric_tables(results, own, ["dataset"], columns, [*rows, "against"]) for own in summaries)
+    return Page([table for own in tables for table in own], results.notes)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from pandas import DataFrame
+from scipy.stats import ttest_ind_from_stats
 
 from priorshift.study.summaries.pages import Page
 from priorshift.study.summaries.results import BASELINE, SAMPLES, Results
@@ -13,7 +14,7 @@ from priorshift.study.summaries.tables import table
 
 FACTOR = 2  # within which a gain is about the poster's, and a weight near the true one
 _FEW = 10  # unlabelled rows, below which a class's true weight is mostly noise
-_CELL = ["dataset", "scenario"]
+_POSTERS_REPEATS = 10  # which it does not state, so we take our own number
 _CLAIMS = {
     "beats": "CCP beats Baseline",
     "gain": "Its gain is about the poster's",
@@ -21,9 +22,10 @@ _CLAIMS = {
 }
 _RULES = (
     "All is for KLR, in points of accuracy, paired by repeat. A gain or a rise holds if its 95% interval is above 0, "
-    "and does not if it is at or below 0. The gain is about the poster's if it is also within a factor of "
+    "and does not if it is at or below 0. The gain is about the poster's if the whole interval is within a factor of "
     f"{FACTOR} of it, and is not if the whole interval is outside that range. All else is unclear, as is one repeat. "
-    "Of several calibrations or values of a setting, the first is judged. No interval is adjusted for the number of "
+    "An accuracy is above or below the poster's by Welch's test at 5%, which takes the poster's spread to be over "
+    f"{_POSTERS_REPEATS} repeats. Of several calibrations the first is judged. Nothing is adjusted for the number of "
     "cells. The poster's splits are not ours."
 )
 _OF_WEIGHTS = (
@@ -32,34 +34,43 @@ _OF_WEIGHTS = (
 )
 
 
+def _cell(results: Results) -> list[str]:
+    """Each value of a swept setting is judged apart, but for the sample sizes."""
+    return ["dataset", "scenario", *(name for name in results.varying(*results.swept) if name not in SAMPLES)]
+
+
 def _of_klr(results: Results, rows: DataFrame) -> DataFrame:
-    return results.main_case(rows.query("model == 'klr' and method in ('baseline', 'ccp')"))
+    return results.main_case(rows.query("model == 'klr' and method in ('baseline', 'ccp')"), _cell(results))
 
 
 def _rises(results: Results, size: str) -> DataFrame:
     """CCP's accuracy at the largest size of a sweep, minus that at the smallest."""
     scores = results.scores(["accuracy"], size, sweep=size)
     scores = _of_klr(results, scores.assign(x=scores[size], **{size: 0})).query("method == 'ccp'")
-    sizes = scores.groupby(_CELL)["x"]
+    sizes = scores.groupby(_cell(results))["x"]
     scores["x"] = (scores["x"] - sizes.transform("min")) / sizes.transform(np.ptp)  # from 0 to 1
-    return summarise(paired(scores, {"x": 0}).query("x == 1"), "repeat", *_CELL).assign(claim="rises", sweep=size)
+    return summarise(paired(scores, {"x": 0}).query("x == 1"), "repeat", *_cell(results)).assign(
+        claim="rises", sweep=size
+    )
 
 
 def _judged(results: Results, scores: DataFrame, poster: DataFrame) -> DataFrame:
     """A row for each claim and cell. The poster's cells that the study lacks are not measured."""
-    theirs = paired(poster, BASELINE).rename(columns={"value": "poster"})[[*_CELL, "poster"]].round(2)
-    gains = summarise(paired(scores, BASELINE), "repeat", *_CELL).merge(theirs, "outer").assign(sweep="table")
+    theirs = (
+        paired(poster.drop(columns="sd"), BASELINE).drop(columns="method").rename(columns={"value": "poster"}).round(2)
+    )
+    gains = summarise(paired(scores, BASELINE), "repeat", *_cell(results)).merge(theirs, "outer").assign(sweep="table")
     claims = [gains.assign(claim="beats"), gains.dropna(subset="poster").assign(claim="gain")]
     rows = pd.concat([*claims, *(_rises(results, size) for size in SAMPLES)], ignore_index=True)
     about = rows["poster"].where(rows["claim"] == "gain")
     least, most = about.fillna(0) / FACTOR, about.fillna(np.inf) * FACTOR
     verdicts = {
         "not measured": rows["mean"].isna(),
-        "held": (rows["low"] > 0) & rows["mean"].between(least, most),
+        "held": (rows["low"] > least) & (rows["high"] <= most),
         "not held": (rows["high"] <= least) | (rows["low"] > most),
     }
     rows["verdict"] = np.select(list(verdicts.values()), list(verdicts), "unclear")
-    return rows[["claim", *_CELL, "sweep", "verdict", "mean", "low", "high", "poster"]]
+    return rows[["claim", *_cell(results), "sweep", "verdict", "mean", "low", "high", "poster"]]
 
 
 def _weight_errors(results: Results) -> DataFrame:
@@ -67,7 +78,9 @@ def _weight_errors(results: Results) -> DataFrame:
     rows = _of_klr(results, results.read("classes")).query(f"scenario == 'transfer' or unlabelled >= {_FEW}")
     ratios = rows["estimated_weight"] / rows["true_weight"]
     figures = {"Median": "median", f"Over {FACTOR} (%)": lambda own: 100 * (own > FACTOR).mean(), "Largest": "max"}
-    found = grouped(rows.assign(value=np.maximum(ratios, 1 / ratios)), *_CELL).agg(**figures).melt(_CELL)
+    found = (
+        grouped(rows.assign(value=np.maximum(ratios, 1 / ratios)), *_cell(results)).agg(**figures).melt(_cell(results))
+    )
     return found.assign(cell=[fixed(value, 1) or "estimated as 0" for value in found["value"]])
 
 
@@ -75,7 +88,7 @@ def _headlines(results: Results, verdicts: DataFrame, levels: DataFrame, errors:
     gains = verdicts.query("claim == 'beats'").dropna(subset="mean").sort_values("mean")
     if gains.empty:
         yield "This run lacks the model klr, so no claim is judged."
-    if ends := [f"{row['mean']:+z.2f} ({results.label(row, _CELL)})" for _, row in gains.iterrows()]:
+    if ends := [f"{row['mean']:+z.2f} ({results.label(row, _cell(results))})" for _, row in gains.iterrows()]:
         yield f"In points of accuracy, CCP's gain over Baseline runs from {ends[0]} to {ends[-1]}."
     for claim, own in verdicts.dropna(subset="mean").groupby("claim")["verdict"]:
         counts = ", ".join(f"{verdict} in {n}" for verdict, n in own.value_counts().items())
@@ -86,14 +99,18 @@ def _headlines(results: Results, verdicts: DataFrame, levels: DataFrame, errors:
         yield from (
             f"Of the poster's data sets, this run lacks {title}." for title, _ in results.parts(lacking, ["dataset"])
         )
-    if far := [title for title, _ in results.parts(errors.query(f"variable == 'Largest' and value > {FACTOR}"), _CELL)]:
+    if far := [
+        title for title, _ in results.parts(errors.query(f"variable == 'Largest' and value > {FACTOR}"), _cell(results))
+    ]:
         yield f"Some estimated weights are off by a factor of over {FACTOR}: {'; '.join(far)}."
 
 
-def _levels(scores: DataFrame, poster: DataFrame) -> DataFrame:
-    """Our accuracy in each of the poster's cells, and on which ``side`` of the poster's its interval lies."""
-    rows = summarise(scores, "repeat", *_CELL, "method").merge(poster)
-    rows["side"] = np.select([rows["low"] > rows["value"], rows["high"] < rows["value"]], ["above", "below"], "near")
+def _levels(results: Results, scores: DataFrame, poster: DataFrame) -> DataFrame:
+    """Our accuracy in each of the poster's cells, and on which ``side`` of the poster's it lies."""
+    rows = summarise(scores, "repeat", *_cell(results), "method").merge(poster.rename(columns={"sd": "spread"}))
+    figures = rows[["mean", "sd", "units", "value", "spread"]].to_numpy(float).T
+    differs = ttest_ind_from_stats(*figures, _POSTERS_REPEATS, equal_var=False).pvalue < 0.05
+    rows["side"] = np.select([~differs, rows["mean"] > rows["value"]], ["near", "above"], "below")
     return rows.assign(cell=[f"{with_interval(row)}, {row.side} {fixed(row.value)}" for _, row in rows.iterrows()])
 
 
@@ -104,8 +121,12 @@ def _claim_cell(row: pd.Series) -> str:
 
 def verdict_page(results: Results) -> Page:
     scores = _of_klr(results, results.scores(["accuracy"]))
-    poster = results.read("poster").drop(columns="sd").rename(columns={"mean": "value"})
-    verdicts, levels, errors = _judged(results, scores, poster), _levels(scores, poster), _weight_errors(results)
+    poster = results.read("poster").rename(columns={"mean": "value"})
+    verdicts, levels, errors = (
+        _judged(results, scores, poster),
+        _levels(results, scores, poster),
+        _weight_errors(results),
+    )
     claims = verdicts.assign(cell=verdicts.apply(_claim_cell, axis=1)).dropna(subset="mean")
     gains, rises = claims.query("claim != 'rises'"), claims.query("claim == 'rises'")
     results.titles["claim"] = _CLAIMS
@@ -115,5 +136,5 @@ def verdict_page(results: Results) -> Page:
         (levels, "method", "Our accuracy in percent with its 95% interval, and the poster's."),
         (errors, "variable", _OF_WEIGHTS),
     ]
-    tables = [table(results, rows, caption, ["dataset"], [key], ["scenario"]) for rows, key, caption in contents]
+    tables = [table(results, rows, caption, ["dataset"], [key], _cell(results)[1:]) for rows, key, caption in contents]
     return Page(tables, [_RULES], verdicts, [*_headlines(results, verdicts, levels, errors)])

@@ -1,0 +1,18 @@
+"""Subtract each class's mean score over the rows that are predicted (Zhou et al., 2024). It uses no label."""
+
+import numpy as np
+
+from priorshift.adaptation.calibration import floor_of
+from priorshift.adaptation.evidence import Evidence, Result, unchanged
+from priorshift.core.arrays import Array, softmax
+
+TITLE = "Batch calibration"
+
+
+def _centred(proba: Array) -> Array:
+    scores = np.log(np.maximum(proba, floor_of(proba)))
+    return softmax(scores - scores.mean(axis=0))
+
+
+def estimate(evidence: Evidence) -> Result:
+    return Result(unchanged(evidence), correction=_centred)
