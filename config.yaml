@@ -67,7 +67,7 @@ studies:
     sweeps: []
   pretrained:
     kind: pretrained # the poster's transfer scenario, on other people's models
-    datasets: [debian_sections] # add cifar10, mnist, 20news and imdb to download their outputs
+    datasets: [debian_sections] # and the leaderboard's four, where `local_data` has them
     repeats: 10
     scenarios: [transfer]
     labelled: 0.5

@@ -10,6 +10,8 @@ PAGES = {
     "broken page": (b"<html><body>Bad gateway<hr></body>", 502),
     "login page": (b"<html><body>Log in to this network</body></html>", 200),
     "gone": (b"Not Found", 404),
+    "empty": (b"", 200),
+    "part": (b"@relation", 206),
 }
 CODES = {"busy": (107, "Database connection error"), "private": (112, "No access granted")}
 

@@ -55,6 +55,12 @@ def test_dotted_keys_and_a_second_config_flag_reach_the_config():
     assert config["data"]["letter"]["title"] == "a:'b"
 
 
+def test_attached_settings_and_repeated_files_are_merged_too():
+    words = for_snakemake(["-Cstudy=x", "--configfile", "a.yaml", "-n", "--config", "repeats=2", "--configfile=b.yaml"])
+    assert words[:5] == ["-n", "--configfile", "a.yaml", "b.yaml", "--config"]
+    assert parse_config(words[5:]) == {"study": "x", "repeats": "2"}
+
+
 @pytest.mark.parametrize(("word", "message"), [("C=10", "Did you mean 'model.Cs'"), ("paper", "Put targets first")])
 def test_what_snakemake_cannot_parse_gets_one_message(word, message):
     with pytest.raises(InputError, match=message):

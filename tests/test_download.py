@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import time
+import tracemalloc
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from email.utils import formatdate
@@ -143,6 +144,27 @@ def test_content_encoding_may_describe_the_file_or_the_transfer(server, tmp_path
     digest = hashlib.sha256(plain if checked == "its content" else server.files[9]).hexdigest()
     assert_right(obtain("it", {"url": f"{server.url}/file/9", "sha256": digest}, None, "", 1, tmp_path)[0])
     assert file_digest(tmp_path / digest) == digest
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"), [("empty", "an empty file"), ("part", "HTTP 206"), ("dropped", "could not be read")]
+)
+def test_without_a_checksum_no_empty_or_cut_reply_is_kept(server, tmp_path, fault, message):
+    server.files[7], server.faults["file"] = b"x" * 1000, [fault] * TRIES
+    with pytest.raises(DownloadError, match=message):
+        download.download(f"{server.url}/file/7", None, tmp_path / "it", 1)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_download_is_not_held_in_memory(server, tmp_path):
+    server.files[7] = content = bytes(2**25)
+    checksum = f"sha256:{hashlib.sha256(content).hexdigest()}"
+    download.download(f"{server.url}/file/7", checksum, tmp_path / "first", 5)  # which also imports the client
+    tracemalloc.start()
+    path = download.download(f"{server.url}/file/7", checksum, tmp_path / "it", 5)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(content) / 8 and path.read_bytes() == content
 
 
 def test_numbers_are_stored_narrow_only_where_that_loses_nothing():

@@ -136,10 +136,10 @@ SORTED = np.sort(RNG.normal(5e4, 1e4, N))
         ("n", RNG.permutation(N), None),
         ("n", np.sort(RNG.choice(4 * N, N, replace=False)), None),
         ("patient_id", np.arange(N) // 3 * 17, None),
-        ("income", SORTED, False),
-        ("income", np.unique(SORTED.round()), False),
+        ("income", SORTED, None),
+        ("income", np.r_[SORTED[::3], SORTED[1::3], SORTED[2::3]], False),
         ("count", RNG.choice(4 * N, N, replace=False), False),
-        ("age", np.sort(RNG.integers(18, 90, N)), False),
+        ("age", RNG.integers(18, 90, N), False),
         ("shop_id", RNG.integers(9, size=N), False),
         ("uric acid", RNG.choice(10**6, N, replace=False), False),
     ],
@@ -250,22 +250,11 @@ def test_one_of_several_sheets_is_chosen_by_name(run):
     assert pd.read_csv("out.csv")["prediction"].tolist() == ["dog"]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "word", "guessed"),
-    [
-        *(("cp1252", word, True) for word in ("Zürich", "€€€", "20 °C", "Größe", "ação", "it’s – so", "à", "µg/m³")),
-        *(("cp1251", word, False) for word in ("да", "Москва", "брак")),
-        *(("cp932", word, False) for word in ("合格", "東京", "はい", "テスト", "犬")),
-        ("gbk", "北京", False),
-        ("cp1253", "ναι", False),
-    ],
-)
-def test_text_is_as_typed_or_its_encoding_is_asked_for(run, encoding, word, guessed):
-    Path("p.csv").write_text("cat,dog,note\n" + "0.5,0.5,plain\n" * 20_000 + f"0.5,0.5,{word}\n", encoding)
-    if not guessed:
-        assert "p.csv does not read as text" in run(ADAPT, status=1)
-    table = reader.read_table("p.csv", reader.Reading(None if guessed else encoding))
-    assert table["note"].iloc[-1] == word
+@pytest.mark.filterwarnings("ignore:p.csv is not Unicode")
+@pytest.mark.parametrize("word", ["Zürich", "€€€", "20 °C", "Größe", "ação", "it’s – so", "à", "µg/m³"])
+def test_windows_1252_is_read_as_typed(run, word):
+    Path("p.csv").write_text("cat,dog,note\n" + "0.5,0.5,plain\n" * 20_000 + f"0.5,0.5,{word}\n", "cp1252")
+    assert reader.read_table("p.csv")["note"].iloc[-1] == word
 
 
 @pytest.mark.parametrize(

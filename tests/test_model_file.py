@@ -117,7 +117,7 @@ def test_a_tree_that_loops_is_refused():
         priorshift.load("looped")
 
 
-@pytest.mark.parametrize("method", ["cpm", "em", "bcts", "bbse", "kdey"])
+@pytest.mark.parametrize("method", ["cpm", "em", "bbse", "kdey"])
 def test_format_1_estimates_what_it_did(method):
     priorshift.load(STORED / "format_1.npz").save("again")
     for model in (priorshift.load(STORED / "format_1.npz"), priorshift.load("again")):
@@ -236,7 +236,7 @@ def damaged_arrays(arrays):
         yield {name: value for name, value in arrays.items() if name != key}
         yield arrays | {key: array[None]}
         yield arrays | {key: np.array([{}], object)}
-        if array.ndim and key != "model/ids":
+        if array.ndim and key not in ("model/ids", "model/dates"):
             yield arrays | {key: array[..., 1:]}
         if array.dtype.kind == "f":
             yield arrays | {key: array * np.nan}

@@ -141,8 +141,8 @@ def test_arff_as_weka_reads_it():
     with pytest.raises(InputError, match="different weights"):
         load("it", {}, written(header + rows.replace("{1.0}", "{2}")))
     data = load("it", {}, written(header + rows))
-    assert_array_equal(data["numbers"], [[1.5], [np.nan], [4]])
-    assert data["text"].tolist() == [["2", "2024-02-03"], ["3", ""], ["1", ""]]
+    assert_array_equal(data["numbers"], [[1.5, 1706918400], [np.nan, np.nan], [4, np.nan]])
+    assert data["text"].tolist() == [["2"], ["3"], ["1"]]
     assert data["classes"][data["labels"]].tolist() == ["a, b", "it's 5%", "a, b"]
 
 

@@ -58,7 +58,7 @@ def test_class_weights_are_scikit_learns(counts, class_weight):
 
 @pytest.mark.parametrize("class_weight", ["even", {"z": 2}, {0: -1}, {0: 0, 1: 0}], ids=str)
 def test_wrong_class_weights(class_weight):
-    with pytest.raises(ValueError, match="class_weight|weights are zero"):
+    with pytest.raises(ValueError, match=r"class_weight|weights are zero"):
         KernelLogisticRegression(class_weight=class_weight).fit(*blobs())
 
 
@@ -187,7 +187,7 @@ def test_the_long_tailed_table(tmp_path):
         "Class weights, Baseline",
         "Balanced softmax, Baseline",
     ]
-    assert f"{counts['source'].max() / counts['source'].min():.0f} (Letter, imbalance_ratio 100)" in page.markdown()
+    assert f"{counts['source'].max() / counts['source'].min():.0f} (Letter, Imbalance ratio 100)" in page.markdown()
     assert [len(axes.lines) for axes in study.figure("long_tail").axes] == [8] * 4
 
 
@@ -244,9 +244,16 @@ def test_the_pretrained_table(tmp_path):
     scores = study.runs.pivot_table("accuracy", ["calibration", "method"], "auxiliary_size")
     assert scores.loc["ts", "bias"][480] > scores.loc["ts", "baseline"][480]
     assert scores.loc["none", "otter"].nunique() == 1  # it uses no auxiliary row
-    shown = cell(study.page("pretrained"), "Debian's sections", "OTTER, no calibration", "auxiliary_size 24")
+    shown = cell(study.page("pretrained"), "Debian's sections", "OTTER, no calibration", "Auxiliary size 24")
     assert float(shown.split()[0]) == pytest.approx(100 * scores.loc["none", "otter"][24], abs=0.006)
     assert len(study.figure("pretrained").axes) == 4 and not study.warnings
+
+
+def test_deep_models_join_the_pretrained_study_where_they_are_at_hand(tmp_path):
+    for part in ("pyx", "original_labels"):
+        (tmp_path / f"mnist_test_set_{part}.npy").touch()
+    given = [{}, {"local_data": str(tmp_path)}, {"local_data": str(tmp_path), "datasets": ["debian_sections"]}]
+    assert [Planned(own, "pretrained").study.datasets[1:] for own in given] == [[], ["mnist"], []]
 
 
 def test_the_manuals_way_from_a_new_method_to_the_long_tailed_table(tmp_path, monkeypatch):

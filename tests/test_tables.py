@@ -173,7 +173,7 @@ def test_wrong_priors_are_explained(file, content, message):
 def test_probabilities_are_matched_by_name_and_may_be_rounded(file, content):
     table = reader.read_table(file(content))
     assert_allclose(
-        outputs_of(table, "abc", class_columns(table, "abc", [], ""), False, "", ""), [[1 / 3] * 3, [1, 0, 0]]
+        outputs_of(table, "abc", class_columns(table, "abc", [], False, ""), False, "", ""), [[1 / 3] * 3, [1, 0, 0]]
     )
 
 

@@ -6,6 +6,7 @@
 # settings        of the design, which a config cannot change
 # always_run      models or estimators that a study cannot leave out. They come first
 # rivals          methods that join where labels are known
+# if_at_hand      data sets that join its own where `local_data` has them
 # csv_only        methods for runs.csv alone, where the study names no estimators
 # parameters      of built-in models
 # oracles         answers that see the labels: the `true` shares, and the `best` bias
@@ -88,6 +89,7 @@ long_tail:
     long_tail: ["figures:rivals_figure", *long_tail]
 pretrained:
   design: bags
+  if_at_hand: [cifar10, mnist, 20news, imdb]
   held_out: true
   pages:
     pretrained:

@@ -107,7 +107,8 @@ def _from_format_3(stored: Stored) -> Stored:
 
 
 def _from_format_4(stored: Stored) -> Stored:
-    """There were no trees. A file, unlike a pickle, marks what is absent."""
+    """There were no trees, and no list of dates. A file, unlike a pickle, marks what is absent."""
+    stored = stored | {"model/dates": np.array([], str)}
     return {"model/ensemble/trees/roots": np.array(0.0)} | stored if "priorshift_version" in stored else stored
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
@@ -21,9 +22,10 @@ from priorshift.adaptation.drift import Features
 from priorshift.adaptation.outputs import Outputs
 from priorshift.core.arrays import Array, softmax
 from priorshift.labels.known import Known
+from priorshift.model.fitting import input_tags, routing_to
 from priorshift.model.recipe import RecipeModel
 from priorshift.model.storage import from_stored, to_stored
-from priorshift.model.wrapped import WrappedModel, input_tags
+from priorshift.model.wrapped import WrappedModel
 from priorshift.model_file import load_model, save_model
 from priorshift.report.mixes import mixes_table
 from priorshift.tables.frames import as_frame
@@ -97,6 +99,12 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             tags.input_tags = input_tags(self.estimator)
         return tags
 
+    def get_metadata_routing(self) -> Any:
+        """Under scikit-learn's metadata routing, ``fit`` passes on what the wrapped estimator requests."""
+        if self.estimator is None or isinstance(self.estimator, FrozenEstimator):
+            return super().get_metadata_routing()
+        return routing_to(self.estimator).add_self_request(self)
+
     def fit(self, X: Any = None, y: Any = None, groups: Any = None, **params: Any) -> Self:
         """Train on source rows, or with a ``FrozenEstimator`` measure the model on them.
 
@@ -117,6 +125,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         if params and (self.estimator is None or isinstance(self.estimator, FrozenEstimator)):
             remedy = "Drop it, or wrap an unfitted estimator that takes it, such as KernelLogisticRegression()."
             raise TypeError(f"Neither the default recipe nor a frozen model takes {listed(params)}. {remedy}")
+        if params and get_config()["enable_metadata_routing"]:
+            self.get_metadata_routing().validate_metadata(method="fit", params=params)
         if self.source_prior is not None and not isinstance(self.estimator, FrozenEstimator):
             raise ValueError("source_prior is for a FrozenEstimator. Any other model gets its mix from y, so drop it.")
         if isinstance(self.estimator, FrozenEstimator) and y is None and (X is None or self.source_prior is not None):

@@ -124,6 +124,7 @@ def _checked(arrays: Stored) -> Stored:
     names, used = check.take("model/features", "U", "columns"), check.take("model/used", "b", "columns")
     is_text = check.take("model/is_text", "b", int(used.sum()))
     _require(len(np.unique(names)) == len(names))
+    _require(np.isin(check.take("model/dates", "U", "dates"), names))
     check.take("model/ids", "U", "ids"), check.take("model/named", "b")
     check.ensemble("model/ensemble", is_text)
     check.view("model/space/view", width := check.encoder("model/space/encoder", is_text))

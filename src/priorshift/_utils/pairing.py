@@ -1,5 +1,6 @@
 """Rows are paired by position. Where pandas labels say otherwise, neither reading is safe."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from priorshift._utils.errors import InputError
@@ -28,3 +29,9 @@ def check_named_alike(name: str, proba: Any, **beside: Any) -> None:
         for key, other in beside.items():
             if hasattr(other, "iloc") and _disagree(proba.columns, other.index):
                 raise InputError(f"{key} lists the classes in another order than {name}. Pass {key}[{name}.columns].")
+
+
+def by_names(frame: Any, classes: Iterable[object]) -> list[int] | None:
+    """Each class's position among a frame's columns, if those are named for the classes."""
+    columns, wanted = list(map(str, getattr(frame, "columns", ()))), list(map(str, classes))
+    return list(map(columns.index, wanted)) if sorted(columns) == sorted(wanted) else None

@@ -21,8 +21,10 @@ def _print(text: str, stream: TextIO | None = None) -> None:
     """A reader that has had enough, such as `head`, stops no work."""
     try:
         print(text, file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), (stream or sys.stdout).fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise OSError(error.errno, error.strerror, "Standard output") from error
 
 
 def say(*messages: str, stream: TextIO | None = None) -> None:

@@ -15,11 +15,12 @@ from priorshift.model_file import save_model
 from priorshift.recipe.training import MAX_FEATURES, check_limits
 from priorshift.tables import columns
 from priorshift.tables.delimited import NUMBER
-from priorshift.tables.frames import MISSING, as_text, as_typed
+from priorshift.tables.frames import as_text, as_typed, holds_dates
 from priorshift.tables.identifiers import identifiers
 from priorshift.tables.origin import Reading, origin
 from priorshift.tables.outputs import check_output
 from priorshift.tables.reader import read_table
+from priorshift.tables.times import MISSING
 
 _HEAD = 30
 
@@ -29,7 +30,7 @@ def _least_features(head: Array) -> int:
     cells = Counter(as_typed(cell).strip().lower().removesuffix(".0") for cell in head)
     if len(filled := set(cells) - set(MISSING)) < 2:
         return 0
-    if filled == {"true", "false"} or any(map(NUMBER.fullmatch, filled)):
+    if filled == {"true", "false"} or holds_dates(pd.Series(head)) or any(map(NUMBER.fullmatch, filled)):
         return int(max(cells.values()) > 1 or not all(map(str.isalnum, filled)))
     return sum(cells[word] > 1 for word in filled)
 

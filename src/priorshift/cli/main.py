@@ -159,7 +159,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the output is a pipe, and its reader has had enough
         return 141
     except OSError as error:
-        file = for_terminal(error.filename or options.output)
+        file = for_terminal(error.filename or "A file")
         print(f"Error: {file} cannot be written: {error.strerror}. Check its disk and folder.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

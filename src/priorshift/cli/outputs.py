@@ -28,9 +28,7 @@ def as_in_columns(classes: Collection[str], table: pd.DataFrame) -> list[str]:
 def classes_in(table: pd.DataFrame, options: Namespace, without: list[str]) -> list[str]:
     """Where no file lists them: those that the columns name, or else the labels that occur."""
     if not (options.predicted or options.score):
-        classes = column_classes(table, without, options.logits)
-        origin(table).notes.append(f"The columns of {origin(table).name} give the classes {listed(classes)}.")
-        return natural_order(classes)
+        return natural_order(column_classes(table, without, options.logits))
     classes = [options.positive]
     if options.predicted:
         classes = sorted(set(columns.classes_of(table, *columns.find_columns(table, [options.predicted]))))
@@ -67,7 +65,8 @@ def read_outputs(
         values = predicted_columns(text, scores, classes, options.logits, origin(table).name, "--logits")
         return Outputs.of(values, options.logits), used
     if options.score is None:
-        found = class_columns(table, classes, without, lister)
+        found = class_columns(table, classes, without, options.logits, lister)
+        origin(table).notes.append(f"The model's outputs are read from {listed(found.values())}.")
     elif len(classes) > 2:
         raise InputError(f"--score is for two classes, and {lister} has {len(classes)}. Give a column for each class.")
     elif positive := match_labels([options.positive], classes, "--positive").get(options.positive):

@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import InputError, listed
+from priorshift._utils.errors import InputError, about, listed
 from priorshift.adaptation.correction import Target
 from priorshift.cli.correction import check_outputs, correct_and_write, prior_of
 from priorshift.cli.target import Labelling, TargetColumns
@@ -28,6 +28,7 @@ def _feature_names(table: pd.DataFrame, trained: Columns, others: list[str]) -> 
             f"The model was trained on {len(trained.names)} columns without names, and {origin(table).name} has "
             f"{len(present)}. Give the same columns in the same order, and name any others with --id."
         )
+    origin(table).notes.append(f"The model's columns have no names, so it reads these in order: {listed(present)}.")
     return [name for name, used in zip(present, trained.used, strict=True) if used]
 
 
@@ -52,9 +53,7 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Groups, Labell
     if set(ids.values()) <= set(target.groups.keys):
         columns.check_aligned(table, names)
     notes = origin(table).notes
-    blank = np.all(
-        [np.isin(own, ("", "-")) if own.dtype == object else np.isnan(own) for own in cells.values()], axis=0
-    )
+    blank = np.all([np.isin(own, ("", "-")) if own.dtype == object else pd.isna(own) for own in cells.values()], axis=0)
     if blank.any():
         notes.append(f"{blank.sum():,} rows, from row {table.index[blank.argmax()]} on, have no value in any feature.")
     if absent := [name for name in model.columns.ids if name not in ids]:
@@ -62,7 +61,9 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Groups, Labell
     carried = {name: columns.copied(table, found, options.output) for name, found in ids.items()}
     labelling = target.labelling(table, options, model.source.classes, names)
     del table, numeric
-    return model.table(pd.DataFrame(cells, copy=False)), target.groups, labelling, carried, notes
+    with about(options.data):
+        features = model.table(pd.DataFrame(cells, copy=False))
+    return features, target.groups, labelling, carried, notes
 
 
 def run(options: Namespace) -> None:

@@ -45,18 +45,18 @@ def _setting(word: str) -> str:
 
 
 def for_snakemake(arguments: list[str]) -> list[str]:
-    """With all settings behind one --config, since Snakemake keeps only its last."""
+    """With all settings behind one --config, and all files behind one --configfile. Snakemake keeps only its last."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    others: list[str] = []
-    settings: list[str] = []
-    inside = False
+    others, files, settings = list[str](), list[str](), list[str]()
+    lists, current = {"--configfile": files, "--configfiles": files, "--config": settings, "-C": settings}, others
     for word in arguments[:end]:
         if word.startswith("-"):
-            flag, _, attached = word.partition("=")
-            if inside := flag in ("--config", "-C"):
-                settings += [attached] if attached else []
+            flag, _, attached = re.sub("^-C=?", "-C=", word).partition("=")
+            if (current := lists.get(flag, others)) is not others:
+                current += [attached] if attached else []
                 continue
-        (settings if inside else others).append(word)
+        current.append(word)
+    others += ["--configfile", *files] if files else []
     return [*others, *(["--config", *map(_setting, settings)] if settings else []), *arguments[end:]]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
+from priorshift._utils.pairing import by_names
 from priorshift.adaptation.outputs import Outputs
 from priorshift.core.arrays import Array
 from priorshift.tables.columns import class_indices
@@ -59,7 +60,7 @@ def classes_of(outputs: Any, source_prior: Any, other_labels: Iterable[Any]) -> 
 
 
 def outputs_of(given: Any, classes: Array, logits: bool, name: str, by_name: bool = True) -> Outputs:
-    """A copy, with its columns in the order of the classes."""
+    """A copy, with its columns in the order of the classes. Unless ``by_name``, other names go by position."""
     if predicted := predicted_labels(given):
         text, names = label_text(predicted[0], classes, len(predicted[0]), name), classes.astype(str).tolist()
         return Outputs.of(predicted_columns(text, predicted[1], names, logits, name, "logits=True"), logits)
@@ -68,9 +69,9 @@ def outputs_of(given: Any, classes: Array, logits: bool, name: str, by_name: boo
         if not (frame.columns.is_unique and all(map(pd.api.types.is_numeric_dtype, frame.dtypes))):
             remedy = "Give one of numbers for each class, and no other."
             raise InputError(f"{name} has the columns {listed(frame.columns)}. {remedy}")
-        if by_name and set(frame.columns) != set(classes.tolist()):
+        if (order := by_names(frame, classes)) is None and by_name:
             raise InputError(f"{name} has the columns {listed(frame.columns)}. Give those of proba: {listed(classes)}.")
-        given = (frame[classes.tolist()] if by_name else frame).to_numpy(float, na_value=np.nan)
+        given = (frame if order is None else frame.iloc[:, order]).to_numpy(float, na_value=np.nan)
     if not logits:
         return Outputs.of(as_proba(given, name, len(classes)))
     if (values := np.asarray(given, float)).shape[1:] != classes.shape or len(classes) < 2 or not len(values):

@@ -103,8 +103,7 @@ class MonitoredColumns:
         try:
             if (frame := _frame(X, rows)) is None:
                 return None
-            named = self.names and hasattr(X, "columns") and set(self.names) <= set(frame.columns)
-            columns = frame[self.names] if named else frame.iloc[:, self.positions]
+            columns = frame[self.names] if self.names and hasattr(X, "columns") else frame.iloc[:, self.positions]
             return self.space(*numbers_and_text(columns, self.is_text))
         except _UNREADABLE:
             return None

@@ -1,14 +1,14 @@
 """The trained recipe with all that adapting it takes. Python, the command line and the diagnostics share it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from priorshift._utils.errors import quoted
+from priorshift._utils.errors import InputError, quoted
 from priorshift.adaptation.drift import Features
 from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.source import Source
@@ -20,12 +20,13 @@ from priorshift.model.feature_space import FeatureSpace
 from priorshift.recipe.model import Ensemble
 from priorshift.recipe.training import train
 from priorshift.tables.encoding import varying
-from priorshift.tables.frames import numbers_and_text, text_columns
+from priorshift.tables.frames import holds_dates, numbers_and_text, text_columns
 from priorshift.tables.order import natural_codes
 from priorshift.tables.spelling import candidates, with_unified_categories
 from priorshift.weights.identifiability import naming, warn_of_single_rows
 
 Cells = tuple[Array, Array]  # numbers and text
+_A_MONTH = 30 * 86400  # seconds
 
 # pandas reads these as missing, so a file and its data frame agree only if they count as an empty cell.
 _BLANKS = frozenset(["NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"])
@@ -46,7 +47,7 @@ class Columns:
     """The training table's columns. Those without ``named`` go by position, and are called 0, 1, 2, ...
 
     ``used`` marks the features among ``names``, and ``is_text`` the categories among the features. ``ids`` are
-    further columns, which the command line copies to its output.
+    further columns, which the command line copies to its output. ``dates`` names the features that were dates.
     """
 
     names: Array
@@ -54,6 +55,7 @@ class Columns:
     used: Array
     is_text: Array
     ids: Array
+    dates: Array = field(default_factory=lambda: np.array([], str))
 
     @property
     def features(self) -> Array:
@@ -99,12 +101,25 @@ class RecipeModel:
         if groups is not None:
             out_of_group = OutOfGroup.of(groups, labels, refit, seed)
             source = validate_on_groups(source, out_of_group, partial(space, numbers, text))
-        model = cls(Columns(names, named, used, is_text[used], np.array(ids, str)), ensemble, source, space)
+        dates = names[used & np.array([holds_dates(cells) for _, cells in frame.items()], bool)]
+        model = cls(Columns(names, named, used, is_text[used], np.array(ids, str), dates), ensemble, source, space)
         return model, float(np.mean(proba.argmax(axis=1) == labels[scored]))
+
+    def _check_dates(self, features: pd.DataFrame, numbers: Array) -> None:
+        """A spreadsheet turns dates into day numbers, and numbers into dates. Earlier formats did not list theirs."""
+        encoder, measured = self.ensemble.encoder, np.flatnonzero(~self.columns.is_text)
+        for i, (j, name) in enumerate(zip(measured, self.columns.features[measured], strict=True)):
+            has_dates, had_dates = holds_dates(features.iloc[:, j]), name in self.columns.dates
+            if had_dates and not has_dates and not np.isnan(numbers[:, i]).all():
+                problem = "holds numbers, such as a spreadsheet's serial numbers, and the model learnt dates"
+                raise InputError(f"Column {quoted(name)} {problem}. Write them as year-month-day.")
+            if has_dates and not had_dates and abs(encoder.mean[i]) + encoder.scale[i] < _A_MONTH:
+                raise InputError(f"Column {quoted(name)} holds dates, and the model learnt numbers. Give numbers.")
 
     def table(self, features: pd.DataFrame) -> Cells:
         """From a frame that has ``columns.features``, in that order."""
         numbers, text = numbers_and_text(features, self.columns.is_text.tolist())
+        self._check_dates(features, numbers)
         return numbers, _as_trained(text, [self.categories(j) for j in range(text.shape[1])])
 
     def categories(self, text_column: int) -> set[str]:
@@ -117,7 +132,8 @@ class RecipeModel:
         missing, medians = np.isnan(numbers).sum(axis=0), self.ensemble.encoder.median
         for name, count, median in zip(features[~is_text].tolist(), missing, medians, strict=True):
             if count:
-                yield f"Column {quoted(name)}: {count:,} missing cells are filled with the training median, {median:g}."
+                shown = f", {median:g}" * (name not in self.columns.dates)
+                yield f"Column {quoted(name)}: {count:,} missing cells are filled with the training median{shown}."
         for j, name in enumerate(features[is_text].tolist()):
             known = self.categories(j)
             if count := sum(cell not in known for cell in text[:, j]):

@@ -54,7 +54,7 @@ def _rows(lines: Iterable[tuple[int, str]], zeros: list[str], name: str) -> Iter
 
 
 def read_arff(text: Iterable[str], name: str) -> pd.DataFrame:
-    """``attrs["text"]`` has the positions of the attributes that are not declared to be numbers."""
+    """``attrs["text"]`` has the positions of the attributes that are not declared to be numbers or dates."""
     lines, names, zeros, declared, nominal = enumerate(text, 1), list[str](), list[str](), set[int](), set[int]()
     for number, line in lines:
         keyword, *tokens = _tokens(line) or ["@relation"]
@@ -64,7 +64,7 @@ def read_arff(text: Iterable[str], name: str) -> pd.DataFrame:
             return frame
         if keyword.lower() == "@attribute" and len(tokens) > 1 and tokens[1].lower() != "relational":
             is_number = tokens[1].lower() in ("numeric", "real", "integer")
-            declared |= set() if is_number else {len(names)}
+            declared |= set() if is_number or tokens[1].lower() == "date" else {len(names)}
             nominal |= {len(names)} if tokens[1] == "{" else set()
             names.append(_value(tokens[0]))
             zeros.append("0" if is_number else _value(tokens[2]) if tokens[1] == "{" and len(tokens) > 3 else "")

@@ -12,15 +12,15 @@ from priorshift._utils.errors import InputError, about, listed, quoted
 from priorshift.core.arrays import Array
 from priorshift.tables.delimited import NUMBER
 from priorshift.tables.escape import from_csv
-from priorshift.tables.frames import MISSING, as_text, holds_text, tidy_categories
+from priorshift.tables.frames import as_dates, as_text, holds_dates, holds_text, tidy_categories
 from priorshift.tables.numbers import parse_numbers
 from priorshift.tables.order import Groups
 from priorshift.tables.origin import origin
 from priorshift.tables.outputs import is_parquet
 from priorshift.tables.spelling import match_labels, match_names, unified
-from priorshift.tables.times import dates
+from priorshift.tables.times import MISSING
 
-_NOTED, _SOME_YEARS = 5, 1e8  # respellings in one column; seconds
+_NOTED = 5  # respellings in one column
 MAX_LABEL = 1_000
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum:?|all|gesamt(?:ergebnis)?|summe")
 
@@ -56,10 +56,14 @@ def cell_error(table: pd.DataFrame, column: str, mask: Array, problem: str) -> I
     return InputError(f"{origin(table).name}, row {table.index[row]}, column {quoted(column)}: {shown} {problem}")
 
 
-def _text(table: pd.DataFrame, column: str) -> pd.Series:
+def _text(table: pd.DataFrame, column: str, whole: bool = False) -> pd.Series:
+    """Even a ``whole`` cell loses its padding where every cell has some, since that is the file's layout."""
     cells = table[column]
-    text = as_text(cells).fillna("").str.strip()
-    if pd.api.types.is_float_dtype(cells):
+    given = as_text(cells).fillna("")
+    text = given.str.strip()
+    if whole and (text == given)[text != ""].any():
+        text = given
+    if cells.dtype.kind == "f":
         text = text.str.removesuffix(".0")
     if cells.dtype.kind == "M":
         text = text.str.removesuffix(" 00:00:00")
@@ -73,7 +77,7 @@ def text_of(table: pd.DataFrame, column: str) -> Array:
 
 def copied(table: pd.DataFrame, column: str, output: str) -> Any:
     """The cells for that output. From Parquet to Parquet they keep their type."""
-    return table[column].array if origin(table).is_parquet and is_parquet(output) else text_of(table, column)
+    return table[column].array if origin(table).is_parquet and is_parquet(output) else _text(table, column, True).array
 
 
 def _spelt_one_way(table: pd.DataFrame, column: str) -> Array:
@@ -135,12 +139,11 @@ def _numbers_or_truths(table: pd.DataFrame, column: str, largest: float = np.inf
 
 
 def numbers_of(table: pd.DataFrame, column: str, allow_missing: bool = True, largest: float = np.inf) -> Array:
-    """A model whose ``largest`` value could be a time in seconds also takes dates."""
+    """Dates stay dates. ``largest`` is as for ``parse_numbers``."""
+    if holds_dates(table[column]):
+        with about(origin(table).name):
+            return as_dates(table[column]).to_numpy("M8[us]")
     values, words = (_numbers_or_truths if allow_missing else parse_numbers)(table, column, largest)
-    if words.any() and np.isnan(values).all() and _SOME_YEARS < largest < np.inf:
-        codes, distinct = pd.factorize(text_of(table, column)[words])
-        if (times := dates(list(distinct))) and (times[0] == times[-1]).all():
-            values[words], words = times[0][codes], np.zeros_like(words)
     if not allow_missing:
         words = np.isnan(values)
     if words.any():
@@ -172,7 +175,11 @@ def features_of(
         raise InputError(f"{origin(table).name} has no feature column. Check its header and separator.")
     text = {*text, *origin(table).text} - set(numbers)
     others = table[[name for name in names if name not in text]]  # only these can show how numbers are written
-    cells = {name: numbers_of(others, name) for name in names if name in numbers}
+    cells = {
+        name: numbers_of(others, name)
+        for name in names
+        if name in numbers or (name not in text and holds_dates(table[name]))
+    }
     cells |= {
         n: categories_of(table, n) if n in text else _inferred(others, n, remedy) for n in names if n not in cells
     }

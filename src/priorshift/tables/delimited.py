@@ -9,15 +9,14 @@ from itertools import islice
 
 import chardet
 
-from priorshift._utils.errors import InputError, quoted
+from priorshift._utils.errors import InputError, quoted, warn
 
 Row = tuple[int, list[str]]  # the number that an editor or a spreadsheet shows for a row, and its cells
 
 # In a tie the earlier wins: decimal commas split a semicolon file as evenly as its semicolons do.
 _SEPARATORS = "\t;|,"
-# No detector tells other code pages from Windows-1252 by the few words of a table. Read as that, they give nonsense.
+# No detector tells other code pages from Windows-1252 by the few words of a table.
 _GUESSED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_NONSENSE = re.compile(r"([^\0-\x7f])(?!\1)[^\0-\x7f]{2,}|\b[À-ÿ]{2}\b|[ÂÃ][^\0-\x7f]|[‚ƒ†‡ˆ‰‹˜›Œ][^\0-?|]")
 NUMBER = re.compile(r"[\d\s.,+eE-]*\d[\s%]*")
 _WORDS = re.compile(r"[^\W\d]{5}|[^\W\d] [^\W\d]")
 _DOUBLE = "or double it inside a quoted cell."
@@ -25,19 +24,17 @@ _DOUBLE = "or double it inside a quoted cell."
 
 def decode(content: bytes, name: str, given: str | None = None) -> str:
     encoding = given or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_GUESSED)["encoding"]
-    unreadable = InputError(
-        f"{name} does not read as text in {given or 'UTF-8, UTF-16 or Windows-1252'}. Name its encoding, as in "
-        "--encoding cp1251 or a study's `encoding: cp932`. Or save it as CSV (UTF-8), Parquet or xlsx."
-    )
+    remedy = "Name its encoding, as in --encoding cp1250 or a study's `encoding: cp932`."
     try:
-        text = content.decode(encoding or "utf-8")
+        text = content.decode(encoding := encoding or "utf-8")
     except LookupError:
         raise InputError(f"There is no encoding {quoted(given)}. Give a name such as utf-8, cp1251 or cp932.") from None
     except UnicodeError:
-        raise unreadable from None
-    foreign = len(text) - len(text.encode("ascii", "ignore")) if not given and len(text) == len(content) else 0
-    if foreign and len(text) - len(_NONSENSE.sub("", text)) > foreign / 2:
-        raise unreadable
+        raise InputError(
+            f"{name} does not read as text in {encoding}. {remedy} Or save it as Parquet or xlsx."
+        ) from None
+    if not (given or content.isascii() or encoding.lower().startswith("utf")):
+        warn(f"{name} is not Unicode, and was read as {encoding}. Are its letters wrong? {remedy}")
     if "\0" in text:
         raise InputError(f"{name} holds NUL characters, so it is damaged or no table. Save it as CSV, Parquet or xlsx.")
     return text.removeprefix("\ufeff")
@@ -89,6 +86,9 @@ def _check_quotes(lines: list[str], cells: list[str], separator: str, place: str
 
 
 def rows(text: io.TextIOWrapper, separator: str, name: str) -> Iterator[Row]:
+    """A cell keeps its leading spaces, unless spaces part the cells, or stand before their quotation marks."""
+    padded = separator == " " or re.search(f'{re.escape(separator)} +"(?!")', text.read())
+    text.seek(0)
     taken: list[str] = []  # the lines of the present row, and an empty one at the end of the file
 
     def lines() -> Iterator[str]:
@@ -98,7 +98,7 @@ def rows(text: io.TextIOWrapper, separator: str, name: str) -> Iterator[Row]:
             yield taken[-1]
         taken.append("")
 
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=bool(padded))
     for cells in reader:
         start = reader.line_num - sum(map(bool, taken)) + 1
         if not taken[-1]:

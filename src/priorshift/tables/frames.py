@@ -1,6 +1,8 @@
 """A data frame as the two arrays that the encoder takes."""
 
 import hashlib
+import json
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -11,8 +13,9 @@ import pyarrow as pa
 
 from priorshift._utils.errors import InputError, listed, quoted
 from priorshift.core.arrays import Array
+from priorshift.tables.times import MISSING, dates
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-", "--", "–", "—", ".", "\\n")
+_A_DAY = r"\d{1,4}[-/. ]+\w+[-/. ]+\d|[A-Za-z]+ \d\d?,? \d{4}"
 _LONGEST = 64
 _SPELLINGS = {
     "[\\s\u00a0\u202f]+": " ",
@@ -24,7 +27,10 @@ _NUMERIC = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", 
 
 
 def as_text(cells: pd.Series) -> pd.Series:
-    """Missing cells stay missing, and bytes that are no UTF-8 are spelt out."""
+    """Missing cells stay missing, bytes that are no UTF-8 are spelt out, and lists and records are JSON."""
+    if isinstance(cells.dtype, pd.ArrowDtype) and pa.types.is_nested(cells.dtype.pyarrow_dtype):
+        spelt = [json.dumps(cell, ensure_ascii=False, default=str) for cell in cells.tolist()]
+        return pd.Series(spelt, cells.index, "str").mask(cells.isna())
     is_binary = pd.api.types.infer_dtype(cells) == "bytes"
     return (cells.str.decode("utf-8", "backslashreplace") if is_binary else cells).astype("str")
 
@@ -43,8 +49,42 @@ def holds_text(values: Array, words: Array) -> bool:
     return not (len(numbers) > count and (count <= max(len(numbers) / 20, 1) or len(np.unique(numbers)) > 10))
 
 
+def _filled(cells: pd.Series) -> pd.Series:
+    text = as_text(cells).str.strip()
+    return text.mask(text.str.lower().isin(MISSING))
+
+
+def _iso_dates(text: pd.Series) -> pd.Series:
+    return pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+
+
+def holds_dates(cells: pd.Series) -> bool:
+    """By its type, or by its first cells, which may have a slip or two. Declared categories are none."""
+    if cells.dtype.kind != "O" or isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells.dtype.kind == "M"
+    head = _filled(cells.drop_duplicates() if cells.dtype == "str" else cells.dropna().head(200)).dropna().head(20)
+    days = head[head.str.match(_A_DAY)]
+    return len(days) > len(head) / 2 and bool(_iso_dates(days).count() > len(head) / 2 or dates(days.tolist()))
+
+
+def as_dates(cells: pd.Series) -> pd.Series:
+    """Of a column that ``holds_dates``."""
+    if cells.dtype.kind == "M":
+        return cells
+    text, remedy = _filled(cells), "Write its dates as year-month-day, or declare it a column of categories."
+    times = _iso_dates(text)
+    if len(unread := text[times.isna()].dropna().unique()):
+        readings = dates(names := text.dropna().unique().tolist())
+        if not readings or (readings[0] != readings[-1]).any():
+            slips = [name for name in unread if not re.match(_A_DAY, name)] or unread
+            problem = "could have the day or the month first" if readings else "is not a date like the others"
+            raise InputError(f"Column {quoted(cells.name)}: {quoted(slips[0])} {problem}. {remedy}")
+        times = pd.to_datetime(text.map(pd.Series(readings[0], names)), unit="s")
+    return times
+
+
 def _is_text(cells: pd.Series) -> bool:
-    if pd.api.types.infer_dtype(cells) in _NUMERIC:
+    if pd.api.types.infer_dtype(cells) in _NUMERIC or holds_dates(cells):
         return False
     head = pd.to_numeric(as_text(cells.head(200)), errors="coerce")
     if isinstance(cells.dtype, pd.CategoricalDtype) or head.isna().all():
@@ -61,11 +101,12 @@ def text_columns(frame: pd.DataFrame) -> list[bool]:
 
 def seconds(cells: pd.Series) -> Array:
     """Of durations, or of times since 1970."""
-    spans = cells - pd.Timestamp(0, tz=cells.dt.tz) if cells.dtype.kind == "M" else cells
-    return spans.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+    times = np.asarray(pa.array(cells))
+    return (times - np.zeros_like(times)) / np.timedelta64(1, "s")
 
 
 def _numbers(name: Any, cells: pd.Series) -> Array:
+    cells = as_dates(cells) if holds_dates(cells) else cells
     try:
         values = seconds(cells) if cells.dtype.kind in "mM" else cells.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError):

@@ -9,10 +9,11 @@ import pandas as pd
 from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
 from priorshift.tables.encoding import MAX_CATEGORIES
-from priorshift.tables.frames import as_text, text_columns
+from priorshift.tables.frames import as_dates, as_text, holds_dates, text_columns
 
 _FEWEST = 10  # rows that can show a pattern
 _NEIGHBOURS = 20
+_IN_ORDER = 0.99  # a column's rank correlation with the order of the rows
 _NAMED = re.compile(
     r"(.* )?(id|uuid|guid|identifier)|id .*|index|idx|key|no|nr|obs|unnamed \d+|level 0|row(names?)?|record|serial|case"
     r"|(row|record|serial|case|account|order|invoice|customer|patient|sample|user) ?(no|nr|num|number|id)"
@@ -44,40 +45,56 @@ def _counts_rows(values: Array, labels: Array) -> bool:
     return len(set(labels[starts])) == len(starts) and bool((labels[starts[1:]] != labels[starts[1:] - 1]).all())
 
 
-def _judged(name: str, cells: pd.Series, labels: Array) -> bool | None:
+def _is_sorted(labels: Array) -> bool:
+    """Whether the class changes from row to row far less often than it would in a random order."""
+    counts = np.unique(labels, return_counts=True)[1]
+    by_chance = len(labels) - counts @ counts / len(labels)
+    return (labels[1:] != labels[:-1]).sum() < len(counts) + by_chance / _NEIGHBOURS
+
+
+def _judged(name: str, cells: pd.Series, labels: Array, is_sorted: bool) -> bool | None:
     """True for an identifier, and None for what could be either."""
-    rows, cells = len(cells), cells.dropna()
-    numeric = cells.dtype.kind in "iuf"
-    if len(cells) < _FEWEST or cells.dtype.kind in "bmM" or (numeric and not (cells.head(100) % 1 == 0).all()):
+    cells, is_number = cells.dropna(), cells.dtype.kind in "iuf"
+    distinct = (cells if is_number else as_text(cells)).nunique()
+    if distinct < _FEWEST:
         return False
-    distinct = (cells if numeric else as_text(cells)).nunique()
-    if named_as_identifier(name) and distinct >= 0.9 * len(cells):
-        return True
-    if named_as_identifier(name) and distinct > max(MAX_CATEGORIES, len(cells) / 10):
-        return None
-    if not numeric:
+    is_whole, is_date = is_number and (cells % 1 == 0).all(), holds_dates(cells)
+    is_code, is_distinct = (
+        is_whole or not (is_number or is_date or cells.dtype.kind == "m"),
+        distinct >= 0.9 * len(cells),
+    )
+    if is_code and named_as_identifier(name) and (is_distinct or distinct > max(MAX_CATEGORIES, len(cells) / 10)):
+        return is_distinct or None
+    if is_code and not is_whole:
         return distinct == len(cells)
-    if len(values := cells.to_numpy(np.float64)) == rows and _counts_rows(values, labels):
+    if is_whole and len(cells) == len(labels) and _counts_rows(cells.to_numpy(float), labels):
         return True
+    if (
+        is_sorted
+        and abs(np.corrcoef((as_dates(cells) if is_date else cells).rank(), range(len(cells)))[0, 1]) > _IN_ORDER
+    ):
+        return None
     return (
-        None
-        if distinct >= 0.9 * len(cells)
-        and (values % 1 == 0).all()
-        and np.abs(values).max() < 2**53
-        and _numbered(values)
-        else False
+        None if is_whole and is_distinct and cells.abs().max() < 2**53 and _numbered(cells.to_numpy(float)) else False
     )
 
 
 def identifiers(features: pd.DataFrame, labels: Array, declared: Collection[str], remedy: str) -> list[str]:
     """The columns that are surely identifiers, of those not ``declared`` to be features. A doubtful one is an error."""
-    judged = {str(name): _judged(str(name), cells, labels) for name, cells in features.items() if name not in declared}
+    is_sorted = _is_sorted(labels)
+    judged = {
+        str(name): _judged(str(name), cells, labels, is_sorted)
+        for name, cells in features.items()
+        if name not in declared
+    }
     found = [name for name, verdict in judged.items() if verdict]
     doubtful = [name for name, verdict in judged.items() if verdict is None] or found * (
         len(found) == features.shape[1]
     )
     if doubtful:
-        problem = "looks like an identifier or a running number, which would give the class away in a sorted table"
+        problem = (
+            "looks like an identifier, or follows the order of the rows, which gives the class away in a sorted table"
+        )
         raise InputError(f"Column {quoted(doubtful[0])} {problem}. {remedy}")
     return found
 
@@ -88,8 +105,8 @@ def frame_identifiers(frame: pd.DataFrame, labels: Array) -> list[str]:
         return []
     declared = [
         str(name)
-        for (name, dtype), is_text in zip(frame.dtypes.items(), text_columns(frame), strict=True)
-        if isinstance(dtype, pd.CategoricalDtype)
-        or not (is_text or dtype.kind in "iu" or named_as_identifier(str(name)))
+        for (name, cells), is_text in zip(frame.items(), text_columns(frame), strict=True)
+        if cells.dtype == "category"
+        or not (is_text or cells.dtype.kind in "iu" or holds_dates(cells) or named_as_identifier(str(name)))
     ]
     return identifiers(frame, labels, declared, "Drop it. If it is a feature, give it the dtype float or category.")

@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 
 from priorshift._utils.errors import InputError
 from priorshift._utils.parallel import blocks
@@ -20,6 +22,13 @@ from priorshift.tables.escape import csv_text
 
 def is_parquet(path: str) -> bool:
     return path.lower().endswith(".parquet")
+
+
+def with_plain_note(table: pa.Table) -> pa.Table:
+    """pandas leaves a note on each column's type, which it cannot follow itself for some of Arrow's types."""
+    note = (table.schema.metadata or {}).get(b"pandas")
+    plain = note and {b"pandas": re.sub(rb'(?<="numpy_type": )"\w+<.*?\[pyarrow]"', b'"object"', note)}
+    return table.replace_schema_metadata(plain)
 
 
 def check_output(path: str, inputs: Iterable[str | None], is_table: bool = True) -> None:
@@ -60,7 +69,9 @@ def write_table(file: BinaryIO, path: str, frames: Iterable[pd.DataFrame]) -> No
     """In the format that ``path`` names."""
     name = Path(path).name.lower()
     if is_parquet(path):
-        pd.concat(frames).to_parquet(file, index=False)
+        pyarrow.parquet.write_table(
+            with_plain_note(pa.Table.from_pandas(pd.concat(frames), preserve_index=False)), file
+        )
         file.flush()
         return
     separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","

@@ -1,8 +1,9 @@
 """A model's probabilities or logits. A table's columns are matched to classes by name, never by position."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,49 +22,77 @@ _SATURATED, _INFINITE = 40, 1e100  # a logit whose probability is 1 to every dig
 _PLAIN = ["p_{}", "p {}", "prob_{}", "proba_{}", "probability_{}"]
 _PLAIN += [".pred_{}", "prob.{}", "probability({})", "logit_{}", "p{}"]
 _PATTERNS = (_PLAIN[0], "{}", *_PLAIN[1:], "X{}")
+# R has a point for each space or sign, and pandas may write 1.0 for 1.
+_SPELLINGS: list[Callable[[str], str]] = [
+    partial(re.sub, r"\W", "."),
+    lambda name: name.removesuffix(".0"),
+    "{}.0".format,
+    str,
+]
+_SCORE = re.compile("(?i)score|prob|pred|confidence")
 
 
 def _matches(pattern: str, classes: Sequence[str], present: Collection[str]) -> dict[str, str]:
-    """Each class's column, also as R spells names, with a point for each space or sign, and with 1.0 for 1."""
+    """Each class's column that has this pattern."""
     found: dict[str, str] = {}
-    for spell in (lambda name: re.sub(r"\W", ".", name), lambda name: name.removesuffix(".0"), "{}.0".format, str):
+    for spell in _SPELLINGS:
         wanted = [pattern.format(spell(name)) for name in classes]
         matched = match_names(wanted, present) if len(set(wanted)) == len(wanted) else {}
         found |= {name: matched[column] for name, column in zip(classes, wanted, strict=True) if column in matched}
     return found
 
 
-def _has_partners(table: pd.DataFrame, column: str, pattern: str, present: Collection[str]) -> bool:
-    """Whether columns that are named alike complete this one's probabilities, so that it is not alone."""
-    head, start = table.head(200), pattern.partition("{")[0].lower()
-    values = {name: parse_numbers(head, name)[0] for name in present if name.lower().startswith(start)}
-    alike = [
-        own for name, own in values.items() if name == column or ((own >= 0) & (own <= 1) & (own % 1 > 0).any()).all()
-    ]
-    return len(alike) > 1 and bool(np.allclose(np.sum(alike, axis=0), 1, atol=0.03))
+def _numbers(table: pd.DataFrame, names: Iterable[str]) -> dict[str, Array]:
+    """The first rows of those of these columns that hold nothing but numbers."""
+    found, head = {}, table.head(_HEAD)
+    for name in filter(None, names):
+        with suppress(InputError):
+            found[name] = parse_numbers(head, name)[0]
+    return {name: values for name, values in found.items() if not np.isnan(values).any()}
 
 
-def class_columns(table: pd.DataFrame, classes: Sequence[str], without: Collection[str], lister: str) -> dict[str, str]:
-    """Each class's column: its name, bare or as in ``p_<class>``. Of two classes, one may lack a column.
+def _is_probability(values: Array) -> bool:
+    return bool(np.abs(values - 0.5).max() <= 0.5 + ROUNDING)
 
-    ``lister`` is the file that the classes come from.
-    """
-    present = [name for name in table.columns if name and name not in without]
-    matches = {pattern: _matches(pattern, classes, present) for pattern in _PATTERNS}
-    best = max(matches, key=lambda pattern: len(matches[pattern]))
-    if len(classes) == 2 and (len(matches[best]) < 2 or best == "X{}"):
-        for pattern in (*_PLAIN, "{}"):
-            found = matches[pattern]
-            if len(found) == 1 and not _has_partners(table, next(iter(found.values())), pattern, present):
-                return found
-    if missing := [name for name in classes if name not in matches[best]]:
-        alone = " Or give one class's column with --score and --positive." * (len(classes) == 2)
-        alone += " For a column of predicted labels, use --predicted."
+
+def _readings(
+    classes: Sequence[str], present: Collection[str], fractions: Mapping[str, Array]
+) -> Iterator[dict[str, str]]:
+    """Each way to find the classes' columns. Of two, one will do, unless columns named alike complete it to 1."""
+    for pattern in _PATTERNS:
+        found = _matches(pattern, classes, present)
+        alike = [own for name, own in fractions.items() if name.lower().startswith(pattern.partition("{")[0].lower())]
+        is_part = len(alike) > 1 and np.allclose(sum(alike), 1, atol=0.03)
+        if len(found) == len(classes) or (len(classes) == 2 and found and pattern != "X{}" and not is_part):
+            yield found
+
+
+def class_columns(
+    table: pd.DataFrame, classes: Sequence[str], without: Collection[str], logits: bool, lister: str
+) -> dict[str, str]:
+    """Each class's column: its name, bare or as in ``p_<class>``. ``lister`` is the file that the classes come from."""
+    present, file = [name for name in table.columns if name and name not in without], origin(table).name
+    numbers = _numbers(table, present)
+    labels = [name for name, own in numbers.items() if np.isin(own, (0, 1)).all()]
+    fractions = {name: own for name, own in numbers.items() if _is_probability(own) and name not in labels}
+    remedy = "Of two classes, name one's column with --score and --positive. For predicted labels, use --predicted."
+    if not (readings := list(_readings(classes, present, fractions))):
+        best = max((_matches(pattern, classes, present) for pattern in _PATTERNS), key=len)
         raise InputError(
-            f"{origin(table).name} has no probability column for the class {listed(missing)} of {lister}. Its "
-            f"columns are {listed(present)}. Name each one <class> or p_<class>, spelt alike in all files.{alone}"
+            f"{file} has no probability column for the class {listed(name for name in classes if name not in best)} of "
+            f"{lister}. Its columns are {listed(present)}. Name each one <class> or p_<class>, spelt alike in all "
+            f"files. {remedy}"
         )
-    return matches[best]
+    found, *others = [own for own in readings if fractions.keys().isdisjoint(own.values()) == logits] or readings
+    doubtful = [name for own in others for name in own.values()]
+    if len(found) == 1 and len(_matches("{}", classes, found.values()) | _matches("p{}", classes, found.values())):
+        doubtful += [name for name in fractions if _SCORE.search(name)]  # which a plainer name would overrule
+        if set(found.values()) <= set(labels):
+            raise InputError(f"{file} has the column {listed(found.values())}, which looks like labels. {remedy}")
+    if doubtful:
+        problem = f"It is unclear whether the model's outputs are in {listed(found.values())} or {listed(doubtful)}"
+        raise InputError(f"{file}: {problem}. Rename those that are not. {remedy}")
+    return found
 
 
 def column_classes(table: pd.DataFrame, without: Collection[str], logits: bool) -> list[str]:
@@ -73,13 +102,11 @@ def column_classes(table: pd.DataFrame, without: Collection[str], logits: bool) 
         named = re.compile(re.escape(pattern).replace(r"\{\}", "(.+)"), re.IGNORECASE)
         if len(classes := [found[1] for name in present if (found := named.fullmatch(name))]) > 1:
             return classes
-    head, spreads = table.head(_HEAD), {}
-    for name in present:
-        with suppress(InputError):
-            values = parse_numbers(head, name)[0]
-            counts_rows = len(values) > 2 and (values % 1 == 0).all() and len(set(values)) == len(values)
-            if not (np.isnan(values).any() or counts_rows) and (logits or np.abs(values - 0.5).max() <= 0.5 + ROUNDING):
-                spreads[name] = np.ptp(values)
+    spreads = {}
+    for name, values in _numbers(table, present).items():
+        counts_rows = len(values) > 2 and (values % 1 == 0).all() and len(set(values)) == len(values)
+        if not counts_rows and (logits or _is_probability(values)):
+            spreads[name] = np.ptp(values)
     if len(spreads) < 2 or (logits and max(spreads.values()) > 10 * min(spreads.values())):
         raise InputError(
             f"It is unclear which columns of {origin(table).name} are classes: it has {listed(present)}. Name each one "
@@ -90,12 +117,9 @@ def column_classes(table: pd.DataFrame, without: Collection[str], logits: bool) 
 
 def has_column(table: pd.DataFrame) -> Callable[[str], bool]:
     """Whether a class would have one."""
-    present, spelt = set(map(folded, table.columns)), ("{}", "{}.0")
+    present = set(map(folded, table.columns))
     return lambda name: any(
-        folded(pattern.format(way.format(own))) in present
-        for own in (name.removesuffix(".0"), re.sub(r"\W", ".", name))
-        for way in spelt
-        for pattern in _PATTERNS
+        folded(pattern.format(spell(name))) in present for spell in _SPELLINGS for pattern in _PATTERNS
     )
 
 
@@ -163,14 +187,11 @@ def scores_of(table: pd.DataFrame, names: Iterable[str]) -> Array:
 
 def _check_complete(table: pd.DataFrame, used: Collection[str], values: Array, lister: str) -> None:
     """What other columns have of a row's probability belongs to classes that are not listed."""
-    head, totals = table.head(len(values)), values.sum(axis=1)
-    lacking, found = (100 if totals.max() > 2 else 1) - totals, dict[str, Array]()
+    lacking = (100 if (totals := values.sum(axis=1)).max() > 2 else 1) - totals
     if not (np.isfinite(lacking).all() and lacking.max() > 1e-6 and values.min() >= -ROUNDING):
         return
-    for name in (name for name in table.columns if name and name not in used):
-        with suppress(InputError):
-            own = parse_numbers(head, name)[0]
-            found |= {name: own} if own.any() and ((own >= 0) & (own <= lacking + 0.02)).all() else {}
+    others = _numbers(table, table.columns.difference(list(used)))
+    found = {name: own for name, own in others.items() if own.any() and ((own >= 0) & (own <= lacking + 0.02)).all()}
     if found and np.abs(lacking - sum(found.values())).sum() < np.abs(lacking).sum() / 4:
         raise InputError(
             f"{lister} lacks a class for the column {listed(found)} of {origin(table).name}, without which the "

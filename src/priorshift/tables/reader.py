@@ -19,6 +19,7 @@ from priorshift.tables.escape import from_csv
 from priorshift.tables.frames import text_columns
 from priorshift.tables.header import MAX_CELLS, check_size, text_frame
 from priorshift.tables.origin import Origin, Reading
+from priorshift.tables.outputs import with_plain_note
 
 MAX_BYTES = 2**30
 _UNREAD = {
@@ -68,13 +69,16 @@ def _content(path: Path, name: str) -> bytes:
 
 
 def _parquet(content: bytes, name: str) -> pd.DataFrame:
-    """As pandas reads it, but whole numbers stay whole beside a missing one, and an index is a column."""
+    """As pandas reads it, but whole numbers stay whole beside a gap, lists stay exact, and an index is a column."""
     import pyarrow.parquet
 
     with reading(name, _damage("a Parquet file")):
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
         check_size(file.metadata.num_rows * file.metadata.num_columns, name)
-        frame = file.read().to_pandas(integer_object_nulls=True)
+        table = with_plain_note(file.read())
+    with reading(name, "has a column that pandas cannot hold: {}. Save it without that column."):
+        nested = {own: pd.ArrowDtype(own) for own in table.schema.types if pyarrow.types.is_nested(own)}
+        frame = table.to_pandas(integer_object_nulls=True, types_mapper=nested.get)
     index = frame.index.to_frame(index=False).set_axis([own or "" for own in frame.index.names], axis=1)
     kept = [own not in frame.columns and bool(own or not isinstance(frame.index, pd.RangeIndex)) for own in index]
     frame = pd.concat([index.loc[:, kept], frame.reset_index(drop=True)], axis=1).set_axis(range(1, len(frame) + 1))
@@ -91,7 +95,7 @@ def _xlsx(content: bytes, name: str, how: Reading) -> pd.DataFrame:
         if "mimetype" in archive.namelist():
             raise InputError(f"{name} is an OpenDocument file, which cannot be read. Save it as xlsx or CSV.")
         _check_bytes(sum(part.file_size for part in archive.infolist()), name)
-        return read_workbook(content, name, how.header, how.sheet)
+        return read_workbook(archive, name, how.header, how.sheet)
 
 
 def _parse(content: bytes, name: str, how: Reading) -> tuple[pd.DataFrame, str | None]:

@@ -11,8 +11,7 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
 from priorshift.core.arrays import Array
-from priorshift.tables.frames import MISSING
-from priorshift.tables.times import in_time
+from priorshift.tables.times import MISSING, in_time
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,25}(?:\.[0-9]{1,25}(?:e[+-]?[0-9]{1,2})?|,[0-9]{1,2})?")
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,]0)?")

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from priorshift.core.arrays import Array
-from priorshift.tables.frames import MISSING
 
+MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-", "--", "–", "—", ".", "\\n")
 _NAMES = [  # English first, then German, French, Spanish, Italian and Portuguese
     "january januar janvier enero gennaio janeiro",
     "february februar février febrero febbraio fevereiro",

@@ -1,6 +1,5 @@
 """The one table of an xlsx workbook, with its cells as a CSV file would have them."""
 
-import io
 import re
 import zipfile
 from typing import Any
@@ -13,8 +12,8 @@ from priorshift.tables.frames import as_typed
 from priorshift.tables.header import check_size, text_frame
 
 
-def _open(content: bytes, values: bool) -> Any:
-    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=values)
+def _open(archive: zipfile.ZipFile, values: bool) -> Any:
+    book = openpyxl.load_workbook(archive.fp, read_only=True, data_only=values)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some writers state a wrong size
     return book
@@ -38,13 +37,8 @@ def _title(book: Any, name: str, wanted: str | None) -> str:
     return titles[0]
 
 
-def _check_formulas(content: bytes, written: Any, computed: Any, name: str) -> None:
-    """A program that writes formulas leaves them without values, or with zeros and a request to work them out."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        parts = (archive.read(part) for part in archive.namelist() if re.search("worksheets/[^/]*$", part))
-        if not any(re.search(rb"<(\w+:)?f[ >]", part) for part in parts):
-            return
-        pending = "xl/workbook.xml" in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+def _check_formulas(written: Any, computed: Any, pending: bool, name: str) -> None:
+    """A program that writes formulas leaves them without values, or with zeros and a ``pending`` recalculation."""
     pairs = (pair for rows in zip(written.rows, computed.rows, strict=True) for pair in zip(*rows, strict=True))
     results = [result for cell, result in pairs if cell.data_type == "f"]
     lacking = [result for result in results if result.value is None and result.data_type == "n"]
@@ -59,16 +53,30 @@ def _as_in_csv(value: object) -> str:
     return str(value).upper() if isinstance(value, bool) else as_typed(value)
 
 
-def read_workbook(content: bytes, name: str, header: bool, sheet: str | None) -> pd.DataFrame:
+def _unmerged(frame: pd.DataFrame, sheet: bytes) -> pd.DataFrame:
+    """Under the header, each cell of a merged range gets the value of its first. A title stays one cell."""
+    cells = frame.to_numpy(object)
+    for merged in re.findall(rb'mergeCell ref="(.+?)"', sheet):
+        left, top, right, bottom = openpyxl.utils.range_boundaries(merged.decode())
+        if top in frame.index:
+            first, end = frame.index.searchsorted([top, bottom + 1])
+            cells[first:end, left - 1 : right] = cells[first, left - 1 : left]
+    frame[:] = cells
+    return frame
+
+
+def read_workbook(archive: zipfile.ZipFile, name: str, header: bool, sheet: str | None) -> pd.DataFrame:
     """``attrs["typed"]`` has the positions of the columns that store fractions as numbers."""
-    written, values = _open(content, False), []
-    computed = _open(content, True)[title := _title(written, name, sheet)]
-    _check_formulas(content, written[title], computed, name)
+    written, values = _open(archive, False), []
+    computed = _open(archive, True)[title := _title(written, name, sheet)]
+    markup = archive.read(computed._worksheet_path)  # which alone shows merged cells, when openpyxl only reads
+    if re.search(rb"<(\w+:)?f[ >]", markup):
+        _check_formulas(written[title], computed, b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"), name)
     for row in computed.values:
         values.append(row)
         check_size(len(values) * len(row), name)
     width = max(map(len, values), default=0)
     cells = ([*map(_as_in_csv, row), *[""] * (width - len(row))] for row in values)
-    frame = text_frame(enumerate(cells, 1), name, header)
+    frame = _unmerged(text_frame(enumerate(cells, 1), name, header), markup)
     frame.attrs["typed"] = {j for row in values for j, value in enumerate(row) if isinstance(value, float)}
     return frame

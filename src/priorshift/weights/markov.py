@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorshift._utils.errors import warn
-from priorshift._utils.pairing import check_paired
+from priorshift._utils.pairing import by_names, check_paired
 from priorshift.core.arrays import Array, class_means
 from priorshift.weights.correction import Estimate, PriorShiftWarning, as_labels, as_proba
 from priorshift.weights.identifiability import warn_if_never_predicted
@@ -34,6 +34,8 @@ def stationary(auxiliary_proba: ArrayLike, auxiliary_labels: ArrayLike) -> Estim
     """
     check_paired("auxiliary_proba", auxiliary_proba, auxiliary_labels=auxiliary_labels)
     proba = as_proba(auxiliary_proba, "auxiliary_proba")
+    if (order := by_names(auxiliary_proba, range(proba.shape[1]))) and order != sorted(order):
+        raise ValueError("auxiliary_proba's columns are numbered out of order, so a label could mean two. Sort them.")
     means = class_means(proba, as_labels(auxiliary_labels, "auxiliary_labels", proba))
     uniform, prior = np.full(len(means), 1 / len(means)), _eliminate(means.T)
     unique = bool((prior > np.finfo(float).tiny).all())

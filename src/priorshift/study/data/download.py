@@ -1,13 +1,15 @@
 """Fetch a file patiently, and keep it only if it is whole."""
 
 import hashlib
-import io
 import math
+import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO, TypeVar
 
 from priorshift._utils.errors import InputError
 from priorshift._utils.files import replacing
@@ -58,36 +60,56 @@ def breakdown(url: str, error: BaseException, timeout: float) -> DownloadError:
     return DownloadError(f"{url} could not be read ({type(error).__name__}: {' '.join(str(error).split())[:200]}).")
 
 
-def _digest(content: bytes, checksum: str) -> str:
+def _digest(file: Any, checksum: str) -> str:
     kind = checksum.partition(":")[0]
-    return f"{kind}:{hashlib.new(kind, content, usedforsecurity=False).hexdigest()}"
+    file.seek(0)
+    return f"{kind}:{hashlib.file_digest(file, partial(hashlib.new, kind, usedforsecurity=False)).hexdigest()}"
 
 
-def _content(url: str, checksum: str | None, timeout: float) -> bytes:
+def _receive(url: str, checksum: str | None, timeout: float, file: BinaryIO) -> None:
     """Under ``Content-Encoding`` a server may have packed the file for the way, or may describe a packed file."""
     import requests
     import urllib3
 
     try:
-        with requests.get(url, stream=True, timeout=timeout) as response:
-            sent = response.raw.read() if response.ok else b""
-        if not response.ok:
-            raise refusal(url, response)
-        if checksum and _digest(sent, checksum) == checksum:
-            return sent
-        content = urllib3.HTTPResponse(io.BytesIO(sent), response.headers).data
+        with (
+            requests.get(url, stream=True, timeout=timeout) as reply,
+            TemporaryFile(dir=Path(file.name).parent) as sent,
+        ):
+            if reply.status_code != 200:
+                raise refusal(url, reply)
+            shutil.copyfileobj(reply.raw, sent)
+            is_the_file = checksum and _digest(sent, checksum) == checksum
+            sent.seek(0)
+            shutil.copyfileobj(
+                urllib3.HTTPResponse(sent, {} if is_the_file else reply.headers, preload_content=False), file
+            )
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise breakdown(url, error, timeout) from error
-    if checksum and (found := _digest(content, checksum)) != checksum:
-        raise DownloadError(f"{url} gave a file whose {found.replace(':', ' is ')}, not {checksum.partition(':')[2]}.")
-    return content
+
+
+def _check(url: str, checksum: str | None, path: Path) -> None:
+    with path.open("rb") as file:
+        if not file.read(1):
+            raise DownloadError(f"{url} gave an empty file.")
+        if checksum and (found := _digest(file, checksum)) != checksum:
+            raise DownloadError(
+                f"{url} gave a file whose {found.replace(':', ' is ')}, not {checksum.partition(':')[2]}."
+            )
 
 
 def download(url: str, checksum: str | None, path: Path, timeout: float) -> Path:
     """``checksum`` is as in ``md5:...``, and a file at ``path`` that has it is kept. ``timeout`` bounds a silence."""
+
+    def attempt() -> None:
+        with replacing(path) as draft:
+            _receive(url, checksum, timeout, draft)
+            draft.flush()
+            _check(url, checksum, Path(draft.name))
+
     path.parent.mkdir(parents=True, exist_ok=True)
-    if not (path.is_file() and (not checksum or _digest(path.read_bytes(), checksum) == checksum)):
-        content = retried(lambda: _content(url, checksum, timeout))
-        with replacing(path) as stream:
-            stream.write(content)
+    with suppress(FileNotFoundError, DownloadError):
+        _check(url, checksum, path)
+        return path
+    retried(attempt)
     return path

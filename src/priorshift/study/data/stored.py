@@ -130,7 +130,8 @@ def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, 
     if is_table and how.header:
         lister = f"data.{name}'s {'`classes`' if 'classes' in entry else 'labels'}"
         classes = entry.get("classes") or natural_order(labelled_classes(held, labelled, column) if column else labels)
-        found = class_columns(held, classes, unused, lister)
+        found = class_columns(held, classes, unused, key == "logits", lister)
+        print(f"{where} is read from {listed(found.values())}.")
         values = outputs_of(held, classes, found, key == "logits", lister, "`logits`")
         in_order = "classes" in entry or list(map(found.get, classes)) == [own for own in held if own in found.values()]
     else:

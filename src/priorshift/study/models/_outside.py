@@ -23,7 +23,7 @@ def _fit(entry: Entry, X: Array, labels: Array, seed: int) -> Any:
         parameters = model.get_params() if hasattr(model, "get_params") else {}
         if unseeded := [key for key, value in parameters.items() if key.endswith("random_state") and value is None]:
             model.set_params(**dict.fromkeys(unseeded, seed))
-        if not hasattr(model, "predict_proba"):
+        if hasattr(model, "decision_function") and not hasattr(model, "predict_proba"):
             folds = covering_folds(labels, np.random.default_rng(seed))
             model = CalibratedClassifierCV(model, cv=folds, ensemble=False)
         model.fit(X.copy(), labels.copy())

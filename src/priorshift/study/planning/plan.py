@@ -98,6 +98,9 @@ class Plan:
         self.notes += [f"`{key}` does not apply to {kind.name}." for key in self.overrides]
         return Study(folder, kind, settings, self.config)
 
+    def _is_at_hand(self, name: str) -> bool:
+        return any(Path(file).is_file() for file in self.data_files(name).values())
+
     def _with_design(self, folder: str, kind: Kind, entry: Record, ours: Record) -> Study:
         """``ours`` has the values that config.yaml ships for it, which are no choice of the user's."""
         design, given = designs.Design.named(kind.design), entry | self.overrides
@@ -110,6 +113,8 @@ class Plan:
             **given,
             **kind.settings,
         }
+        if "datasets" not in self.overrides and settings["datasets"] == ours.get("datasets"):
+            settings["datasets"] = [*settings["datasets"], *filter(self._is_at_hand, kind.if_at_hand)]
         study = Study(folder, kind, settings, self.config)
         checks.check_study(study, [key for key, value in given.items() if value not in (None, [], ours.get(key))])
         for choice in study.choices:

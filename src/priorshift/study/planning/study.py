@@ -34,6 +34,7 @@ class Kind(NamedTuple):
     settings: Mapping[str, Any] = {}
     always_run: Mapping[str, Sequence[str]] = {}
     rivals: Sequence[str] = ()
+    if_at_hand: Sequence[str] = ()
     csv_only: Sequence[str] = ()
     parameters: Mapping[str, Mapping[str, Any]] = {}
     oracles: Sequence[str] = ()

@@ -11,7 +11,7 @@ from pandas import DataFrame
 from priorshift.study.summaries.plots import curves, dots, with_lines
 from priorshift.study.summaries.results import SAMPLES, Results
 from priorshift.study.summaries.statistics import paired, summarise
-from priorshift.study.summaries.tables import rival_scores
+from priorshift.study.summaries.tables import rival_scores, spelt_out
 
 _BINS = 5  # of the targets, by their distance from the source's mix
 
@@ -61,7 +61,7 @@ def rivals_figure(results: Results) -> Figure:
     """A panel for each metric, against the first swept setting."""
     key, lines = [*results.varying(*results.swept), "scenario"][0], [*results.varying("model"), "method"]
     by = ["dataset", *(name for name in results.varying("calibration", *results.conditions) if name != key), "metric"]
-    scores = _along(rival_scores(results), key, key.replace("_", " ").capitalize())
+    scores = _along(rival_scores(results), key, spelt_out(key))
     return curves(results, summarise(scores, "repeat", *by, *lines, "along", "x"), by, lines, "")
 
 

@@ -105,6 +105,10 @@ def differences_page(results: Results) -> Page:
     return scores_page(results, results.differences(results.scores(results.shown), results.against))
 
 
+def spelt_out(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
 def rival_scores(results: Results) -> DataFrame:
     """Without a method that changes nothing for a model, such as Eq. 3 for one that was trained for equal shares."""
     scores = results.scores(results.shown)
@@ -116,7 +120,12 @@ def rivals_page(results: Results) -> Page:
     """All models, methods and calibrations compete in one block. The first metric's paired differences follow."""
     scores, columns = rival_scores(results), results.varying(*results.conditions) or ["scenario"]
     rows = [*results.varying("model"), "method", *results.varying("calibration")]
+    for key in results.swept.keys() & columns:
+        results.titles[key] = {own: f"{spelt_out(key)} {own:g}" for own in sorted(scores[key].dropna().unique())}
+    means = cells(results, scores, ["dataset", *columns], rows=rows)
     gaps = results.differences(scores[scores["metric"] == results.shown[0]], results.against or BASELINE)
-    summaries = (cells(results, own, ["dataset", *columns], rows=rows) for own in (scores, gaps))
-    tables = (metric_tables(results, own, ["dataset"], columns, [*rows, "against"]) for own in summaries)
-    return Page([table for own in tables for table in own], results.notes)
+    gaps = cells(results, gaps, ["dataset", *columns], rows=rows)
+    tables = metric_tables(results, means, ["dataset"], columns, rows)
+    for title, own in results.parts(gaps, ["metric", "against"]):
+        tables.append(table(results, own, f"{title}. {_DIFFERENCES.format(results.unit)}", ["dataset"], columns, rows))
+    return Page(tables, results.notes)
