@@ -30,7 +30,7 @@ OTHERS = ("ClassifierChain", "MultiOutputClassifier", "FrozenEstimator")
 
 def built(kind):
     usual = {"estimator": LogisticRegression(), "estimators": [("a", LogisticRegression())]}
-    usual |= {"n_estimators": 10, "max_iter": 100, "radius": 3}
+    usual |= {"n_estimators": 10, "max_iter": 100, "radius": 3, "random_state": 0}
     taken = signature(kind).parameters
     is_wrapper = "estimator" in taken and "n_estimators" not in taken
     return kind(**{key: own for key, own in usual.items() if key in taken and (key != "estimator" or is_wrapper)})

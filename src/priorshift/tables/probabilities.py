@@ -73,7 +73,7 @@ def class_columns(
     """Each class's column: its name, bare or as in ``p_<class>``. ``lister`` is the file that the classes come from."""
     present, file = [name for name in table.columns if name and name not in without], origin(table).name
     numbers = _numbers(table, present)
-    labels = [name for name, own in numbers.items() if np.isin(own, (0, 1)).all()]
+    labels = {name for name, own in numbers.items() if np.isin(own, (0, 1)).all()}
     fractions = {name: own for name, own in numbers.items() if _is_probability(own) and name not in labels}
     remedy = "Of two classes, name one's column with --score and --positive. For predicted labels, use --predicted."
     if not (readings := list(_readings(classes, present, fractions))):
@@ -83,11 +83,15 @@ def class_columns(
             f"{lister}. Its columns are {listed(present)}. Name each one <class> or p_<class>, spelt alike in all "
             f"files. {remedy}"
         )
-    found, *others = [own for own in readings if fractions.keys().isdisjoint(own.values()) == logits] or readings
+
+    def is_likely(names: set[str]) -> bool:
+        return not names <= labels and (names <= {*fractions, *labels}) != logits
+
+    found, *others = [own for own in readings if is_likely(set(own.values()))] or readings
     doubtful = [name for own in others for name in own.values()]
     if len(found) == 1 and len(_matches("{}", classes, found.values()) | _matches("p{}", classes, found.values())):
         doubtful += [name for name in fractions if _SCORE.search(name)]  # which a plainer name would overrule
-        if set(found.values()) <= set(labels):
+        if set(found.values()) <= labels:
             raise InputError(f"{file} has the column {listed(found.values())}, which looks like labels. {remedy}")
     if doubtful:
         problem = f"It is unclear whether the model's outputs are in {listed(found.values())} or {listed(doubtful)}"

@@ -6,7 +6,6 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO, TypeVar
@@ -63,7 +62,7 @@ def breakdown(url: str, error: BaseException, timeout: float) -> DownloadError:
 def _digest(file: Any, checksum: str) -> str:
     kind = checksum.partition(":")[0]
     file.seek(0)
-    return f"{kind}:{hashlib.file_digest(file, partial(hashlib.new, kind, usedforsecurity=False)).hexdigest()}"
+    return f"{kind}:{hashlib.file_digest(file, lambda: hashlib.new(kind, usedforsecurity=False)).hexdigest()}"
 
 
 def _receive(url: str, checksum: str | None, timeout: float, file: BinaryIO) -> None:

@@ -17,13 +17,14 @@ from priorshift.core.arrays import Array, softmax
 
 TITLE = "OTTER"
 NEEDS = ("held_out",)
+_NO_PRESOLVE = {"presolve": False}  # which would take twenty times as long as the solution
 _TIE_BREAK = 1e-4  # a row that the prices leave between two classes goes where most of it was sent
 
 
 def _transported(shares: Array, proba: Array) -> Array:
     scores, (n, K) = np.log(np.maximum(proba, floor_of(proba))), proba.shape
     sums = sparse.vstack([sparse.kron(sparse.eye(n), np.ones(K)), sparse.kron(np.ones(n), sparse.eye(K))])
-    plan = linprog(-scores.ravel(), A_eq=sums, b_eq=np.r_[np.ones(n), n * shares])
+    plan = linprog(-scores.ravel(), A_eq=sums, b_eq=np.r_[np.ones(n), n * shares], options=_NO_PRESOLVE)
     return softmax(scores + plan.eqlin.marginals[n:] + _TIE_BREAK * plan.x.reshape(n, K))
 
 

@@ -39,4 +39,6 @@ def opening(page: Page, results: Results, logs: Mapping[str, Sequence[str]]) -> 
     """A page that has no headlines of its own gets each method's record against Baseline."""
     compared = "method" in results.runs and "sweep" in results.runs and "baseline" in results.titles["method"]
     headlines = page.headlines or (list(_against_baseline(results)) if compared else [])
-    return page._replace(headlines=[*headlines, *(list(_warnings(results, logs)) or ["No job gave a warning."])])
+    has_logs = not logs or any(Path(path).is_file() for paths in logs.values() for path in paths)
+    otherwise = "No job gave a warning." if has_logs else "The jobs' logs are gone, and any warnings with them."
+    return page._replace(headlines=[*headlines, *(list(_warnings(results, logs)) or [otherwise])])
