@@ -62,7 +62,8 @@ def rivals_figure(results: Results) -> Figure:
     key, lines = [*results.varying(*results.swept), "scenario"][0], [*results.varying("model"), "method"]
     by = ["dataset", *(name for name in results.varying("calibration", *results.conditions) if name != key), "metric"]
     scores = _along(rival_scores(results), key, spelt_out(key))
-    return curves(results, summarise(scores, "repeat", *by, *lines, "along", "x"), by, lines, "")
+    log = "x" if key in results.swept and scores["x"].min() > 0 else ""
+    return curves(results, summarise(scores, "repeat", *by, *lines, "along", "x"), by, lines, "", log)
 
 
 def differences_figure(results: Results) -> Figure:
