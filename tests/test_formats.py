@@ -174,6 +174,15 @@ def test_a_cell_of_any_type_or_length_is_copied_whole(run, by_pandas):
         assert out.at[0, name] == (json.dumps(cell, ensure_ascii=False) if pa.types.is_nested(kind) else str(cell))
 
 
+def test_a_column_that_pyarrow_cannot_read_is_no_damage(run, monkeypatch):
+    def read(_):
+        raise pa.ArrowNotImplementedError("a new codec")
+
+    PROBA.to_parquet("p.parquet")
+    monkeypatch.setattr(pa.parquet.ParquetFile, "read", read)
+    assert "p.parquet has a column that cannot be read here: a new codec" in run(f"adapt p.parquet {AS_THEY_ARE}", 1)
+
+
 @pytest.mark.parametrize("kind", WRITE)
 def test_text_keeps_its_spaces_and_digits(run, kind):
     notes = ["  indented", "trailing ", "1.0", "2024-01-01 00:00:00", "007", 'he said, "no"']

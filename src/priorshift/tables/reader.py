@@ -72,11 +72,15 @@ def _parquet(content: bytes, name: str) -> pd.DataFrame:
     """As pandas reads it, but whole numbers stay whole beside a gap, lists stay exact, and an index is a column."""
     import pyarrow.parquet
 
+    unread = "has a column that cannot be read here: {}. Save it without that column, or upgrade pyarrow."
     with reading(name, _damage("a Parquet file")):
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
         check_size(file.metadata.num_rows * file.metadata.num_columns, name)
-        table = with_plain_note(file.read())
-    with reading(name, "has a column that pandas cannot hold: {}. Save it without that column."):
+        try:
+            table = with_plain_note(file.read())
+        except NotImplementedError as error:
+            raise InputError(f"{name} {unread.format(error)}") from error
+    with reading(name, unread):
         nested = {own: pd.ArrowDtype(own) for own in table.schema.types if pyarrow.types.is_nested(own)}
         frame = table.to_pandas(integer_object_nulls=True, types_mapper=nested.get)
     index = frame.index.to_frame(index=False).set_axis([own or "" for own in frame.index.names], axis=1)
