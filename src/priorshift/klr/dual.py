@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from priorshift._utils.parallel import blocks
 from priorshift.core.arrays import Array
 from priorshift.klr.objective import Objective, Point, dot
-from priorshift.klr.preconditioner import Preconditioner
-from priorshift.klr.products import sparse_times, times_transposed
+from priorshift.klr.preconditioner import MANY_CLASSES, Preconditioner
+from priorshift.klr.products import sparse_times, times_symmetric
 from priorshift.klr.solver import PATIENCE, SAMPLE_CELLS, Solver, Vector
 
 
@@ -59,7 +59,7 @@ class DualSolver(Solver):
         if self._known and self._known[0] is self.point:
             image = self._known[2] + (1 / self._known[1] - 1 / self.C) * self.point.scores
         else:
-            image = times_transposed(residual, self.matrix)
+            image = times_symmetric(residual, self.matrix)
         self._known = self.point, self.C, image
         return Vector(residual, image)
 
@@ -73,7 +73,7 @@ class DualSolver(Solver):
         return int(min(size, (SAMPLE_CELLS / (folds * classes)) ** 0.5))
 
     def _prepare(self, residual: Vector, n_iter: int, afresh: bool) -> None:
-        if afresh or n_iter % 2 == 0:
+        if afresh or n_iter % (2 if self.objective.shape[1] > MANY_CLASSES else 3) == 0:
             weights = self.objective.curvatures(self.point, residual.coef)
             self._precondition.update(weights, self.objective.couplings(self.point), self.C, self._sample_size(n_iter))
 

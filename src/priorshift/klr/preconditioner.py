@@ -19,7 +19,8 @@ from priorshift.core.arrays import Array
 
 DAMPING = 2.5  # between 1 and 4 the iteration counts barely differ
 FLOOR = 0.3  # rows whose curvature is below this share of the penalty's need not all be kept
-COUPLING_STEPS = 4  # more save no iteration of the solver
+COUPLING_STEPS = 2  # and twice as many for many classes
+MANY_CLASSES = 40  # beyond which fresher samples, and more steps for the coupling, save more than they cost
 _GROUP_CELLS = 2**17  # of the factors that one thread takes at a time
 
 
@@ -67,6 +68,7 @@ class Preconditioner:
         # A sample cannot see the curvature outside its span. Stand in for it with a stronger penalty, in
         # proportion to the kernel variance that a sampled row has beyond what the others explain.
         self.C = 1 / (1 / C + DAMPING * tau * self._novelty)
+        self._coupling_steps = COUPLING_STEPS * (2 if proba.shape[1] > MANY_CLASSES else 1)
         self.cells = np.flatnonzero(sampled)
         self.rows = self.cells % self.shape[1]
         self.starts = np.searchsorted(self.cells, np.arange(self.shape[0] + 1) * self.shape[1])
@@ -110,7 +112,7 @@ class Preconditioner:
         """
         w, absorbed = self._weights, self._solve(residual_scores).astype(np.float64)
         left, direction, M_direction, last = self._coupling(absorbed / w), np.zeros_like(w), np.zeros_like(w), 1.0
-        for _ in range(COUPLING_STEPS):
+        for _ in range(self._coupling_steps):
             solved = (left - self._solve(left / (self.C * w))) / w
             size = float(left @ solved)
             direction, M_direction = solved + size / last * direction, left + size / last * M_direction

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from priorshift._utils.parallel import blocks, for_blocks, has_small_products, summed
 from priorshift.core.arrays import Array
 
-_BLOCK_CELLS, _FEW_CLASSES = 2**21, 6
+_BLOCK_CELLS, _FEW_CLASSES, _FEW_FUNCTIONS = 2**21, 6, 40
 _SMALL_PRODUCT = 10**6  # multiplications
 
 
@@ -35,7 +35,9 @@ def times_transposed(functions: Array, matrix: Array) -> Array:
     operand, width = _needed(functions), matrix.shape[1]
     out, columns = np.empty((len(operand), len(matrix)), matrix.dtype), np.ascontiguousarray(operand.T)
     alone = len(out) <= (2 if has_small_products() else 5)
-    tiles = blocks(width, _SMALL_PRODUCT // (8 * len(out))) if len(out) <= 40 and has_small_products() else []
+    tiles = (
+        blocks(width, _SMALL_PRODUCT // (8 * len(out))) if len(out) <= _FEW_FUNCTIONS and has_small_products() else []
+    )
 
     def fill(rows: slice) -> None:
         split = rows.stop - (rows.stop - rows.start) % 8 if alone or tiles else rows.start
@@ -55,6 +57,21 @@ def times(functions: Array, matrix: Array) -> Array:
     """``functions @ matrix``, for a tall matrix."""
     operand, size = _needed(functions), max(512, _BLOCK_CELLS // matrix.shape[1])
     return _completed(summed(lambda rows: operand[:, rows] @ matrix[rows], len(matrix), size), functions)
+
+
+def times_symmetric(functions: Array, matrix: Array) -> Array:
+    """``functions @ matrix``, for the kernel's. Where BLAS has small products, thin strips of rows are fastest."""
+    operand = _needed(functions)
+    if len(operand) > _FEW_FUNCTIONS or not has_small_products():
+        return times_transposed(functions, matrix)
+
+    def part(rows: slice) -> Array:
+        own, block, out = operand[:, rows], matrix[rows], np.zeros_like(operand, matrix.dtype)
+        for strip in blocks(len(block), 32 if len(operand) <= _FEW_CLASSES else 64):
+            out += own[:, strip] @ block[strip]
+        return out
+
+    return _completed(summed(part, len(matrix), max(512, -(-len(matrix) // 8))), functions)
 
 
 def sparse_times(operand: csr_array, matrix: Array) -> Array:
