@@ -112,13 +112,42 @@ def test_the_readmes_table_is_the_reference():
     assert [row for row in rows if "".join(row.split()) not in "".join(reference.split())] == []
 
 
-@pytest.mark.parametrize(
-    "claim", README.split("\n## Where it wins")[1].split("\n## ")[0].split("\n**")[1:], ids=lambda claim: claim[1:12]
-)
-def test_the_readmes_figures_are_in_the_results_that_it_links(claim):
-    reference = "".join((ROOT / path).read_text() for path in re.findall(r"\((results/[^)]*)\)", claim))
-    figures = set(re.findall(r"\d+\.\d+", claim))
-    assert figures and figures <= set(re.findall(r"\d+\.\d+", reference))
+GAIN = "Accuracy (%) over Baseline"
+# For each row of the README's last table, its figures' cells: the row's first cells, and the column.
+CELLS = [
+    [(("KLR", "CCP"), column) for column in ("Long-tailed", "Domain adaptation", "Transfer")],
+    [
+        (("Letter", row), "Imbalance ratio 100")
+        for row in ("KLR, CCP", "Balanced softmax, Baseline", "Class weights, Baseline")
+    ],
+    [(("CIFAR-10", f"{row}, no calibration"), "Auxiliary size 24") for row in ("CCP", "Baseline", "OTTER")],
+    [(("0", "auto"), GAIN)],
+    [(("20", row), GAIN) for row in ("auto", "Best bias, from all labels", "Recalibration")],
+    [(("20", row), GAIN) for row in ("auto", "Retraining")],
+    [(("All (17)",), column) for column in ("Recipe + auto", "Linear + auto")],
+    [((row,), "Ratio") for row in ("recipe_chess", "recipe_adult")],
+    [((row,), "Ratio") for row in ("exact_letter", "search_letter", "landmarks")],
+]
+CLAIMS = [
+    line for line in README.split("\n## Where it wins")[1].split("\n## ")[0].splitlines() if line.startswith("| [")
+]
+FIGURE = r"[+-]?\d+\.\d+"
+
+
+def figures_in(claim, cells):
+    """The first figure of each of these cells, in the first table of the page that the claim links to."""
+    page = (ROOT / re.search(r"\((results/[^)]*)\)", claim)[1]).read_text()
+    lines = re.search(r"(\|.*\n)+", page)[0].splitlines()
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    table = pd.DataFrame(rows, columns=header).replace({header[0]: ""}, None).ffill()
+    for names, column in cells:
+        (cell,) = table[column][(table.iloc[:, : len(names)] == names).all(axis=1)]
+        yield re.search(FIGURE, cell)[0]
+
+
+@pytest.mark.parametrize(("claim", "cells"), zip(CLAIMS, CELLS, strict=True), ids=range(len(CELLS)))
+def test_each_figure_of_the_readmes_last_table_is_its_cell_in_a_result(claim, cells):
+    assert re.findall(FIGURE, claim) == list(figures_in(claim, cells))
 
 
 @pytest.mark.parametrize("folder", sorted(ROOT.glob("results/reference/*/")), ids=lambda folder: folder.name)

@@ -108,8 +108,9 @@ class RecipeModel:
     def _check_dates(self, features: pd.DataFrame, numbers: Array) -> None:
         """A spreadsheet turns dates into day numbers, and numbers into dates. Earlier formats did not list theirs."""
         encoder, measured = self.ensemble.encoder, np.flatnonzero(~self.columns.is_text)
+        kinds, dates = [dtype.kind for dtype in features.dtypes], set(self.columns.dates)
         for i, (j, name) in enumerate(zip(measured, self.columns.features[measured], strict=True)):
-            has_dates, had_dates = holds_dates(features.iloc[:, j]), name in self.columns.dates
+            has_dates, had_dates = kinds[j] in "OM" and holds_dates(features.iloc[:, j]), name in dates
             if had_dates and not has_dates and not np.isnan(numbers[:, i]).all():
                 problem = "holds numbers, such as a spreadsheet's serial numbers, and the model learnt dates"
                 raise InputError(f"Column {quoted(name)} {problem}. Write them as year-month-day.")

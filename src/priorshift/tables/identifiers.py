@@ -52,6 +52,10 @@ def _is_sorted(labels: Array) -> bool:
     return (labels[1:] != labels[:-1]).sum() < len(counts) + by_chance / _NEIGHBOURS
 
 
+def _follows_the_rows(cells: pd.Series) -> bool:
+    return abs(np.corrcoef(cells.rank(), range(len(cells)))[0, 1]) > _IN_ORDER
+
+
 def _judged(name: str, cells: pd.Series, labels: Array, is_sorted: bool) -> bool | None:
     """True for an identifier, and None for what could be either."""
     cells, is_number = cells.dropna(), cells.dtype.kind in "iuf"
@@ -59,24 +63,19 @@ def _judged(name: str, cells: pd.Series, labels: Array, is_sorted: bool) -> bool
     if distinct < _FEWEST:
         return False
     is_whole, is_date = is_number and (cells % 1 == 0).all(), holds_dates(cells)
-    is_code, is_distinct = (
-        is_whole or not (is_number or is_date or cells.dtype.kind == "m"),
-        distinct >= 0.9 * len(cells),
-    )
+    is_code = is_whole or not (is_number or is_date or cells.dtype.kind == "m")
+    is_distinct = distinct >= 0.9 * len(cells)
     if is_code and named_as_identifier(name) and (is_distinct or distinct > max(MAX_CATEGORIES, len(cells) / 10)):
         return is_distinct or None
     if is_code and not is_whole:
         return distinct == len(cells)
     if is_whole and len(cells) == len(labels) and _counts_rows(cells.to_numpy(float), labels):
         return True
-    if (
-        is_sorted
-        and abs(np.corrcoef((as_dates(cells) if is_date else cells).rank(), range(len(cells)))[0, 1]) > _IN_ORDER
-    ):
+    if is_sorted and _follows_the_rows(as_dates(cells) if is_date else cells):
         return None
-    return (
-        None if is_whole and is_distinct and cells.abs().max() < 2**53 and _numbered(cells.to_numpy(float)) else False
-    )
+    if is_whole and is_distinct and cells.abs().max() < 2**53 and _numbered(cells.to_numpy(float)):
+        return None
+    return False
 
 
 def identifiers(features: pd.DataFrame, labels: Array, declared: Collection[str], remedy: str) -> list[str]:

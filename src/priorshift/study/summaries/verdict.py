@@ -47,18 +47,16 @@ def _rises(results: Results, size: str) -> DataFrame:
     """CCP's accuracy at the largest size of a sweep, minus that at the smallest."""
     scores = results.scores(["accuracy"], size, sweep=size)
     scores = _of_klr(results, scores.assign(x=scores[size], **{size: 0})).query("method == 'ccp'")
-    sizes = scores.groupby(_cell(results))["x"]
+    cell = _cell(results)
+    sizes = scores.groupby(cell, dropna=False)["x"]
     scores["x"] = (scores["x"] - sizes.transform("min")) / sizes.transform(np.ptp)  # from 0 to 1
-    return summarise(paired(scores, {"x": 0}).query("x == 1"), "repeat", *_cell(results)).assign(
-        claim="rises", sweep=size
-    )
+    return summarise(paired(scores, {"x": 0}).query("x == 1"), "repeat", *cell).assign(claim="rises", sweep=size)
 
 
 def _judged(results: Results, scores: DataFrame, poster: DataFrame) -> DataFrame:
     """A row for each claim and cell. The poster's cells that the study lacks are not measured."""
-    theirs = (
-        paired(poster.drop(columns="sd"), BASELINE).drop(columns="method").rename(columns={"value": "poster"}).round(2)
-    )
+    theirs = paired(poster.drop(columns="sd"), BASELINE).rename(columns={"value": "poster"})
+    theirs = theirs.drop(columns="method").round(2)
     gains = summarise(paired(scores, BASELINE), "repeat", *_cell(results)).merge(theirs, "outer").assign(sweep="table")
     claims = [gains.assign(claim="beats"), gains.dropna(subset="poster").assign(claim="gain")]
     rows = pd.concat([*claims, *(_rises(results, size) for size in SAMPLES)], ignore_index=True)
@@ -78,9 +76,8 @@ def _weight_errors(results: Results) -> DataFrame:
     rows = _of_klr(results, results.read("classes")).query(f"scenario == 'transfer' or unlabelled >= {_FEW}")
     ratios = rows["estimated_weight"] / rows["true_weight"]
     figures = {"Median": "median", f"Over {FACTOR} (%)": lambda own: 100 * (own > FACTOR).mean(), "Largest": "max"}
-    found = (
-        grouped(rows.assign(value=np.maximum(ratios, 1 / ratios)), *_cell(results)).agg(**figures).melt(_cell(results))
-    )
+    cell = _cell(results)
+    found = grouped(rows.assign(value=np.maximum(ratios, 1 / ratios)), *cell).agg(**figures).melt(cell)
     return found.assign(cell=[fixed(value, 1) or "estimated as 0" for value in found["value"]])
 
 
@@ -99,9 +96,8 @@ def _headlines(results: Results, verdicts: DataFrame, levels: DataFrame, errors:
         yield from (
             f"Of the poster's data sets, this run lacks {title}." for title, _ in results.parts(lacking, ["dataset"])
         )
-    if far := [
-        title for title, _ in results.parts(errors.query(f"variable == 'Largest' and value > {FACTOR}"), _cell(results))
-    ]:
+    largest = errors.query(f"variable == 'Largest' and value > {FACTOR}")
+    if far := [title for title, _ in results.parts(largest, _cell(results))]:
         yield f"Some estimated weights are off by a factor of over {FACTOR}: {'; '.join(far)}."
 
 
@@ -122,11 +118,8 @@ def _claim_cell(row: pd.Series) -> str:
 def verdict_page(results: Results) -> Page:
     scores = _of_klr(results, results.scores(["accuracy"]))
     poster = results.read("poster").rename(columns={"mean": "value"})
-    verdicts, levels, errors = (
-        _judged(results, scores, poster),
-        _levels(results, scores, poster),
-        _weight_errors(results),
-    )
+    verdicts, levels = _judged(results, scores, poster), _levels(results, scores, poster)
+    errors = _weight_errors(results)
     claims = verdicts.assign(cell=verdicts.apply(_claim_cell, axis=1)).dropna(subset="mean")
     gains, rises = claims.query("claim != 'rises'"), claims.query("claim == 'rises'")
     results.titles["claim"] = _CLAIMS
