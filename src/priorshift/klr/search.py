@@ -24,6 +24,7 @@ TOL = 0.03  # the gap overstates the distance to the optimum many times over, an
 MIN_ITER = 1  # but at a small C the bound is tight, and f = 0 can already be within it
 MAX_ITER = 100
 RISE = 1.005  # a loss this far above the best so far has turned up
+TIE = 1e-5  # nats, within which rounding would choose between two cells
 MAX_BEYOND = 6  # steps past an end of the grid
 WORTHWHILE = 1e-3  # nats that such a step must gain, since on separable classes the loss falls for ever
 
@@ -39,8 +40,9 @@ class Cell:
 
 
 def best(cells: Sequence[Cell]) -> Cell:
-    """Of losses that differ by rounding alone, the first."""
-    return min(cells, key=lambda cell: round(cell.loss, 8))
+    """The first of those that tie for the least loss."""
+    least = min(cell.loss for cell in cells)
+    return next((cell for cell in cells if cell.loss <= least + TIE), cells[0])
 
 
 def _continued(grid: Sequence[float], extend: bool) -> list[float]:
