@@ -47,6 +47,10 @@ def floor_of(proba: Array) -> float:
     return max(float(proba[proba > 0].min()) / 2, 1e-300)
 
 
+def finite_log(proba: Array) -> Array:
+    return np.log(np.maximum(proba, floor_of(proba)))
+
+
 @dataclass(frozen=True)
 class Calibration:
     """A scaling of the transforms of each probability. A probability of zero is read as ``floor``."""
@@ -61,10 +65,10 @@ class Calibration:
     @classmethod
     def temperature(cls, proba: Array, labels: Array, prior: Array, bias: bool = True) -> Self:
         """Temperature scaling under ``prior``, from rows of any mix: by plain maximum likelihood, as published."""
-        to_rows, floor = np.log(class_shares(labels, len(prior)) / prior), floor_of(proba)
-        logits, biases = np.log(np.maximum(proba, floor)), np.eye(len(prior))[: len(prior) * bias]
+        to_rows = np.log(class_shares(labels, len(prior)) / prior)
+        logits, biases = finite_log(proba), np.eye(len(prior))[: len(prior) * bias]
         scaling, _ = fit_scaling(logits[None], labels, (0, 0), biases, fixed=to_rows)
-        return cls(floor, Scaling(np.r_[0, scaling.slopes], scaling.bias))
+        return cls(floor_of(proba), Scaling(np.r_[0, scaling.slopes], scaling.bias))
 
     @classmethod
     def if_needed(cls, outputs: Outputs, labels: Array, prior: Array | None) -> tuple[Self | None, Array]:

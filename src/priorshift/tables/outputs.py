@@ -11,7 +11,6 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
 from priorshift._utils.errors import InputError
 from priorshift._utils.parallel import blocks
@@ -69,6 +68,8 @@ def write_table(file: BinaryIO, path: str, frames: Iterable[pd.DataFrame]) -> No
     """In the format that ``path`` names."""
     name = Path(path).name.lower()
     if is_parquet(path):
+        import pyarrow.parquet
+
         pyarrow.parquet.write_table(
             with_plain_note(pa.Table.from_pandas(pd.concat(frames), preserve_index=False)), file
         )

@@ -55,8 +55,10 @@ def _as_in_csv(value: object) -> str:
 
 def _unmerged(frame: pd.DataFrame, sheet: bytes) -> pd.DataFrame:
     """Under the header, each cell of a merged range gets the value of its first. A title stays one cell."""
+    if not (ranges := re.findall(rb'mergeCell ref="(.+?)"', sheet)):
+        return frame
     cells = frame.to_numpy(object)
-    for merged in re.findall(rb'mergeCell ref="(.+?)"', sheet):
+    for merged in ranges:
         left, top, right, bottom = openpyxl.utils.range_boundaries(merged.decode())
         if top in frame.index:
             first, end = frame.index.searchsorted([top, bottom + 1])
@@ -71,7 +73,8 @@ def read_workbook(archive: zipfile.ZipFile, name: str, header: bool, sheet: str 
     computed = _open(archive, True)[title := _title(written, name, sheet)]
     markup = archive.read(computed._worksheet_path)  # which alone shows merged cells, when openpyxl only reads
     if re.search(rb"<(\w+:)?f[ >]", markup):
-        _check_formulas(written[title], computed, b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"), name)
+        pending = "xl/workbook.xml" in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+        _check_formulas(written[title], computed, pending, name)
     for row in computed.values:
         values.append(row)
         check_size(len(values) * len(row), name)

@@ -1,8 +1,6 @@
 """Subtract each class's mean score over the rows that are predicted (Zhou et al., 2024). It uses no label."""
 
-import numpy as np
-
-from priorshift.adaptation.calibration import floor_of
+from priorshift.adaptation.calibration import finite_log
 from priorshift.adaptation.evidence import Evidence, Result, unchanged
 from priorshift.core.arrays import Array, softmax
 
@@ -10,7 +8,7 @@ TITLE = "Batch calibration"
 
 
 def _centred(proba: Array) -> Array:
-    scores = np.log(np.maximum(proba, floor_of(proba)))
+    scores = finite_log(proba)
     return softmax(scores - scores.mean(axis=0))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from priorshift.adaptation.calibration import floor_of
+from priorshift.adaptation.calibration import finite_log
 from priorshift.adaptation.estimators import bbse
 from priorshift.adaptation.evidence import Evidence, Result, unchanged
 from priorshift.core.arrays import Array, softmax
@@ -22,7 +22,7 @@ _TIE_BREAK = 1e-4  # a row that the prices leave between two classes goes where 
 
 
 def _transported(shares: Array, proba: Array) -> Array:
-    scores, (n, K) = np.log(np.maximum(proba, floor_of(proba))), proba.shape
+    scores, (n, K) = finite_log(proba), proba.shape
     sums = sparse.vstack([sparse.kron(sparse.eye(n), np.ones(K)), sparse.kron(np.ones(n), sparse.eye(K))])
     plan = linprog(-scores.ravel(), A_eq=sums, b_eq=np.r_[np.ones(n), n * shares], options=_NO_PRESOLVE)
     return softmax(scores + plan.eqlin.marginals[n:] + _TIE_BREAK * plan.x.reshape(n, K))
