@@ -12,7 +12,8 @@ from priorshift.study.job import logged
 snakemake: Any
 
 with logged(snakemake):
-    name, params = snakemake.wildcards.dataset, snakemake.params
+    name = snakemake.wildcards.dataset
+    params = snakemake.params
     files = dict(zip(params.content, snakemake.input, strict=True))
     try:
         data, origin = datasets.obtain(name, params.entry, files, params.server, params.timeout, Path("downloads"))

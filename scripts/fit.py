@@ -12,6 +12,7 @@ snakemake: Any
 
 with logged(snakemake, [snakemake.params.model.entry]):
     files, params = snakemake.input, snakemake.params
-    data, splits = load_dataset(files.data, "labels"), load(files.splits, Split)
+    data = load_dataset(files.data, "labels")
+    splits = load(files.splits, Split)
     earlier = load(files.earlier, Fit) if files.get("earlier") else []
     save(snakemake.output.fits, fit(params.model, data, splits, params.hold_out, earlier))

@@ -98,7 +98,8 @@ def _from_format_3(stored: Stored) -> Stored:
     """
     stored = dict(stored)
     if stored.get("model/source/groups"):
-        proba, prior = stored["model/source/held_out/values"], stored["model/source/prior"]
+        proba = stored["model/source/held_out/values"]
+        prior = stored["model/source/prior"]
         deviation = np.sqrt(2 * softmax(stored["model/lessons/evidence"]) @ VARIANCE)
         stored["model/lessons/errors"] = deviation * (proba * (1 - proba)).mean(axis=0) / (prior * (1 - prior))
     if "adapted/learnt/slope" in stored:
@@ -129,11 +130,15 @@ def _attributes(part: Any, path: str) -> Stored:
     if path == "model/estimator" or isinstance(part, np.ndarray) or not hasattr(part, "__dict__"):
         key = next((new + path.removeprefix(old) for old, new in _KEYS_OF_0_2.items() if path.startswith(old)), path)
         return {key: part}
-    return {key: value for name, own in vars(part).items() for key, value in _attributes(own, f"{path}/{name}").items()}
+    return {
+        key: value for name, inner in vars(part).items() for key, value in _attributes(inner, f"{path}/{name}").items()
+    }
 
 
 def _from_pickle_0_1(state: dict[str, Any]) -> Stored:
-    source, space, is_text = state.pop("_source"), state.pop("_lens", None), state.pop("_is_text", [])
+    source = state.pop("_source")
+    space = state.pop("_lens", None)
+    is_text = state.pop("_is_text", [])
     state["_from_file"] = False
     stored = _attributes(source, "model/source") | {"adapted/intervals": state["target_prior_interval_"]}
     stored |= {f"adapted/{name}": state[f"{name}_"] for name in ("target_prior", "shift_pvalue", "label_shift_pvalue")}
@@ -149,8 +154,11 @@ def _from_pickle_0_1(state: dict[str, Any]) -> Stored:
 
 def _calibration_of_0_2(proba: Array, labels: Array, prior: Array) -> Calibration | None:
     """Four transforms of each probability and a bias, if they pass two likelihood-ratio tests."""
-    (n, n_classes), logits, floor = proba.shape, np.log(truncate(proba)), floor_of(proba)
-    to_rows, scores = np.log(class_shares(labels, n_classes) / prior), transforms(proba, floor, 4)
+    n, n_classes = proba.shape
+    logits = np.log(truncate(proba))
+    floor = floor_of(proba)
+    to_rows = np.log(class_shares(labels, n_classes) / prior)
+    scores = transforms(proba, floor, 4)
     scaling, _ = fit_scaling(scores, labels, (0.05, 0.02), usual=np.eye(4)[0])
     fits = softmax(logits + to_rows), softmax(logits + fitted_bias(proba, labels, to_rows)[0]), scaling(scores)
     losses = n * np.array([cross_entropy(fit, labels) for fit in fits])

@@ -88,8 +88,10 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:
-        self.estimator, self.source_prior = estimator, source_prior
-        self.random_state, self.verbose = random_state, verbose
+        self.estimator = estimator
+        self.source_prior = source_prior
+        self.random_state = random_state
+        self.verbose = verbose
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -160,13 +162,16 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         self._model: Any = model
         self.estimator_ = model.estimator if isinstance(model, WrappedModel) else None
         self._kind = Outputs.of(held_out.values).kind if (held_out := model.source.held_out) else "probabilities"
-        self.classes_, self.source_prior_ = model.source.classes, model.source.prior
+        self.classes_ = model.source.classes
+        self.source_prior_ = model.source.prior
         return self._apply(adaptation or Adaptation(self.source_prior_))
 
     def _apply(self, adaptation: Adaptation) -> Self:
         self._adaptation = adaptation
-        self.target_prior_, self.target_prior_interval_ = adaptation.target_prior, adaptation.intervals
-        self.shift_pvalue_, self.label_shift_pvalue_ = adaptation.shift_pvalue, adaptation.label_shift_pvalue
+        self.target_prior_ = adaptation.target_prior
+        self.target_prior_interval_ = adaptation.intervals
+        self.shift_pvalue_ = adaptation.shift_pvalue
+        self.label_shift_pvalue_ = adaptation.label_shift_pvalue
         self.weights_ = self.target_prior_ / self.source_prior_
         return self
 
@@ -176,7 +181,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("X has no rows. Give at least one.")
         if self.estimator_ is not None:
             return self._model.outputs(X)
-        frame, columns = as_frame(X), self._model.columns
+        frame = as_frame(X)
+        columns = self._model.columns
         if self._from_file and columns.named and all(isinstance(name, str) for name in frame.columns):
             names = {name.strip(): name for name in frame.columns} | {name: name for name in frame.columns}
             if missing := [name for name in columns.features if name not in names]:
@@ -220,12 +226,13 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
 
     def _corrected(self, X: Any, method: Any, prior: Any, known: Any, by: Any = None) -> Correction:
         check_paired("X", X, by=by, known=known)
-        (outputs, features, names), source = self._outputs(X), self._model.source
+        outputs, features, names = self._outputs(X)
+        source = self._model.source
         n = len(outputs.values)
         known = Known.given(known, self.classes_, n, "known")
         found = correct(source, Target(outputs, given_groups(by, n, "by"), known, features, names), method, prior)
         unseen = not features or features(np.arange(1)) is None
-        corrects = any(own.step for own in found.adaptations)
+        corrects = any(adaptation.step for adaptation in found.adaptations)
         if unseen and corrects and source.held_out and not known:
             problem = "Drift could not be checked, since X is no table of features, so a change of the rows may pass"
             warn(f"{problem} for a change of the class mix. Give some known labels.", PriorShiftWarning)
@@ -237,7 +244,9 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Array:
         """The probabilities under the target's class mix."""
         check_is_fitted(self, "weights_")
-        source, found, outputs = self._model.source, self._adaptation, self._outputs(X)[0]
+        source = self._model.source
+        found = self._adaptation
+        outputs = self._outputs(X)[0]
         if found.learnt and found.learnt.truncated:
             return reweight(softmax(found.slope * np.log(source.likelihood(outputs))), found.target_prior)
         return found.corrected(source, outputs)
@@ -281,7 +290,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             those of earlier times.
         """
         check_is_fitted(self, "weights_")
-        names, frame = by if isinstance(by, list) else [by], as_frame(X) if hasattr(X, "columns") else pd.DataFrame()
+        names = by if isinstance(by, list) else [by]
+        frame = as_frame(X) if hasattr(X, "columns") else pd.DataFrame()
         missing = [name for name in names if not (np.isscalar(name) and name in frame)]
         if missing and (isinstance(by, str) or (len(missing) < len(names) != len(frame))):
             raise ValueError(f"X has no column {listed(missing)}. Name some of its columns, or give each row's group.")
@@ -322,7 +332,8 @@ def load(path: str | Path) -> PriorShiftClassifier:
     """
     model, adaptation = load_model(path)
     classifier = PriorShiftClassifier()
-    classifier._from_file, classifier.n_features_in_ = True, len(model.columns.names)
+    classifier._from_file = True
+    classifier.n_features_in_ = len(model.columns.names)
     if model.columns.named:
         classifier.feature_names_in_ = model.columns.names.astype(object)
     return classifier._take(model, adaptation)

@@ -140,8 +140,11 @@ def adapt(
         raise InputError("Give features together with labelled_features, which they are compared with.")
     if labelled is None and not (features is None and labelled_groups is None):
         raise InputError("labelled_features and labelled_groups describe the rows of labelled. Give those too.")
-    classes = classes_of(proba, source_prior, [own for own in (labelled and labelled[1], known) if own is not None])
-    outputs, named = outputs_of(proba, classes, logits, "proba"), hasattr(proba, "columns") or predicted_labels(proba)
+    classes = classes_of(
+        proba, source_prior, [labels for labels in (labelled and labelled[1], known) if labels is not None]
+    )
+    outputs = outputs_of(proba, classes, logits, "proba")
+    named = hasattr(proba, "columns") or predicted_labels(proba)
     n = len(outputs.values)
 
     with warnings.catch_warnings(record=True, action="always") as caught:

@@ -48,7 +48,9 @@ class _Checker:
     """Takes arrays of the right kind and shape into ``taken``. A size given by name is fixed by its first use."""
 
     def __init__(self, arrays: Stored) -> None:
-        self.arrays, self.taken, self.sizes = arrays, Stored(), dict[str, int]()
+        self.arrays = arrays
+        self.taken = Stored()
+        self.sizes = dict[str, int]()
 
     def take(self, key: str, kinds: str, *shape: Any, finite: bool = True) -> Array:
         array = self.arrays[key]
@@ -85,16 +87,19 @@ class _Checker:
 
     def trees(self, path: str, width: int) -> None:
         """A node's children come after it, so every row reaches a leaf."""
-        features, children = self.take(f"{path}/features", "i", "nodes"), self.take(f"{path}/children", "i", "nodes", 2)
+        features = self.take(f"{path}/features", "i", "nodes")
+        children = self.take(f"{path}/children", "i", "nodes", 2)
         self.take(f"{path}/thresholds", "f", "nodes"), self.take(f"{path}/values", "f", "nodes")
-        inner, roots = np.flatnonzero(features >= 0), self.take(f"{path}/roots", "i", "trees")
+        inner = np.flatnonzero(features >= 0)
+        roots = self.take(f"{path}/roots", "i", "trees")
         _require(np.isin(features, range(-1, width)))
         _require(len(roots) and np.isin(roots, range(len(features))).all())
         _require((children[inner] > inner[:, None]) & (children[inner] < len(features)))
         _require(np.isin(self.take(f"{path}/classes", "i", "trees"), range(self.sizes["K"])))
 
     def ensemble(self, path: str, is_text: Array) -> None:
-        width, count = self.encoder(f"{path}/encoder", is_text), int(self.take(f"{path}/members/count", "i"))
+        width = self.encoder(f"{path}/encoder", is_text)
+        count = int(self.take(f"{path}/members/count", "i"))
         _require(count > 0 and (self.take(f"{path}/weights", "f", count) >= 0).all())
         self.take(f"{path}/bias", "f", "K")
         if self.has(f"{path}/trees/roots"):
@@ -106,7 +111,8 @@ class _Checker:
             self.view(f"{member}/view", width)
 
     def source(self, path: str, width: int) -> None:
-        classes, prior = self.take(f"{path}/classes", "Uiufb", "K"), self.shares(f"{path}/prior", "K")
+        classes = self.take(f"{path}/classes", "Uiufb", "K")
+        prior = self.shares(f"{path}/prior", "K")
         _require(len(np.unique(classes)) == len(classes) > 1 and prior.min() > 0)
         _require(self.take(f"{path}/rows", "i") >= len(self.shares(f"{path}/held_out/values", "held_out", "K")))
         self.take(f"{path}/reference/values", "f", "reference", width)
@@ -121,7 +127,8 @@ class _Checker:
 def _checked(arrays: Stored) -> Stored:
     """Every key of the format is spelt out here."""
     check = _Checker(arrays)
-    names, used = check.take("model/features", "U", "columns"), check.take("model/used", "b", "columns")
+    names = check.take("model/features", "U", "columns")
+    used = check.take("model/used", "b", "columns")
     is_text = check.take("model/is_text", "b", int(used.sum()))
     _require(len(np.unique(names)) == len(names))
     _require(np.isin(check.take("model/dates", "U", "dates"), names))

@@ -25,16 +25,19 @@ class LogHandler(LogHandlerBase):
         self.whole = asked.verbose or asked.printshellcmds or asked.show_failed_logs or asked.quiet
         self.opened = self.closed = False
         self.rules: set[str] = set()
-        self.step, self.shown = 0, time.time()
+        self.step = 0
+        self.shown = time.time()
         self.counts: dict[str, int] = {}
         self.left = TimeLeft({}, [])
 
     def _follow(self, record: logging.LogRecord) -> None:
-        facts, event = vars(record), getattr(record, "event", None)
+        facts = vars(record)
+        event = getattr(record, "event", None)
         if event == LogEvent.RUN_INFO and "stats" in facts:
             self.counts = {rule: count for rule, count in facts["stats"].items() if rule != "total"}
         if "opening" in facts:
-            self.opened, self.left = True, TimeLeft(self.counts, facts["opening"])
+            self.opened = True
+            self.left = TimeLeft(self.counts, facts["opening"])
         if event == LogEvent.JOB_INFO:
             self.left.start(facts["jobid"], facts["rule_name"], facts["output"], facts["threads"], record.created)
         if event in (LogEvent.JOB_FINISHED, LogEvent.JOB_ERROR):
@@ -42,7 +45,8 @@ class LogHandler(LogHandlerBase):
         self.closed |= "closing" in facts
 
     def _brief(self, record: logging.LogRecord) -> str | None:
-        facts, event = vars(record), getattr(record, "event", None)
+        facts = vars(record)
+        event = getattr(record, "event", None)
         if event == LogEvent.JOB_INFO and facts["output"] and facts["rule_name"] not in self.rules:
             self.rules.add(facts["rule_name"])
             return f"rule {facts['rule_name']}: started"
@@ -51,8 +55,9 @@ class LogHandler(LogHandlerBase):
         if event == LogEvent.PROGRESS:
             step = _STEPS * facts["done"] // facts["total"]
             if step > self.step or time.time() > self.shown + _PATIENCE:
-                self.step, self.shown = step, time.time()
-                left = f", about {in_words(self.left.seconds(record.created))} left" * (step < _STEPS)
+                self.step = step
+                self.shown = time.time()
+                left = f", about {in_words(self.left.seconds(record.created))} left" if step < _STEPS else ""
                 return self.format(record) + left
         said_at_the_end = event == LogEvent.GROUP_ERROR or "CalledProcessError" in str(record.msg)
         return self.format(record) if record.levelno >= logging.WARNING and not said_at_the_end else None

@@ -22,13 +22,15 @@ class TimeLeft:
     """``counts`` has each rule's number of jobs. ``costs`` has each heavy job's rule, output and core-seconds."""
 
     def __init__(self, counts: Mapping[str, int], costs: Sequence[tuple[str, str, float]]) -> None:
-        self.waiting, self.cores = Counter(counts), 1
+        self.waiting = Counter(counts)
+        self.cores = 1
         self.costs = defaultdict[str, dict[str, float]](dict)
         for rule, output, seconds in costs:
             self.costs[rule][output] = seconds
         self.missing = {output for _, output, _ in costs if not Path(output).exists()}
         self.running: dict[int, Running] = {}
-        self.taken, self.expected = defaultdict[str, float](float), defaultdict[str, float](float)
+        self.taken = defaultdict[str, float](float)
+        self.expected = defaultdict[str, float](float)
 
     def start(self, job: int, rule: str, outputs: Sequence[str], threads: int, now: float) -> None:
         self.waiting[rule] -= 1
@@ -55,7 +57,8 @@ class TimeLeft:
         longest = 0.0
         for job in self.running.values():
             rest = max(job.cost * self._pace(job.rule) - (now - job.since) * job.threads, 0)
-            work, longest = work + rest, max(longest, rest / job.threads)
+            work = work + rest
+            longest = max(longest, rest / job.threads)
         return max(work / self.cores, longest)
 
 

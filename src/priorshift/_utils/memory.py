@@ -21,7 +21,8 @@ def _cgroup_limits(root: Path, membership: Path) -> Iterator[int]:
 def available_bytes(root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> int:
     """Free memory, or what a container's, a cluster job's or `ulimit -v`'s limit leaves."""
     process = psutil.Process()
-    used, limits = process.memory_info(), [psutil.virtual_memory().available]
+    used = process.memory_info()
+    limits = [psutil.virtual_memory().available]
     limits += [limit - used.rss for limit in _cgroup_limits(root, membership)]
     if hasattr(process, "rlimit") and (space := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         limits.append(space - used.vms)

@@ -10,7 +10,8 @@ def _disagree(first: Any, second: Any) -> bool:
     """Labels that merely count from 0 say nothing, unless they are the other's in another order."""
     if len(first) != len(second) or first.equals(second):
         return False
-    shared, counting = first.isin(second), any(list(own) == list(range(len(own))) for own in (first, second))
+    shared = first.isin(second)
+    counting = any(list(index) == list(range(len(index))) for index in (first, second))
     return bool(shared.all() or (shared.any() and not counting))
 
 
@@ -33,5 +34,6 @@ def check_named_alike(name: str, proba: Any, **beside: Any) -> None:
 
 def by_names(frame: Any, classes: Iterable[object]) -> list[int] | None:
     """Each class's position among a frame's columns, if those are named for the classes."""
-    columns, wanted = list(map(str, getattr(frame, "columns", ()))), list(map(str, classes))
+    columns = list(map(str, getattr(frame, "columns", ())))
+    wanted = list(map(str, classes))
     return list(map(columns.index, wanted)) if sorted(columns) == sorted(wanted) else None

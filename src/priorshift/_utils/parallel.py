@@ -26,7 +26,9 @@ def _blas() -> ThreadpoolController:
 @cache
 def has_small_products() -> bool:
     """Whether BLAS multiplies small matrices without copying them first, as OpenBLAS does with AVX-512."""
-    return any(own.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids") for own in _blas().info())
+    return any(
+        library.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids") for library in _blas().info()
+    )
 
 
 @contextmanager

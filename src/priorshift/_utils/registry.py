@@ -63,7 +63,8 @@ class Entry:
 
 def outside(what: str, given: str, needs: tuple[str, ...] = ()) -> Entry:
     """Anyone's function, from ``file.py:name`` or ``module:name``."""
-    (home, _, name), described = given.rpartition(":"), f"The {what} {given!r}"
+    home, _, name = given.rpartition(":")
+    described = f"The {what} {given!r}"
     if home.endswith(".py") and not Path(home).expanduser().is_file():
         raise MethodError(f"{described} needs the file {home}, which does not exist. Correct the path.")
     with blaming(described):
@@ -74,8 +75,8 @@ def outside(what: str, given: str, needs: tuple[str, ...] = ()) -> Entry:
         raise MethodError(f"{described} does not exist: {home} has no function {name!r}. {remedy}")
     file = Path(found) if (found := getattr(module, "__file__", None)) else None
     declared = getattr(module, "DATA_FILES", [])
-    data = [Path(file or "").parent / own for own in ([declared] if isinstance(declared, str | Path) else declared)]
-    for missing in (own for own in data if not own.is_file()):
+    data = [Path(file or "").parent / item for item in ([declared] if isinstance(declared, str | Path) else declared)]
+    for missing in (path for path in data if not path.is_file()):
         raise MethodError(f"{described} lists {missing} in DATA_FILES, which is no file. Correct the path.")
     needs = (*needs, *getattr(module, "NEEDS", ()))  # as in a copy of a built-in file
     return Entry(name, name, described, lambda: function, needs, file, data_files=tuple(data), given=given)
@@ -119,5 +120,6 @@ class Registry:
         def load() -> Callable[..., Any]:
             return getattr(import_module(f"{self.package}.{given}"), self.function)
 
-        described, needs = f"The {self.what} {given!r}", literals.get("NEEDS", ())
+        described = f"The {self.what} {given!r}"
+        needs = literals.get("NEEDS", ())
         return Entry(given, literals["TITLE"], described, load, needs, file, built_in=True, given=given)

@@ -82,7 +82,8 @@ def unchecked(source: Source, outputs: Outputs) -> Adaptation:
 
 def assess(result: Result, shift: Shift, rows: int) -> Adaptation:
     """Add intervals and tests to a result from unlabelled rows."""
-    found, held_out = shift.mismatch, shift.source.held_out
+    found = shift.mismatch
+    held_out = shift.source.held_out
     return Adaptation(
         result.estimate.target_prior,
         intervals=result.intervals(shift, held_out) if held_out else None,
@@ -99,8 +100,11 @@ def assess(result: Result, shift: Shift, rows: int) -> Adaptation:
 
 def without_chance_drift(found: Sequence[Adaptation]) -> list[Adaptation]:
     """Among many groups, some fail the test for drift by chance. Those are not warned of."""
-    real = discoveries([own.label_shift_pvalue for own in found])
-    return [own if is_real else replace(own, warned=False) for own, is_real in zip(found, real, strict=True)]
+    real = discoveries([adaptation.label_shift_pvalue for adaptation in found])
+    return [
+        adaptation if is_real else replace(adaptation, warned=False)
+        for adaptation, is_real in zip(found, real, strict=True)
+    ]
 
 
 def from_unlabelled(shift: Shift, method: Entry, cache: dict[object, object]) -> Result:

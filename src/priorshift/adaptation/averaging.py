@@ -75,6 +75,7 @@ def averaged(law: Normal, log_weights: Array, unlabelled: Array) -> Estimated:
     places = np.searchsorted(softmax(log_weights[order] / 2).cumsum(), (np.arange(_MODELS) + 0.5) / _MODELS)
     models, counts = np.unique(order[places], return_counts=True)
     some = some_rows(len(unlabelled), _ROWS)
-    logits, estimate = unlabelled[some], proba[some].mean(axis=0)
+    logits = unlabelled[some]
+    estimate = proba[some].mean(axis=0)
     errors = [_squared_error(law.take(i), logits, estimate, len(proba)) for i in models]
     return Estimated(*correction, proba.mean(axis=0), np.average(errors, axis=0, weights=counts))

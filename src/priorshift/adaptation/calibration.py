@@ -15,7 +15,8 @@ from priorshift.core.scaling import Scaling, fit_scaling
 
 def fitted_bias(proba: Array, labels: Array, usual: Array) -> tuple[Array, float]:
     """The b that minimises ``Σ CE(softmax(log p + usual + b)) + ‖b‖² / 8``, added to ``usual``, and that minimum."""
-    no_slopes, logits = np.empty((0, *proba.shape)), np.log(truncate(proba))
+    no_slopes = np.empty((0, *proba.shape))
+    logits = np.log(truncate(proba))
     scaling, loss = fit_scaling(no_slopes, labels, (0, RIDGE), fixed=logits + usual)
     return usual + scaling.bias, loss
 
@@ -59,14 +60,16 @@ class Calibration:
     scaling: Scaling
 
     def __call__(self, proba: Array) -> Array:
-        parts, count = np.array_split(proba, 1 + proba.size // 2**20), len(self.scaling.slopes)
+        parts = np.array_split(proba, 1 + proba.size // 2**20)
+        count = len(self.scaling.slopes)
         return np.vstack([truncate(self.scaling(transforms(part, self.floor, count))) for part in parts])
 
     @classmethod
     def temperature(cls, proba: Array, labels: Array, prior: Array, bias: bool = True) -> Self:
         """Temperature scaling under ``prior``, from rows of any mix: by plain maximum likelihood, as published."""
         to_rows = np.log(class_shares(labels, len(prior)) / prior)
-        logits, biases = finite_log(proba), np.eye(len(prior))[: len(prior) * bias]
+        logits = finite_log(proba)
+        biases = np.eye(len(prior))[: len(prior) * bias]
         scaling, _ = fit_scaling(logits[None], labels, (0, 0), biases, fixed=to_rows)
         return cls(floor_of(proba), Scaling(np.r_[0, scaling.slopes], scaling.bias))
 
@@ -76,7 +79,8 @@ class Calibration:
 
         Where none is given, it is the mix that the outputs carry once their scale is right.
         """
-        logits, n = outputs.logits(outputs.depth()), len(labels)
+        logits = outputs.logits(outputs.depth())
+        n = len(labels)
         mix = class_shares(labels, logits.shape[1])
         centre, spread = units(logits)  # so that the ridge is weak on any scale, and with any bias
         found, _ = fit_scaling((logits - centre)[None] / spread, labels, (RIDGE / 2, RIDGE / 2))
@@ -89,7 +93,8 @@ class Calibration:
         def matters(before: float, after: float, freedom: int) -> bool:
             return bool(chdtrc(freedom, 2 * max(before - after, 0)) < CALIBRATION_LEVEL)
 
-        with_all, with_bias = loss(scale, bias), loss(1, fitted_bias(softmax(logits), labels, bias)[0])
+        with_all = loss(scale, bias)
+        with_bias = loss(1, fitted_bias(softmax(logits), labels, bias)[0])
         rescaled = matters(with_bias, with_all, 1)
         if prior is None:
             implied = implied_prior(softmax(scale * logits) if rescaled else outputs.proba, labels)

@@ -115,11 +115,11 @@ def _shifts(source: Source, target: Target, seed: int) -> Iterator[Shift]:
 def _warn_once(messages: Sequence[list[tuple[str, type[Warning]]]], groups: Groups) -> None:
     """From each group's warnings. One that several groups share comes once, and names them."""
     concerned = defaultdict(list)
-    for name, own in zip(groups.names, messages, strict=True):
-        for message in dict.fromkeys(own):
+    for name, of_group in zip(groups.names, messages, strict=True):
+        for message in dict.fromkeys(of_group):
             concerned[message].append(name)
     for (text, category), names in concerned.items():
-        where = f"In {len(names)} of {len(messages)} groups ({listed(names, 6)}): " * bool(groups.titles)
+        where = f"In {len(names)} of {len(messages)} groups ({listed(names, 6)}): " if groups.titles else ""
         warn(where + text, category)
 
 
@@ -130,18 +130,23 @@ def _estimated(source: Source, target: Target, method: Entry, seed: int) -> list
     if HELD_OUT not in method.needs and source.calibration:
         problem = "trusts the model's probabilities, which the labelled rows show to be miscalibrated"
         warn(f"{method.described} {problem}. The default method, auto, calibrates them first.", PriorShiftWarning)
-    found, messages, of_drift, cache = [], [], [], dict[Any, Any]()
+    found = []
+    messages = []
+    of_drift = []
+    cache = dict[Any, Any]()
     for rows, shift in zip(target.groups.rows, _shifts(source, target, seed), strict=True):
         with warnings.catch_warnings(record=True, action="always") as caught:
             result = from_unlabelled(shift, method, cache)
-            own = assess(result, shift, len(rows))
+            adaptation = assess(result, shift, len(rows))
         if len(target.names) and shift.beyond_drift < 1:
-            own = replace(own, moved=np.array([*dict.fromkeys(target.names[j] for j in shift.moved_columns())], str))
-        found.append(own)
+            adaptation = replace(
+                adaptation, moved=np.array([*dict.fromkeys(target.names[j] for j in shift.moved_columns())], str)
+            )
+        found.append(adaptation)
         messages.append([(str(warning.message), warning.category) for warning in caught])
         of_drift.append(result.warning(shift))
     found = without_chance_drift(found)
-    for g in (g for g, own in enumerate(found) if own.warned):
+    for g in (g for g, adaptation in enumerate(found) if adaptation.warned):
         messages[g].append((str(of_drift[g]), PriorShiftWarning))
     _warn_once(messages, target.groups)
     return found
@@ -159,8 +164,10 @@ def correct(
 
     Training groups must also support it, and where it is ``careful`` there must have been some.
     """
-    (outputs, groups, known), tallies = target[:3], None
-    entry, asked = ESTIMATORS.entry(method), prior is not None or method != DEFAULT_METHOD
+    outputs, groups, known = target[:3]
+    tallies = None
+    entry = ESTIMATORS.entry(method)
+    asked = prior is not None or method != DEFAULT_METHOD
     if asked and not known:
         check_source_mix(source)
     if given := given_prior(prior, source, method != DEFAULT_METHOD or known is not None):
@@ -181,5 +188,5 @@ def correct(
         found = [unchecked(source, outputs[rows]) for rows in groups.rows]
     made = found
     if not (asked or known or supported(source, careful)):
-        made = [replace(own, target_prior=source.prior, step=0.0, withheld=UNSUPPORTED) for own in found]
+        made = [replace(adaptation, target_prior=source.prior, step=0.0, withheld=UNSUPPORTED) for adaptation in found]
     return Correction(source, groups, made, found, outputs.kind, target.features is not None, tallies)

@@ -39,15 +39,17 @@ def tail_excess(source: Labelled, target: Array, shares: Array, paired: Array | 
     """
     order = np.argsort(source.values)
     weights = (shares / np.bincount(source.labels))[source.labels]
-    ordered, below = source.values[order], np.r_[0, weights[order].cumsum()]
+    ordered = source.values[order]
+    below = np.r_[0, weights[order].cumsum()]
 
     def score(values: Array) -> Array:
         low, high = (below[np.searchsorted(ordered, values, side)] for side in ("left", "right"))
         return ((low + high) / 2) ** 4
 
-    own, found = score(source.values), score(target)
-    expected = weights @ own
-    spread = weights @ (own - expected) ** 2
+    of_source = score(source.values)
+    found = score(target)
+    expected = weights @ of_source
+    spread = weights @ (of_source - expected) ** 2
     coarseness = float(np.sum(paired * weights**2))  # one over the number of source rows that count
     # Among m rows, a new one ranks beyond the last once in m + 1, which none of them can.
     excess = found.mean() - expected - 0.3 * np.sum(weights**2) * (spread > 0)
@@ -57,7 +59,8 @@ def tail_excess(source: Labelled, target: Array, shares: Array, paired: Array | 
 
 def _noise(target_deviations: Array, source: Labelled, shares: Array) -> Array:
     """The covariance of the target's mean less the mixture's."""
-    n, noise = len(target_deviations), source.noise(shares).astype(target_deviations.dtype)
+    n = len(target_deviations)
+    noise = source.noise(shares).astype(target_deviations.dtype)
     centred = target_deviations - target_deviations.mean(axis=0)
     return centred.T @ centred / (n * (n - 1)) + noise.T @ noise
 
@@ -88,13 +91,15 @@ class Reference:
         """None where there are too few rows, or no column to look at."""
         rng = np.random.default_rng(0)
         order = rng.permutation(len(source.labels))
-        values, labels = source.values[order], source.labels[order]
+        values = source.values[order]
+        labels = source.labels[order]
         learns = rank_in_class(labels) % 3 == 2
         if len(labels) < MIN_TESTED or not learns.any() or not (columns := _informative(values[learns])).any():
             return None
         scale = 1 / np.maximum(values[:, columns].std(axis=0), 0.5)
         values = values[:, columns] * scale
-        learnt, tested = Labelled(values[learns], labels[learns]), Labelled(values[~learns], labels[~learns])
+        learnt = Labelled(values[learns], labels[learns])
+        tested = Labelled(values[~learns], labels[~learns])
         shrinkage = 0.1 + values.shape[1] / learns.sum()
 
         # Whitening by the gaps between neighbours makes classes stand out as clusters.
@@ -103,7 +108,8 @@ class Reference:
         rows = values @ local
         within = squared_distances(rows, rows)
         np.fill_diagonal(within, np.inf)
-        nearest, neighbour = Labelled(np.round(within.min(axis=1), 6)[~learns], tested.labels), within.argmin(axis=1)
+        nearest = Labelled(np.round(within.min(axis=1), 6)[~learns], tested.labels)
+        neighbour = within.argmin(axis=1)
         # Two rows are often each other's nearest, and then their scores count as one.
         paired = (1 + ((neighbour[neighbour] == np.arange(len(labels))) & ~learns[neighbour]))[~learns]
         width = (_SHARPNESS * default_gamma(rows, "rbf")) ** 0.5
@@ -125,7 +131,8 @@ class Reference:
 
         The size is the share of a further class, as distinct as the known ones are, that would cause it.
         """
-        target, means = _embed(self._seen(features), self.frequencies), self.embedded.means
+        target = _embed(self._seen(features), self.frequencies)
+        means = self.embedded.means
         mixtures = np.linalg.qr(means[:, 1:] - means[:, :1])[0]
 
         def beyond_mixtures(array: Array) -> Array:

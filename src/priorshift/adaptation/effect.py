@@ -22,8 +22,9 @@ def tallies(before: Array, after: Array, labels: Array, groups: Sequence[Array])
     sums = np.zeros((len(groups), 4))
     for g, rows in enumerate(groups):
         labelled = rows[labels[rows] >= 0]
-        changed, weight = labelled[before[labelled] != after[labelled]], len(rows) / max(len(labelled), 1)
-        won, lost = ((own[changed] == labels[changed]).sum() for own in (after, before))
+        changed = labelled[before[labelled] != after[labelled]]
+        weight = len(rows) / max(len(labelled), 1)
+        won, lost = ((predicted[changed] == labels[changed]).sum() for predicted in (after, before))
         sums[g] = weight * np.array([len(changed), weight * len(changed), won - lost, won + lost])
     return sums
 
@@ -42,7 +43,8 @@ class Effect(NamedTuple):
         rows = weights**2 / squares if weights else 0  # so many rows of equal weight would say as much
         mean, mean_square = (gains / weights, decisive / weights) if weights else (0, 0)
         # A few rows may all agree by luck, so the interval adds one row that won and one that lost.
-        centre, centre_square = rows * mean / (rows + 2), (rows * mean_square + 2) / (rows + 2)
+        centre = rows * mean / (rows + 2)
+        centre_square = (rows * mean_square + 2) / (rows + 2)
         half = ndtri(1 - SIGNIFICANCE / 2) * np.sqrt((centre_square - centre**2) / (rows + 2))
         return cls(*(100 * changed * np.clip([mean, centre - half, centre + half], -1, 1) + 0.0).tolist())
 

@@ -22,11 +22,13 @@ from priorshift.core.arrays import TRUNCATION, Array, softmax
 
 def _figures(labels: Array, mean: Array, variance: Array) -> Array:
     """Step 7. For each class, its share and interval: the known count, and a law for the unlabelled rows."""
-    counts, others = np.bincount(labels[labels >= 0], minlength=len(mean)), np.sum(labels < 0)
+    counts = np.bincount(labels[labels >= 0], minlength=len(mean))
+    others = np.sum(labels < 0)
     inside = mean.clip(TRUNCATION, 1 - TRUNCATION)
     size = (inside * (1 - inside) / (variance + 1e-18) - 1).clip(1)
     levels = np.array([[SIGNIFICANCE / 2], [1 - SIGNIFICANCE / 2]])
-    skewed, symmetric = betaincinv(size * inside, size * (1 - inside), levels), mean + ndtri(levels) * np.sqrt(variance)
+    skewed = betaincinv(size * inside, size * (1 - inside), levels)
+    symmetric = mean + ndtri(levels) * np.sqrt(variance)
     low, high = others * holding(*skewed, *symmetric).T  # only the latter can reach 0, for a class that is absent
     shares, *ends = (counts + np.array([others * mean, np.floor(low + 1e-6), np.ceil(high - 1e-6)])) / len(labels)
     return np.column_stack([shares, holding(shares, *ends)])
@@ -34,23 +36,26 @@ def _figures(labels: Array, mean: Array, variance: Array) -> Array:
 
 def _with_new_labels(found: Estimated, labels: Array, so_far: Array) -> tuple[Array, Array]:
     """Labels that the model lacks are counted, from one further row in the proportions of all labels ``so_far``."""
-    n_classes, known = len(found.mean), labels[labels >= 0]
+    n_classes = len(found.mean)
+    known = labels[labels >= 0]
     new = (np.bincount(known, minlength=len(so_far)) + so_far / so_far.sum().clip(1))[n_classes:] / (len(known) + 1)
-    noise, old = 1 / (len(known) + 2) + 1 / max(len(labels) - len(known), 1), 1 - new.sum()
+    noise = 1 / (len(known) + 2) + 1 / max(len(labels) - len(known), 1)
+    old = 1 - new.sum()
     variance = old**2 * found.variance + found.mean**2 * old * (1 - old) * noise
     return np.r_[old * found.mean, new], np.r_[variance, new * (1 - new) * noise]
 
 
 def _shift_pvalue(source: Source, shares: Array, variance: Array, rows: int) -> float:
     """For the class that is furthest from the source, on the scale on which a count's noise is constant."""
-    angle, usual = (2 * np.arcsin(np.sqrt(own.clip(0, 1))) for own in (shares, source.prior))
+    angle, usual = (2 * np.arcsin(np.sqrt(mix.clip(0, 1))) for mix in (shares, source.prior))
     z = np.abs(angle - usual) / np.sqrt(variance / (shares * (1 - shares) + 1e-12) + 1 / rows + 1 / source.rows)
     return float(min(1, 2 * ndtr(-z.max()) * (len(z) if len(z) > 2 else 1)))
 
 
 def _left_out(found: Estimated, logits: Array, labels: Array) -> Array:
     """The corrected probabilities. One Newton step takes each labelled row's own label out of its correction."""
-    corrected, known = found.scale * logits + found.offset, labels >= 0
+    corrected = found.scale * logits + found.offset
+    known = labels >= 0
     proba = softmax(corrected[known])
     gradient = np.eye(proba.shape[1])[labels[known]] - proba
     leverage = (found.offset_variance * proba * (1 - proba)).clip(max=0.5)
@@ -63,15 +68,19 @@ def _accuracies(sample: Sample, labels: Array, predicted: Array, confidence: Arr
     """Step 8. Accuracy is the share of the class "right", whose claimed probability is each prediction's."""
     right = np.where(labels < 0, -1, predicted == labels)
     logits = Outputs(np.column_stack([1 - confidence, confidence]).clip(0)).logits(-np.log(TRUNCATION))
-    unshifted, about_calibrated = np.zeros((len(sample.rows), 2)), HYPOTHESES[1:3]
+    unshifted = np.zeros((len(sample.rows), 2))
+    about_calibrated = HYPOTHESES[1:3]
     sample = Sample(logits.__getitem__, right, sample.rows, sample.periods, unshifted, np.ones(2), about_calibrated)
     found = learn(sample, set_apart=False)  # the confidence allows for that already
-    return [_figures(right[rows], own.mean, own.variance)[1] for rows, own in zip(sample.rows, found, strict=True)]
+    return [
+        _figures(right[rows], group.mean, group.variance)[1] for rows, group in zip(sample.rows, found, strict=True)
+    ]
 
 
 def _before_labels(shift: Shift) -> tuple[Adaptation, Array]:
     """The tests for a shift and for drift, and the apparent log weights."""
-    test, explained = shift.mismatch, shift.move and shift.move.explained()
+    test = shift.mismatch
+    explained = shift.move and shift.move.explained()
     found = Adaptation(
         shift.full.target_prior, None, shift.pvalue, label_shift_pvalue=test and test.pvalue, explained=explained
     )
@@ -107,7 +116,9 @@ def from_labels(
     of a class are not corrected.
     """
     start = periods[[np.isin(labels[rows], range(len(source.prior))).any() for rows in groups]].min(initial=len(groups))
-    later, found, tallied = periods >= start, list[Adaptation](), np.zeros((len(groups), 4))
+    later = periods >= start
+    found = list[Adaptation]()
+    tallied = np.zeros((len(groups), 4))
     if later.any():
         taught = compress(shifts, later), list(compress(groups, later)), periods[later] - start
         found, tallied[later] = _adaptations(source, outputs, *taught, labels, new_labels)
@@ -134,11 +145,12 @@ def _adaptations(
         return source.calibrated(outputs[rows], depth)
 
     old = [rows[labels[rows] < n_classes] for rows in groups]
-    real = _beyond_chance(np.array([own.shift_pvalue for own in unlabelled]), periods)
+    real = _beyond_chance(np.array([adaptation.shift_pvalue for adaptation in unlabelled]), periods)
     sample = Sample(logits, labels, old, periods, real[:, None] * np.array(apparent), source.prior)
     estimates = learn(sample)
 
-    predicted, confidence = np.zeros((2, len(labels)), int), np.zeros((2, len(labels)))
+    predicted = np.zeros((2, len(labels)), int)
+    confidence = np.zeros((2, len(labels)))
     for rows, found in zip(groups, estimates, strict=True):
         after = _left_out(found, logits(rows), np.where(labels[rows] < n_classes, labels[rows], -1))
         predicted[:, rows] = outputs.values[rows].argmax(axis=1), after.argmax(axis=1)

@@ -93,7 +93,9 @@ def _dot(loading: Array, slopes: Array) -> Array:
 
 class _Model:
     def __init__(self, prior: Normal, own_variance: Array, data: Data) -> None:
-        self.prior, self.own_variance, self.data = prior, own_variance[:, None], data
+        self.prior = prior
+        self.own_variance = own_variance[:, None]
+        self.data = data
         n, n_groups = len(data.labels), len(data.covariates)
         self.membership = csr_array((np.ones(n), (data.groups, np.arange(n))), shape=(n_groups, n))
         self.true = np.arange(n), slice(None), data.labels
@@ -131,14 +133,17 @@ class _Quadratic:
     """The log posterior to second order around a point. That is a linear mixed model, which has a closed form."""
 
     def __init__(self, model: _Model, point: _Point, proba: Array) -> None:
-        prior, data, self.model = model.prior, model.data, model
+        prior = model.prior
+        data = model.data
+        self.model = model
         expected = model.group_sums(proba)
         self.curvature = multinomial_curvature((expected - model.group_sums(proba**2)).clip(0))
 
         # The labels measure ``offset + a × typical logit`` for each group and class, and apart from that the scale a.
         self.typical = model.group_sums(proba * centred(data.logits[:, None], proba)) / self.curvature
         rest = centred(data.logits[:, None] - self.typical[data.groups], proba)
-        scale_gradient, scale_curvature = rest[model.true].sum(axis=0), np.vecdot(proba * rest, rest).sum(axis=0)
+        scale_gradient = rest[model.true].sum(axis=0)
+        scale_curvature = np.vecdot(proba * rest, rest).sum(axis=0)
 
         # With each group's own offset integrated out, this is a weighted regression on the slopes and the level.
         design = prior.loading + np.stack([self.typical, data.covariates], axis=-1)
@@ -167,14 +172,16 @@ class _Quadratic:
 
     def posterior(self, point: _Point, of_groups: Array, value: Array) -> Posterior:
         """At the mode, where the log posterior has this value, and these parts."""
-        model, prior, shrinkage = self.model, self.model.prior, self.shrinkage
+        model = self.model
+        prior = self.model.prior
+        shrinkage = self.shrinkage
         slopes = prior.mean + point.slopes, self.precision
         shared = Normal(*slopes, model.level(point), prior.loading + self.level_loading, self.level_variance)
 
         loading = shrinkage[..., None] * self.net_design
         loading[..., 0] -= self.typical
         variance = shrinkage**2 * self.level_variance + shrinkage * model.own_variance
-        groups = [Normal(*slopes, *own) for own in zip(model.offsets(point), loading, variance, strict=True)]
+        groups = [Normal(*slopes, *part) for part in zip(model.offsets(point), loading, variance, strict=True)]
 
         for_own = _occam_factor(self.curvature, model.own_variance)
         for_level = _occam_factor((self.curvature * shrinkage).sum(axis=0), prior.variance)
@@ -188,7 +195,9 @@ def _fit(model: _Model) -> Posterior:
     proba, of_groups, value = model.evaluate(point)
     for _ in range(_MOST_STEPS):
         quadratic = _Quadratic(model, point, proba)
-        start, before, step = point, value, np.ones((len(value), 1))
+        start = point
+        before = value
+        step = np.ones((len(value), 1))
         for _ in range(_MOST_HALVINGS):
             point = _Point(*(old + step * (new - old) for old, new in zip(start, quadratic.mode, strict=True)))
             proba, of_groups, value = model.evaluate(point)
@@ -209,5 +218,5 @@ def fit(prior: Normal, own_variance: Array, data: Data) -> Posterior:
         for part in parts
     ]
     shared, groups, evidence, group_evidence = zip(*found, strict=True)
-    groups_laws = [Normal.joined(own) for own in zip(*groups, strict=True)]
+    groups_laws = [Normal.joined(laws) for laws in zip(*groups, strict=True)]
     return Posterior(Normal.joined(shared), groups_laws, np.hstack(evidence), np.hstack(group_evidence))

@@ -49,7 +49,9 @@ class _Models(NamedTuple):
     @classmethod
     def of(cls, sample: Sample, centre: Array, spread: float, variances: Sequence[float]) -> Self:
         """Step 2. The logits are ``a (z - origin) + base``, so the level's mean falls as the scale a rises."""
-        laws, log_prior, zeros = [], np.log(sample.prior), np.zeros_like(sample.prior)
+        laws = []
+        log_prior = np.log(sample.prior)
+        zeros = np.zeros_like(sample.prior)
         for believes, scale, real_part, level_variance in sample.hypotheses:
             origin = {"probabilities": log_prior, "classes": zeros, "rows": centre}[believes]
             base = zeros if believes == "classes" else log_prior
@@ -91,8 +93,9 @@ def _log_tally(logits: Array) -> Array:
 def _labelled(sample: Sample, groups: list[int], covariates: Array) -> Data:
     most = max(_MOST_CELLS // len(sample.prior) // len(groups), _FEWEST_LABELS)
     known = (sample.rows[g][sample.labels[sample.rows[g]] >= 0] for g in groups)
-    used = [own[some_rows(len(own), most)] for own in known]
-    rows, members = np.concatenate(used), np.arange(len(groups)).repeat(list(map(len, used)))
+    used = [rows[some_rows(len(rows), most)] for rows in known]
+    rows = np.concatenate(used)
+    members = np.arange(len(groups)).repeat(list(map(len, used)))
     return Data(sample.logits(rows), sample.labels[rows], members, covariates[groups])
 
 
@@ -107,8 +110,10 @@ def learn(sample: Sample, set_apart: bool = True) -> list[Estimated]:
     # Step 1.
     first = sample.logits(first_rows(sample.rows, sample.periods, len(sample.prior)))
     centre, spread = units(first)
-    tallies = np.array([_log_tally(sample.logits(own) - centre) for own in sample.rows]) - _log_tally(first - centre)
-    apparent = [sample.shifts if own.believes == "probabilities" else tallies for own in sample.hypotheses]
+    tallies = np.array([_log_tally(sample.logits(rows) - centre) for rows in sample.rows]) - _log_tally(first - centre)
+    apparent = [
+        sample.shifts if hypothesis.believes == "probabilities" else tallies for hypothesis in sample.hypotheses
+    ]
     covariates = np.stack(apparent, axis=1).clip(max=np.log(AMPLIFICATION))
 
     models = _Models.of(sample, centre, spread, DRIFTS[1:])
@@ -120,12 +125,15 @@ def learn(sample: Sample, set_apart: bool = True) -> list[Estimated]:
         groups = np.flatnonzero(sample.periods == period).tolist()
         models, laws, likelihoods = models.given(_labelled(sample, groups, covariates))
         for i, g in enumerate(groups):
-            law, log_weights, own = laws[i], models.log_weights, sample.rows[g]
+            law = laws[i]
+            log_weights = models.log_weights
+            rows = sample.rows[g]
 
             # Step 5. A group whose labels contradict what the others taught is fitted alone.
-            if set_apart and (period or len(groups) > 1) and (sample.labels[own] >= 0).any():
+            if set_apart and (period or len(groups) > 1) and (sample.labels[rows] >= 0).any():
                 alone, its_laws, _ = fresh.given(_labelled(sample, [g], covariates))
                 if logsumexp(alone.log_weights, b=SIGNIFICANCE / len(alone.log_weights)) > likelihoods[i]:
-                    law, log_weights = its_laws[0], alone.log_weights
-            found[g] = averaged(law, log_weights, sample.logits(own[sample.labels[own] < 0]))
+                    law = its_laws[0]
+                    log_weights = alone.log_weights
+            found[g] = averaged(law, log_weights, sample.logits(rows[sample.labels[rows] < 0]))
     return [found[g] for g in sorted(found)]

@@ -41,10 +41,13 @@ class ClassMoments:
 
     @classmethod
     def of(cls, source: Labelled) -> Self | None:
-        values, labels, learns = source.values, source.labels, rank_in_class(source.labels) % 2 == 1
+        values = source.values
+        labels = source.labels
+        learns = rank_in_class(source.labels) % 2 == 1
         if not (learns.any() and values.size):
             return None
-        centre, shrinkage = values.mean(axis=0), values.shape[1] / learns.sum()
+        centre = values.mean(axis=0)
+        shrinkage = values.shape[1] / learns.sum()
         whitening = scatter_power(source.deviations[learns], -0.5, shrinkage)
         moments = Labelled(_moments((values - centre) @ whitening), labels)
         scale = moments.deviations.var(axis=0).clip(1) ** -0.5  # so that no heavy tail outweighs the other columns
@@ -52,12 +55,15 @@ class ClassMoments:
 
     def move(self, features: Array, corrected: Array, start: Array, spread: bool) -> Move:
         """From the mix ``start`` to rows with these features and fully corrected posteriors."""
-        used, shares = slice(None if spread else len(self.centre)), corrected.mean(axis=0)
+        used = slice(None if spread else len(self.centre))
+        shares = corrected.mean(axis=0)
         means = self.compared.means[used]
         left = (_moments((features - self.centre) @ self.whitening) * self.scale)[:, used] - corrected @ means.T
-        rest, n = left.mean(axis=0), len(left)
+        rest = left.mean(axis=0)
+        n = len(left)
         noise = np.vstack([(left - rest) / np.sqrt(n * (n - 1)), self.compared.noise(shares)[:, used]])
         covariance = noise.T @ noise if len(noise) > len(means) else noise @ noise.T
-        mean, square = np.trace(covariance) + 1e-12, np.square(covariance).sum() + 1e-24
+        mean = np.trace(covariance) + 1e-12
+        square = np.square(covariance).sum() + 1e-24
         proven = max(rest @ rest - chdtri(mean**2 / square, SIGNIFICANCE) * square / mean, 0)
         return Move(np.square(means @ (shares - start)).sum(), proven)

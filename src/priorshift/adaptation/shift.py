@@ -66,7 +66,9 @@ class Shift:
     @cached_property
     def _likeliest(self) -> tuple[Estimate, Array]:
         """With half a row a class, as Jeffreys would add, but in the source's mix. Also which classes were held."""
-        start, mean, held = self.start, self.proba.mean(axis=0), np.zeros(len(self.start), bool)
+        start = self.start
+        mean = self.proba.mean(axis=0)
+        held = np.zeros(len(self.start), bool)
         pseudo_counts = len(start) / 2 * start
         found = maximise_posterior(self.likelihood, self.source.prior, pseudo_counts)
         shares = found.target_prior
@@ -133,7 +135,8 @@ class Shift:
     def moved_columns(self) -> Array:
         """The features whose mean is clearly not that of the source's classes in the likeliest mix, furthest first."""
         assert self.features is not None and self.source.reference
-        reference, shares = self.source.reference, self.fully_corrected.mean(axis=0)
+        reference = self.source.reference
+        shares = self.fully_corrected.mean(axis=0)
         gaps = self.features.mean(axis=0) - reference.means @ shares
         variance = self.features.var(axis=0) / len(self.features) + np.square(reference.noise(shares)).sum(axis=0)
         statistics = gaps**2 / (variance + 1e-12)
@@ -143,12 +146,14 @@ class Shift:
     @cached_property
     def mismatch(self) -> Mismatch | None:
         """Three tests share the level: for rows far from the source's, rows that the model is unsure of, and a move."""
-        source, features, reference = self.source, self.features, self.source.comparable
+        source = self.source
+        features = self.features
+        reference = self.source.comparable
         if features is None or len(features) < MIN_TESTED or not reference or not source.held_out:
             return None
         expected = self.fully_corrected.mean(axis=0)
-        own, found = (-np.round(proba.max(axis=1), 12) for proba in (source.held_out.values, self.proba))
-        unsure = tail_excess(Labelled(own, source.held_out.labels), found, expected)
+        in_source, found = (-np.round(proba.max(axis=1), 12) for proba in (source.held_out.values, self.proba))
+        unsure = tail_excess(Labelled(in_source, source.held_out.labels), found, expected)
         remote = reference.neighbour_distance(features, expected)
         kernel_pvalue, distance = reference.mean_discrepancy(features, expected)
         # A miscalibrated model's confidence changes with the size of its training set, so its folds are no guide.

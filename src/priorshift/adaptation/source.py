@@ -69,13 +69,18 @@ class Source:
 
         What a user ``stated`` may be shares or percentages. A model that is ``calibrated`` on these rows stays so.
         """
-        prior, rows, held_out, calibration = None, np.inf, None, None
+        prior = None
+        rows = np.inf
+        held_out = None
+        calibration = None
         if counts is not None:
             total = float(counts.sum())
-            prior, rows = counts / total, max(total, FEWEST_COUNTED * stated) if (counts % 1 == 0).all() else np.inf
+            prior = counts / total
+            rows = max(total, FEWEST_COUNTED * stated) if (counts % 1 == 0).all() else np.inf
         if labelled:
             sample = stratified_sample(labelled[1], MAX_HELD_OUT, np.random.default_rng(0))
-            outputs, labels = labelled[0][sample], labelled[1][sample]
+            outputs = labelled[0][sample]
+            labels = labelled[1][sample]
             held_out = Labelled(outputs.proba, labels)
             if prior is None or not calibrated:
                 calibration, prior = Calibration.if_needed(outputs, labels, prior)
@@ -104,11 +109,11 @@ class Source:
 
     def columns(self, kind: Kind, mix: Array, slope: float) -> tuple[float, Array]:
         """The same as ``softmax(scale × z + offset)``. For labels z is 1 and 0, and a scale of 1 keeps those."""
-        own = self.calibration.scaling if self.calibration else Scaling(np.ones(1), np.zeros(1))
-        scale = slope * own.slopes[-1] if len(own.slopes) <= 2 else np.nan
+        scaling = self.calibration.scaling if self.calibration else Scaling(np.ones(1), np.zeros(1))
+        scale = slope * scaling.slopes[-1] if len(scaling.slopes) <= 2 else np.nan
         unit = 1 if kind != "labels" else _CERTAIN if scale == 1 else -np.log(ZERO)
         with np.errstate(divide="ignore"):
-            return scale * unit, slope * (own.bias - np.log(self.prior)) + np.log(mix)
+            return scale * unit, slope * (scaling.bias - np.log(self.prior)) + np.log(mix)
 
     def step(self, mix: Array, full: Array) -> float:
         """How far ``mix`` is on the way from the prior to ``full``."""

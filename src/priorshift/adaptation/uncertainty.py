@@ -78,7 +78,8 @@ def share_estimates(proba: Array, held_out: Labelled, estimate: Array) -> tuple[
 
     A class's rows may not have shown a rare error, so it gets two that look like another class (Agresti and Coull).
     """
-    counts, centre = np.bincount(held_out.labels), held_out.unmixing @ proba.mean(axis=0)
+    counts = np.bincount(held_out.labels)
+    centre = held_out.unmixing @ proba.mean(axis=0)
     unseen = np.where(np.eye(len(counts)), 1, 1 / (len(counts) - 1)) * 2 / (counts + 2)
     shares = np.maximum(estimate, centre.clip(0, 1))  # a cautious estimate would understate the noise
     variance = (held_out.unmixed_variances + unseen) @ (shares / len(proba) + shares**2 / counts)
@@ -87,7 +88,8 @@ def share_estimates(proba: Array, held_out: Labelled, estimate: Array) -> tuple[
 
 def textbook_intervals(proba: Array, held_out: Labelled, estimate: Array) -> Array:
     """Both samples' variances pass through ``M⁻¹``. A class that no row happens to show is allowed two rows."""
-    n, unmixed = len(proba), proba @ held_out.unmixing.T
+    n = len(proba)
+    unmixed = proba @ held_out.unmixing.T
     variance = unmixed.var(axis=0) / max(n - 1, 1) + 2 / n**2
     variance += held_out.unmixed_variances @ (estimate**2 / np.bincount(held_out.labels))
     half = ndtri(1 - SIGNIFICANCE / 2) * np.sqrt(variance) + 1e6 * held_out.undetermined

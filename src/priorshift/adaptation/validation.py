@@ -45,7 +45,8 @@ def supported(source: Source, careful: bool = False) -> bool:
 
 def _evidence(shift: Shift, labels: Array) -> Array:
     """The labels' log marginal likelihood at each point of the grid."""
-    log_mixes, n = np.log(shift.followed(REAL)), len(REAL)
+    log_mixes = np.log(shift.followed(REAL))
+    n = len(REAL)
     slopes = np.ones((n, 2)), np.tile(np.eye(2) / _FIXED, (n, 1, 1))
     prior = Normal(*slopes, 0 * log_mixes, np.zeros((*log_mixes.shape, 2)), np.full_like(log_mixes, _FIXED))
     return fit(prior, VARIANCE, Data(np.log(shift.likelihood), labels, 0 * labels, log_mixes[None])).evidence
@@ -69,7 +70,8 @@ def _errors(targets: list[tuple[Shift, Array]], real: float) -> Array:
 
 def validate_on_groups(source: Source, out_of_group: OutOfGroup, features: Features) -> Source:
     """The source with what its groups showed, each taken as a target. ``features`` gives those of some of its rows."""
-    usable, targets = np.flatnonzero(np.bincount(out_of_group.groups) > 1), []
+    usable = np.flatnonzero(np.bincount(out_of_group.groups) > 1)
+    targets = []
     for group in usable[some_rows(len(usable), _MOST_GROUPS)]:
         rows = np.flatnonzero(out_of_group.groups == group)
         rows = rows[some_rows(len(rows), MAX_TESTED)]

@@ -78,11 +78,16 @@ def run(options: Namespace) -> None:
     _check_options(options)
     table = columns.data_rows(read_table(options.probabilities, Reading.of(vars(options))))
     beside = TargetColumns.of(table, options)
-    without, stated, labelled = [*beside.flags, *beside.groups.keys], options.source_prior, None
-    classes, lister = list[str](), options.labelled or options.probabilities
+    without = [*beside.flags, *beside.groups.keys]
+    stated = options.source_prior
+    labelled = None
+    classes = list[str]()
+    lister = options.labelled or options.probabilities
     if stated not in (None, "uniform", "mean"):
-        counts, lister = _stated_counts(stated, options, table), stated
-        classes, stated = list(counts), np.array(list(counts.values()))
+        counts = _stated_counts(stated, options, table)
+        lister = stated
+        classes = list(counts)
+        stated = np.array(list(counts.values()))
     if options.labelled:
         classes, labelled = _labelled(options, classes, table, lister)
     classes = classes or classes_in(table, options, without)
@@ -98,7 +103,8 @@ def run(options: Namespace) -> None:
         carried = {next(name for n in count() if (name := "row" + "_" * n) not in carried): names} | carried
     if not carried:
         columns.check_aligned(table, used)
-    notes, likeliest = origin(table).notes, source.classes[outputs.values.argmax(axis=1)]
+    notes = origin(table).notes
+    likeliest = source.classes[outputs.values.argmax(axis=1)]
     repeats = "prediction" in carried and (columns.text_of(table, "prediction") == likeliest).all()
     del table
     if repeats:

@@ -39,7 +39,8 @@ def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
         raise InputError("--per-group says how many rows --to-label draws. Add --to-label FILE, or drop it.")
     options.last_sheet = None
     if options.to_label in options.known:
-        options.last_sheet, options.to_label = options.to_label, None
+        options.last_sheet = options.to_label
+        options.to_label = None
     paths = [path for path in (options.output, options.mixes, options.report, options.to_label) if path is not None]
     for path in paths:
         check_output(
@@ -113,7 +114,8 @@ def correct_and_write(
     notes: Sequence[str],
 ) -> None:
     """The target's outputs are overwritten. No output replaces a file until all of them are complete."""
-    target, sheet = target._replace(known=labelling.known), labelling.sheet
+    target = target._replace(known=labelling.known)
+    sheet = labelling.sheet
     correction = correct(source, target, options.method or DEFAULT_METHOD, prior, careful=options.command == "predict")
     result = replace(Report.of(correction, target, labelling.truth, remedies(options)), warnings=options.warnings)
     proba = result.proba

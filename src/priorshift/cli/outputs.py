@@ -33,7 +33,7 @@ def classes_in(table: pd.DataFrame, options: Namespace, without: list[str]) -> l
     if options.predicted:
         classes = sorted(set(columns.classes_of(table, *columns.find_columns(table, [options.predicted]))))
     used = columns.find_columns(table, list(filter(None, [options.predicted, options.score])))
-    known = np.concatenate([[], *(own.text for own in known_labels(table, options, used).values())])
+    known = np.concatenate([[], *(labels.text for labels in known_labels(table, options, used).values())])
     labels, others = columns.class_indices(known, classes, "--known")
     check_classes(classes + others, origin(table).name)
     if options.predicted:
@@ -61,7 +61,8 @@ def read_outputs(
         raise InputError(f"{lister} has only one class. List every class that the model was trained on.")
     if options.predicted:
         label, *score = used = columns.find_columns(table, [options.predicted, *[options.score] * bool(options.score)])
-        text, scores = columns.labels_of(table, label), scores_of(table, score)[:, 0] if score else None
+        text = columns.labels_of(table, label)
+        scores = scores_of(table, score)[:, 0] if score else None
         values = predicted_columns(text, scores, classes, options.logits, origin(table).name, "--logits")
         return Outputs.of(values, options.logits), used
     if options.score is None:

@@ -41,7 +41,8 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Groups, Labell
     ids |= {name: name for name in target.groups.keys if name not in ids.values()}
     names = _feature_names(table, model.columns, [*ids.values(), *target.flags])
     target.keep_labels_out_of(names)
-    encoder, is_text = model.ensemble.encoder, dict(zip(names, model.columns.is_text, strict=True))
+    encoder = model.ensemble.encoder
+    is_text = dict(zip(names, model.columns.is_text, strict=True))
     numeric = table.drop(columns=[name for name in names if is_text[name]])
     largest = iter(np.abs(encoder.mean) + 100 * encoder.scale)
     cells = {
@@ -53,7 +54,9 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Groups, Labell
     if set(ids.values()) <= set(target.groups.keys):
         columns.check_aligned(table, names)
     notes = origin(table).notes
-    blank = np.all([np.isin(own, ("", "-")) if own.dtype == object else pd.isna(own) for own in cells.values()], axis=0)
+    blank = np.all(
+        [np.isin(column, ("", "-")) if column.dtype == object else pd.isna(column) for column in cells.values()], axis=0
+    )
     if blank.any():
         notes.append(f"{blank.sum():,} rows, from row {table.index[blank.argmax()]} on, have no value in any feature.")
     if absent := [name for name in model.columns.ids if name not in ids]:

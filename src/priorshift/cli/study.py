@@ -47,8 +47,11 @@ def _setting(word: str) -> str:
 def for_snakemake(arguments: list[str]) -> list[str]:
     """With all settings behind one --config, and all files behind one --configfile. Snakemake keeps only its last."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    others, files, settings = list[str](), list[str](), list[str]()
-    lists, current = {"--configfile": files, "--configfiles": files, "--config": settings, "-C": settings}, others
+    others = list[str]()
+    files = list[str]()
+    settings = list[str]()
+    lists = {"--configfile": files, "--configfiles": files, "--config": settings, "-C": settings}
+    current = others
     for word in arguments[:end]:
         if word.startswith("-"):
             flag, _, attached = re.sub("^-C=?", "-C=", word).partition("=")

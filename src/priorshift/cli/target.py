@@ -61,7 +61,8 @@ class TargetColumns:
 
     @classmethod
     def of(cls, table: pd.DataFrame, options: Namespace) -> Self:
-        by, known = columns.find_columns(table, options.by), [name for name in options.known if _is_column(name, table)]
+        by = columns.find_columns(table, options.by)
+        known = [name for name in options.known if _is_column(name, table)]
         flags = dict.fromkeys(columns.find_columns(table, known), "--known")
         flags |= dict.fromkeys(columns.find_columns(table, [options.truth] * (options.truth is not None)), "--truth")
         for name in set(flags) & set(by):
@@ -77,7 +78,8 @@ class TargetColumns:
         self, table: pd.DataFrame, options: Namespace, classes: Array, read: Sequence[str], proba: Array | None = None
     ) -> Labelling:
         """The columns that were ``read`` hold these outputs, or without any the model's features."""
-        exact, used = options.spellings == "keep", read if proba is not None else []
+        exact = options.spellings == "keep"
+        used = read if proba is not None else []
         known = truth = drawn = None
         if options.truth is not None:
             truth = Known.of(_column(table, options.truth), classes, f"--truth {options.truth}", exact)

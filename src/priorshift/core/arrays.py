@@ -45,7 +45,8 @@ def class_means(values: Array, labels: Array) -> Array:
 
 def rank_in_class(labels: Array) -> Array:
     """How many earlier rows have the same label."""
-    order, rank = np.argsort(labels, kind="stable"), np.empty(len(labels), int)
+    order = np.argsort(labels, kind="stable")
+    rank = np.empty(len(labels), int)
     rank[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
     return rank
 

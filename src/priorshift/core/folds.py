@@ -69,7 +69,8 @@ class OutOfGroup:
     ) -> Self:
         """``refit(rows, others)`` trains on some rows, and gives the others' posteriors."""
         n_classes = int(labels.max()) + 1
-        proba, mixes = np.empty((len(labels), n_classes)), np.empty((groups.max() + 1, n_classes))
+        proba = np.empty((len(labels), n_classes))
+        mixes = np.empty((groups.max() + 1, n_classes))
         if not groups.any():
             return cls(groups[:0], labels[:0], proba[:0])
         for rows, others in group_folds(groups, labels, np.random.default_rng(seed)):

@@ -9,14 +9,16 @@ _BINS = 15
 
 
 def hits(predicted: Array, labels: Array) -> dict[str, float]:
-    right, counts = predicted == labels, np.bincount(labels)
+    right = predicted == labels
+    counts = np.bincount(labels)
     recall = np.bincount(labels, right)[counts > 0] / counts[counts > 0]
     return {"accuracy": float(right.mean()), "balanced_accuracy": float(recall.mean())}
 
 
 def measures(proba: Array, labels: Array, truncation: float = TRUNCATION) -> dict[str, float]:
     """Calibration error is the mean gap between confidence and accuracy, over equal bins of confidence."""
-    predicted, confidence = proba.argmax(axis=1), proba.max(axis=1)
+    predicted = proba.argmax(axis=1)
+    confidence = proba.max(axis=1)
     gaps = np.bincount(np.minimum(confidence * _BINS, _BINS - 1).astype(int), (predicted == labels) - confidence)
     return hits(predicted, labels) | {
         "cross_entropy": cross_entropy(proba, labels, truncation),
@@ -36,6 +38,7 @@ def student(freedom: int) -> float:
 
 def counted(labels: Array, n_classes: int) -> Array:
     """A row for each class: its share, and Wilson's 95% interval."""
-    shares, added = class_shares(labels, n_classes), ndtri(0.975) ** 2 / len(labels)
+    shares = class_shares(labels, n_classes)
+    added = ndtri(0.975) ** 2 / len(labels)
     half = np.sqrt(added * shares * (1 - shares) + added**2 / 4)
     return np.column_stack([shares, *((shares + added / 2 + side * half) / (1 + added) for side in (-1, 1))])

@@ -33,7 +33,8 @@ def fit_scaling(
     The bias is free, or in the span of the rows of ``directions``. The two ridges pull the slopes towards ``usual``
     (the plain mean) and the bias towards zero, which matters when rows are few or all classified correctly.
     """
-    m, true = len(scores), (np.arange(len(labels)), labels)
+    m = len(scores)
+    true = (np.arange(len(labels)), labels)
     directions = np.eye(scores.shape[2]) if directions is None else directions
     start = np.r_[np.ones(m) / m if usual is None else usual, np.zeros(len(directions))]
     ridge = np.repeat(ridges, [m, len(directions)])

@@ -18,7 +18,8 @@ from priorshift.klr.solver import PATIENCE, SAMPLE_CELLS, Solver, Vector
 
 def _block(matrix: Array, rows: Array) -> Array:
     """``K[rows, rows]``, right from the diagonal up. Every cell misses the cache, so few below it are fetched."""
-    out, cells = np.zeros((len(rows),) * 2, matrix.dtype), matrix.ravel()
+    out = np.zeros((len(rows),) * 2, matrix.dtype)
+    cells = matrix.ravel()
     starts = rows[:, None] * len(matrix)
     for strip in blocks(len(rows), 64):
         out[strip, strip.start :] = cells[starts[strip] + rows[strip.start :]]
@@ -34,7 +35,8 @@ class DualSolver(Solver):
         self, matrix: Array, objective: Objective, start: tuple[Array, Array] | None = None, C: float = 0.0
     ) -> None:
         self.matrix, self.objective = matrix, objective
-        (folds, classes, rows), scale = objective.shape, float(matrix.diagonal().mean())
+        folds, classes, rows = objective.shape
+        scale = float(matrix.diagonal().mean())
         self._precondition = Preconditioner(partial(_block, matrix), scale, matrix.dtype, (folds * classes, rows))
         origin = np.zeros((2, *objective.shape), matrix.dtype)
         super().__init__(objective, self.at(*(start or origin)), C or 1 / scale)
@@ -46,7 +48,8 @@ class DualSolver(Solver):
 
     def _first_image(self) -> Array:
         """At the origin the residual is the one-hot labels less their mean, so a sparse product will do."""
-        (folds, classes, rows), train = self.objective.shape, self.objective.train
+        folds, classes, rows = self.objective.shape
+        train = self.objective.train
         fold, row = np.nonzero(train)
         cells = fold * classes + self.objective.labels[row], row
         one_hot = csr_array((train[fold, row], cells), (folds * classes, rows), self.matrix.dtype)

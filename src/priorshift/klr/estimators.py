@@ -102,8 +102,12 @@ class _Base(ClassifierMixin, BaseEstimator):
         return kept, labels, weights[kept]
 
     def _take(self, result: Fit, gamma: float) -> Self:
-        self.gamma_, self.X_fit_, self.dual_coef_ = gamma, result.centres, result.dual_coef.astype(np.float64)
-        self.objective_, self.duality_gap_, self.n_iter_ = result.objective, result.gap, result.n_iter
+        self.gamma_ = gamma
+        self.X_fit_ = result.centres
+        self.dual_coef_ = result.dual_coef.astype(np.float64)
+        self.objective_ = result.objective
+        self.duality_gap_ = result.gap
+        self.n_iter_ = result.n_iter
         self.converged_ = bool(result.gap <= self.tol)
         if shortfall := result.shortfall(self.tol):
             warn(shortfall, ConvergenceWarning)
@@ -204,10 +208,17 @@ class KernelLogisticRegression(_Base):
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:
-        self.C, self.gamma, self.kernel = C, gamma, kernel
-        self.fit_intercept, self.class_weight = fit_intercept, class_weight
-        self.tol, self.max_iter, self.truncation = tol, max_iter, truncation
-        self.n_components, self.random_state, self.verbose = n_components, random_state, verbose
+        self.C = C
+        self.gamma = gamma
+        self.kernel = kernel
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.truncation = truncation
+        self.n_components = n_components
+        self.random_state = random_state
+        self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to rows X and their labels y. A row of weight 2 counts as two such rows, and one of weight 0 as none."""
@@ -276,10 +287,19 @@ class KernelLogisticRegressionCV(_Base):
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:
-        self.Cs, self.gammas, self.cv, self.max_classes = Cs, gammas, cv, max_classes
-        self.kernel, self.fit_intercept, self.truncation = kernel, fit_intercept, truncation
-        self.class_weight, self.tol, self.max_iter = class_weight, tol, max_iter
-        self.n_components, self.random_state, self.verbose = n_components, random_state, verbose
+        self.Cs = Cs
+        self.gammas = gammas
+        self.cv = cv
+        self.max_classes = max_classes
+        self.kernel = kernel
+        self.fit_intercept = fit_intercept
+        self.truncation = truncation
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_components = n_components
+        self.random_state = random_state
+        self.verbose = verbose
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
@@ -293,7 +313,8 @@ class KernelLogisticRegressionCV(_Base):
         rows, labels, trainer = self._prepare(X, y)
         folds = self._folds(rows, labels, groups, trainer.rng)
         kept, labels, weights = self._weighted(labels, sample_weight)
-        rows, folds = rows[kept], Folds(folds.train[:, kept], folds.test[:, kept])
+        rows = rows[kept]
+        folds = Folds(folds.train[:, kept], folds.test[:, kept])
         scale = default_gamma(rows, self.kernel, weights)
         gammas = [scale * factor for factor in GAMMA_FACTORS]
         gammas = gammas if self.gammas is None else _check_grid("gammas", self.gammas)

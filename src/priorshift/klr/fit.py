@@ -71,7 +71,10 @@ def fit(
     C = softmax_C(C, n_classes)
     space = basis.space(gamma)
     objective = Objective(labels, n_classes, None if weights is None else weights[None], offsets)
-    start, reached, n_iter, tiny = None, 0.0, 0, len(labels) <= TINY
+    start = None
+    reached = 0.0
+    n_iter = 0
+    tiny = len(labels) <= TINY
     limit = 0.0 if tiny else float32_limit(space.scale, tol)
     # The second round runs only if rounding stopped or fooled the first; it starts from the recomputed scores.
     for dtype in (np.float32 if limit else np.float64, np.float64):
@@ -81,7 +84,8 @@ def fit(
         n_iter += solver.solve(C, 0.9 * tol, most, watch, largest=largest).n_iter
         if tiny:
             n_iter += solver.solve(C, 1e-22, min(_POLISH, max_iter - n_iter)).n_iter
-        coef, reached = solver.point.coef.astype(np.float64), solver.C
+        coef = solver.point.coef.astype(np.float64)
+        reached = solver.C
         del solver
         point, gap = space.audit(objective, coef, C)
         value = point.value(C)

@@ -31,9 +31,10 @@ def _manhattan(X: Array, columns: Array) -> Array:
     """Distances to the centres, given as one row a feature. In pieces that fit the cache, this beats ``cdist``."""
     out = np.zeros((len(X), columns.shape[1]), columns.dtype)
     for rows in blocks(len(X), max(1, _CACHE_BYTES // out[:1].nbytes)):
-        total, gaps = out[rows], np.empty_like(out[rows])
-        for own, others in zip(X[rows].T, columns, strict=True):
-            total += np.abs(np.subtract(own[:, None], others, out=gaps), out=gaps)
+        total = out[rows]
+        gaps = np.empty_like(out[rows])
+        for column, others in zip(X[rows].T, columns, strict=True):
+            total += np.abs(np.subtract(column[:, None], others, out=gaps), out=gaps)
     return out
 
 
@@ -41,7 +42,10 @@ class Kernel:
     """``k(x, c) + bias`` for the rows ``c`` of ``centres``. A bias of 1 gives the model an intercept."""
 
     def __init__(self, name: str, gamma: float, bias: float, centres: Array) -> None:
-        self.name, self.gamma, self.bias, self.centres = name, gamma, bias, centres
+        self.name = name
+        self.gamma = gamma
+        self.bias = bias
+        self.centres = centres
         self.block_rows = int(np.clip(2**18 // len(centres), 128, 2048))
         self._origin = np.median(centres, axis=0) if name == "laplacian" else centres.mean(axis=0)
         centred = centres - self._origin
@@ -96,7 +100,8 @@ class Kernel:
 
     def _symmetric(self, dtype: DTypeLike, tile: Callable[[slice, slice], Array]) -> Array:
         """A matrix between the centres, of which only the tiles on and above the diagonal are worked out."""
-        out, tiles = np.empty((len(self.centres),) * 2, dtype), upper_tiles(len(self.centres))
+        out = np.empty((len(self.centres),) * 2, dtype)
+        tiles = upper_tiles(len(self.centres))
 
         def fill(part: slice) -> None:
             rows, columns = tiles[part.start]
@@ -130,7 +135,8 @@ def squared_distances(X: Array, others: Array) -> Array:
 
 def neighbour_gaps(X: Array, distances: Array) -> Array:
     """The differences from each row to its nearest others. A pair at an infinite distance is left out."""
-    distances, k = np.where(np.eye(len(X), dtype=bool), np.inf, distances), min(NEIGHBOURS, len(X))
+    distances = np.where(np.eye(len(X), dtype=bool), np.inf, distances)
+    k = min(NEIGHBOURS, len(X))
     nearest = np.argpartition(distances, k - 1, axis=1)[:, :k]
     return (X[:, None] - X[nearest])[np.isfinite(np.take_along_axis(distances, nearest, axis=1))]
 

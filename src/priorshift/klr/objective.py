@@ -54,24 +54,27 @@ class Objective:
         self.true = (slice(None), labels, np.arange(len(labels)))
 
     def at(self, coef: Array, scores: Array, norm: float) -> Point:
-        proba, errors = np.empty_like(scores), np.empty_like(scores)
+        proba = np.empty_like(scores)
+        errors = np.empty_like(scores)
 
         def loss_of(rows: slice) -> float:
-            true, weights = (slice(None), self.labels[rows], np.arange(rows.stop - rows.start)), self.train[:, rows]
-            own = scores[..., rows]
+            true = (slice(None), self.labels[rows], np.arange(rows.stop - rows.start))
+            weights = self.train[:, rows]
+            block = scores[..., rows]
             if self.offsets is not None:
-                own = own + self.offsets[:, None].astype(own.dtype)
-            own = own - own.max(axis=1, keepdims=True)
-            margin = own[true]
-            np.exp(np.maximum(own, _LOWEST_LOGIT, out=own), out=own)
-            right, own[true] = own[true], 0
-            wrong = own.sum(axis=1)
+                block = block + self.offsets[:, None].astype(block.dtype)
+            block = block - block.max(axis=1, keepdims=True)
+            margin = block[true]
+            np.exp(np.maximum(block, _LOWEST_LOGIT, out=block), out=block)
+            right = block[true]
+            block[true] = 0
+            wrong = block.sum(axis=1)
             total = wrong.astype(np.float64) + right
-            scale = (weights / total).astype(own.dtype)
-            own[true] = right
-            np.multiply(own, scale[:, None], out=proba[..., rows])
-            own[true] = -wrong
-            np.multiply(own, -scale[:, None], out=errors[..., rows])
+            scale = (weights / total).astype(block.dtype)
+            block[true] = right
+            np.multiply(block, scale[:, None], out=proba[..., rows])
+            block[true] = -wrong
+            np.multiply(block, -scale[:, None], out=errors[..., rows])
             return float(((np.log(total) - margin) * weights).sum())
 
         loss = summed(loss_of, scores.shape[2], max(256, _BLOCK_CELLS // scores[..., 0].size))

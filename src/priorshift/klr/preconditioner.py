@@ -55,7 +55,10 @@ class Preconditioner:
     """
 
     def __init__(self, block: Callable[[Array], Array], scale: float, dtype: np.dtype, shape: tuple[int, int]) -> None:
-        self.block, self.scale, self.dtype, self.shape = block, scale, dtype, shape
+        self.block = block
+        self.scale = scale
+        self.dtype = dtype
+        self.shape = shape
         self._trsv = get_blas_funcs("trsv", dtype=dtype)
         # Drawn once, so that successive samples overlap and the L-BFGS memory stays useful.
         self.draws = np.random.default_rng(0).random(shape, dtype=np.float32)
@@ -110,15 +113,21 @@ class Preconditioner:
         with ``M = K⁻¹ / C + diag(w)``. Conjugate gradients start from the answer without coupling, and are
         preconditioned by M, whose products with the directions follow by recurrence.
         """
-        w, absorbed = self._weights, self._solve(residual_scores).astype(np.float64)
-        left, direction, M_direction, last = self._coupling(absorbed / w), np.zeros_like(w), np.zeros_like(w), 1.0
+        w = self._weights
+        absorbed = self._solve(residual_scores).astype(np.float64)
+        left = self._coupling(absorbed / w)
+        direction = np.zeros_like(w)
+        M_direction = np.zeros_like(w)
+        last = 1.0
         for _ in range(self._coupling_steps):
             solved = (left - self._solve(left / (self.C * w))) / w
             size = float(left @ solved)
-            direction, M_direction = solved + size / last * direction, left + size / last * M_direction
+            direction = solved + size / last * direction
+            M_direction = left + size / last * M_direction
             product = M_direction - self._coupling(direction)
             if not (size > 0 and (curvature := direction @ product) > 0):
                 break
             absorbed += size / curvature * (w * direction - M_direction)
-            left, last = left - size / curvature * product, size
+            left = left - size / curvature * product
+            last = size
         return csr_array((absorbed.astype(self.dtype), self.rows, self.starts), shape=self.shape)

@@ -35,23 +35,28 @@ class SampledHessians:
     """For each function, the factor of ``Sᵀ S + ridge I``, where S is its sampled rows of features, weighted."""
 
     def __init__(self, features: Array, draws: Array, scale: float) -> None:
-        self.features, self.draws, self.scale, self._novelty = features, draws, scale, scale / 2
+        self.features = features
+        self.draws = draws
+        self.scale = scale
+        self._novelty = scale / 2
         self._factors: dict[int, tuple[Array, bool]] = {}
 
     def update(self, weights: Array, C: float, sample_size: int) -> None:
         """Rows are sampled, and the penalty is raised for those that are not, as in ``Preconditioner``."""
         tau = max(threshold(weights, sample_size * len(weights)), FLOOR / (C * self.scale))
-        ridge, novelties = 1 / C + _DAMPING * tau * self._novelty, {}
+        ridge = 1 / C + _DAMPING * tau * self._novelty
+        novelties = {}
 
         def fill(part: slice) -> None:
             rows = np.flatnonzero(weights[k := part.start] > tau * self.draws[k])
-            sample, own = self.features[rows], np.maximum(weights[k, rows], tau)
-            sample *= np.sqrt(own)[:, None]
+            sample = self.features[rows]
+            kept_weights = np.maximum(weights[k, rows], tau)
+            sample *= np.sqrt(kept_weights)[:, None]
             square = sample.T @ sample
             self._factors[k] = cholesky(square.copy, ridge, float(square.diagonal().max())), True
             probes = sample[:: 1 + len(rows) // _PROBES]
             leverage = np.vecdot(probes, self._solve(k, probes.T).T).clip(max=0.999)
-            novelties[k] = ridge * leverage / (1 - leverage) / own[:: 1 + len(rows) // _PROBES]
+            novelties[k] = ridge * leverage / (1 - leverage) / kept_weights[:: 1 + len(rows) // _PROBES]
 
         for_blocks(fill, len(weights), 1)
         if len(found := np.concatenate(list(novelties.values()))):
@@ -61,7 +66,7 @@ class SampledHessians:
         return cho_solve(self._factors[k], right, check_finite=False)
 
     def solve(self, residual: Array) -> Array:
-        return np.array([self._solve(k, own) for k, own in enumerate(residual)])
+        return np.array([self._solve(k, right) for k, right in enumerate(residual)])
 
 
 class PrimalSolver(Solver):
@@ -94,10 +99,13 @@ class PrimalSolver(Solver):
 
     def _sample_size(self, n_iter: int) -> int:
         """For each function. A slow fit earns a larger one, as far as the factors' memory allows."""
-        (folds, classes, rows), width = self.objective.shape, self.features.shape[1]
+        folds, classes, rows = self.objective.shape
+        width = self.features.shape[1]
         iteration = 4 * rows * (width + _SOFTMAX_COST) * max(1, _FEWEST_FUNCTIONS / (folds * classes))
-        cells, growth = _BUILD_COST * iteration / width, 2 ** min(n_iter // PATIENCE, 3)
-        large, most = min(cells / width, 8 * width + 500) * growth, (SAMPLE_CELLS / (folds * classes)) ** 0.5
+        cells = _BUILD_COST * iteration / width
+        growth = 2 ** min(n_iter // PATIENCE, 3)
+        large = min(cells / width, 8 * width + 500) * growth
+        most = (SAMPLE_CELLS / (folds * classes)) ** 0.5
         if width <= most and large > _LARGE * width:
             return int(large)
         return int(min(max(cells**0.5 / 2, 64) * growth, _LARGE * width, most))
@@ -120,12 +128,13 @@ class PrimalSolver(Solver):
             self._small.update(weights, self.objective.couplings(self.point), self.C, size)
 
     def _small_step(self, residual: Array) -> Array:
-        sample, scores = self._small, np.empty(len(self._small.cells), residual.dtype)
+        sample = self._small
+        scores = np.empty(len(self._small.cells), residual.dtype)
 
         def fill(functions: slice) -> None:
             for k in range(functions.start, functions.stop):
-                own = slice(*sample.starts[k : k + 2])
-                scores[own] = self.features[sample.rows[own]] @ residual[k]
+                part = slice(*sample.starts[k : k + 2])
+                scores[part] = self.features[sample.rows[part]] @ residual[k]
 
         for_blocks(fill, len(residual), 8)
         return sample.C * (residual - sparse_times(sample.absorbed(scores), self.features))

@@ -32,8 +32,10 @@ def times_transposed(functions: Array, matrix: Array) -> Array:
     With very few, copying the matrix into BLAS's own layout takes most of the time. So eight of its rows at a time
     meet each function alone, or all functions where BLAS does not copy small matrices.
     """
-    operand, width = _needed(functions), matrix.shape[1]
-    out, columns = np.empty((len(operand), len(matrix)), matrix.dtype), np.ascontiguousarray(operand.T)
+    operand = _needed(functions)
+    width = matrix.shape[1]
+    out = np.empty((len(operand), len(matrix)), matrix.dtype)
+    columns = np.ascontiguousarray(operand.T)
     alone = len(out) <= (2 if has_small_products() else 5)
     tiles = (
         blocks(width, _SMALL_PRODUCT // (8 * len(out))) if len(out) <= _FEW_FUNCTIONS and has_small_products() else []
@@ -45,7 +47,7 @@ def times_transposed(functions: Array, matrix: Array) -> Array:
         if alone:
             out[:, rows.start : split] = (eights[:, None] @ operand[..., None]).swapaxes(0, 1).reshape(len(out), -1)
         elif tiles:
-            products = np.sum([eights[..., own] @ columns[own] for own in tiles], axis=0)
+            products = np.sum([eights[..., tile] @ columns[tile] for tile in tiles], axis=0)
             out[:, rows.start : split] = products.reshape(-1, len(out)).T
         out[:, split : rows.stop] = (matrix[split : rows.stop] @ columns).T
 
@@ -55,7 +57,8 @@ def times_transposed(functions: Array, matrix: Array) -> Array:
 
 def times(functions: Array, matrix: Array) -> Array:
     """``functions @ matrix``, for a tall matrix."""
-    operand, size = _needed(functions), max(512, _BLOCK_CELLS // matrix.shape[1])
+    operand = _needed(functions)
+    size = max(512, _BLOCK_CELLS // matrix.shape[1])
     return _completed(summed(lambda rows: operand[:, rows] @ matrix[rows], len(matrix), size), functions)
 
 
@@ -66,9 +69,11 @@ def times_symmetric(functions: Array, matrix: Array) -> Array:
         return times_transposed(functions, matrix)
 
     def part(rows: slice) -> Array:
-        own, block, out = operand[:, rows], matrix[rows], np.zeros_like(operand, matrix.dtype)
+        coef = operand[:, rows]
+        block = matrix[rows]
+        out = np.zeros_like(operand, matrix.dtype)
         for strip in blocks(len(block), 32 if len(operand) <= _FEW_CLASSES else 64):
-            out += own[:, strip] @ block[strip]
+            out += coef[:, strip] @ block[strip]
         return out
 
     return _completed(summed(part, len(matrix), max(512, -(-len(matrix) // 8))), functions)

@@ -119,7 +119,8 @@ def search(
         solver = space.Solver(space.matrix(dtype, len(folds.train) * objective.shape[1], distances), objective)
         if not cells:
             return _walk(partial(visit, solver, gamma), Cs, Cs[0], extend[0], np.inf)
-        least, most = min(Cs[0], best(cells).C), max(Cs[-1], best(cells).C)
+        least = min(Cs[0], best(cells).C)
+        most = max(Cs[-1], best(cells).C)
         grid = sorted({*Cs, *(cell.C for cell in cells if least <= cell.C <= most)})  # which reaches the best so far
         start = max((C for C in grid if best(cells).C > C), default=grid[0])
         return _walk(partial(visit, solver, gamma), grid, start, extend[0], best(cells).loss)

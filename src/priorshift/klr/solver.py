@@ -88,7 +88,8 @@ class Solver(ABC):
         last: tuple[Vector, Vector] | None = None
         for n_iter in range(max_iter + 1):
             C = self.C = min(goal, self.C * C_GROWTH)
-            residual, value = self._residual(), self.point.value(goal)
+            residual = self._residual()
+            value = self.point.value(goal)
             gap = C * dot(*residual) / (2 * value) if goal == C and value > 0 else np.inf
             progress = Progress(n_iter, value, gap)
             if watch:
@@ -128,9 +129,12 @@ class Solver(ABC):
 
     def _move(self, step: Vector, slope: float) -> float:
         """Go along the step until the slope is a fraction of ``slope``; return the length, or 0 on failure."""
-        start, C, scores = self.point, self.C, self._scores(step)
+        start = self.point
+        C = self.C
+        scores = self._scores(step)
         ceiling = start.value(C) * (1 + 100 * float(np.finfo(scores.dtype).eps))
-        penalty_slope, penalty_curvature = dot(start.coef, step.image) / C, dot(*step) / C
+        penalty_slope = dot(start.coef, step.image) / C
+        penalty_curvature = dot(*step) / C
         low, length, high = 0.0, 1.0, np.inf
         for _ in range(40 if slope < 0 else 0):
             point = self.at(start.coef + length * step.coef, start.scores + length * scores)

@@ -65,7 +65,9 @@ class DenseSpace:
 
         It holds the upper half of the kernel matrix, which takes the room that the whole took in float32.
         """
-        kernel, X, tiles = self.kernel, self.kernel.centres, upper_tiles(len(self.kernel.centres))
+        kernel = self.kernel
+        X = self.kernel.centres
+        tiles = upper_tiles(len(self.kernel.centres))
         shapes = np.array([(rows.stop - rows.start, columns.stop - columns.start) for rows, columns in tiles])
         ends = shapes.prod(axis=1).cumsum()  # one allocation is far faster than many
         values = list(map(np.reshape, np.split(np.empty(ends[-1]), ends[:-1]), shapes))
@@ -101,7 +103,9 @@ class LandmarkSpace:
 
     def __init__(self, basis: KernelBasis, gamma: float) -> None:
         assert basis.landmarks is not None
-        self._X, landmarks, self.scale = basis.X, basis.X[basis.landmarks], 1 + basis.bias
+        self._X = basis.X
+        landmarks = basis.X[basis.landmarks]
+        self.scale = 1 + basis.bias
         memory.require(24 * len(landmarks) ** 2, f"A fit on {len(landmarks):,} landmarks", _USE_FEWER)
         matrix = Kernel(basis.kernel, gamma, basis.bias, landmarks).matrix(np.float64)
         # Pivoting drops the landmarks that others already span, such as duplicates.
@@ -112,7 +116,8 @@ class LandmarkSpace:
         self._needs_float64 = factor[rank - 1, rank - 1] ** 2 < _LEAST_FLOAT32_PIVOT
 
     def matrix(self, dtype: np.dtype, functions: int, distances: Array | None = None) -> Array:
-        X, whitening = self._X, self._whitening.astype(np.float64 if self._needs_float64 else dtype)
+        X = self._X
+        whitening = self._whitening.astype(np.float64 if self._needs_float64 else dtype)
         memory.require(fit_bytes(len(X), len(whitening), functions, dtype.itemsize), "This fit", _USE_FEWER)
         features = np.empty((len(X), len(whitening)), dtype)
 
@@ -126,7 +131,8 @@ class LandmarkSpace:
 
     def audit(self, objective: Objective, coef: Array, C: float) -> tuple[Point, float]:
         """The point at ``coef`` and its absolute duality gap, in one float64 pass that stores no kernel."""
-        dual_coef, scores = coef @ self._whitening.T, np.empty(objective.shape)
+        dual_coef = coef @ self._whitening.T
+        scores = np.empty(objective.shape)
 
         def gradient_of(part: slice) -> Array:
             gradient = np.zeros_like(dual_coef)

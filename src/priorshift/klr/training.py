@@ -53,7 +53,8 @@ class Trainer:
         weights: Array | None = None,
     ) -> list[Cell]:
         kept = np.isin(labels, self.rng.permutation(labels.max() + 1)[:max_classes])
-        basis, own = self._basis(X[kept]), np.unique(labels[kept], return_inverse=True)[1]
+        basis = self._basis(X[kept])
+        codes = np.unique(labels[kept], return_inverse=True)[1]
         folds = Folds(folds.train[:, kept], folds.test[:, kept])
         weights = None if weights is None else weights[kept]
         Cs, gammas = (grid[0], [default_gamma(X, self.kernel)]) if self.kernel == "linear" else grid
@@ -64,7 +65,7 @@ class Trainer:
                 bar.update()
 
             return search(
-                basis, own, folds, Cs, gammas, watch, extend=extend, weights=weights, offsets=self._offsets(own)
+                basis, codes, folds, Cs, gammas, watch, extend=extend, weights=weights, offsets=self._offsets(codes)
             )
 
     def fit(self, X: Array, labels: Array, C: float, gamma: float, weights: Array | None = None) -> Fit:

@@ -42,7 +42,8 @@ def _pairs(wanted: Array, present: Array) -> pd.DataFrame:
     """With the same identifier: as it is spelt, or failing that as a spreadsheet may have respelt it."""
     lines = pd.DataFrame({"line": np.arange(len(wanted)), "id": wanted})
     rows = pd.DataFrame({"row": np.arange(len(present)), "id": present})
-    pairs, others = lines.merge(rows), lines[~lines["id"].isin(present)]
+    pairs = lines.merge(rows)
+    others = lines[~lines["id"].isin(present)]
     if len(others):
         respelt = others.assign(id=others["id"].map(plain)).merge(rows.assign(id=rows["id"].map(plain)))
         pairs = pd.concat([pairs, respelt])
@@ -57,7 +58,8 @@ def _by_key(given: pd.DataFrame, table: pd.DataFrame, shared: Sequence[str], use
     else:
         pairs = _pairs(keys["number"].to_numpy(), np.arange(1, len(table) + 1).astype(str))
     stated = keys["checksum"].str.lower().to_numpy()[pairs["line"]]
-    on_the_sheet, every = [*shared] if name else [*shared, *used], set(table.columns) - {"", KEY, LABEL}
+    on_the_sheet = [*shared] if name else [*shared, *used]
+    every = set(table.columns) - {"", KEY, LABEL}
     for covered, spelt in product([on_the_sheet, every], [plain, str]):  # 0.3 took every cell, as it was spelt
         pairs["unchanged"] |= checksums(table, pairs["row"].to_numpy(), covered, spelt) == stated
     return pairs if name else pairs[pairs["unchanged"]]
@@ -65,9 +67,9 @@ def _by_key(given: pd.DataFrame, table: pd.DataFrame, shared: Sequence[str], use
 
 def _identifier(given: pd.DataFrame, table: pd.DataFrame, shared: Mapping[str, str]) -> str:
     """Of a file without keys, as the file calls it."""
-    named = [own for own, name in shared.items() if named_as_identifier(name)]
+    named = [heading for heading, name in shared.items() if named_as_identifier(name)]
     found = identifier(table, list(shared.values()), [])
-    if found := next((own for own, name in shared.items() if name == found), None) or next(iter(named), None):
+    if found := next((heading for heading, name in shared.items() if name == found), None) or next(iter(named), None):
         return found
     raise InputError(
         f"No column of {origin(given).name} says which rows of {origin(table).name} its labels are for. Give both "
@@ -75,12 +77,13 @@ def _identifier(given: pd.DataFrame, table: pd.DataFrame, shared: Mapping[str, s
     )
 
 
-def _contradictions(given: pd.DataFrame, own: str, table: pd.DataFrame, name: str, pairs: pd.DataFrame) -> Array:
+def _contradictions(given: pd.DataFrame, heading: str, table: pd.DataFrame, name: str, pairs: pd.DataFrame) -> Array:
     """The pairs whose cells differ in this column.
 
     Where the table's row is unchanged, a spreadsheet may have rewritten the cell. It then must not be another row's.
     """
-    said, held = columns.text_of(given, own)[pairs["line"]], columns.text_of(table.iloc[pairs["row"]], name)
+    said = columns.text_of(given, heading)[pairs["line"]]
+    held = columns.text_of(table.iloc[pairs["row"]], name)
     differs = said != held
     differs[differs] = [plain(a) not in ("", plain(b)) for a, b in zip(said[differs], held[differs], strict=True)]
     if not differs.any():
@@ -91,33 +94,37 @@ def _contradictions(given: pd.DataFrame, own: str, table: pd.DataFrame, name: st
 
 def read_labels(path: str, table: pd.DataFrame, used: Sequence[str]) -> Labels:
     """``used`` are the table's columns that hold the model's outputs."""
-    given, file = read_table(path, origin(table).how), origin(table).name
+    given = read_table(path, origin(table).how)
+    file = origin(table).name
     given = given.rename(columns=dict.fromkeys(match_names([KEY], given.columns).values(), KEY))
     label = _label_column(given, table)
     shared = match_names([name for name in given.columns if name not in ("", KEY, label)], table.columns)
     if KEY in given:
-        key, pairs = KEY, _by_key(given, table, list(shared.values()), used)
+        key = KEY
+        pairs = _by_key(given, table, list(shared.values()), used)
     else:
         key = _identifier(given, table, shared)
         pairs = _pairs(columns.text_of(given, key), columns.text_of(table, shared[key]))
-    labels, lines = columns.text_of(given, label), np.arange(len(given))
+    labels = columns.text_of(given, label)
+    lines = np.arange(len(given))
     if (foreign := (labels != "") & ~np.isin(lines, pairs["line"])).any():
         remedy = "Give the table that it is from, or remove the line. A table without an identifier must not change."
         raise columns.cell_error(given, key, foreign, f"is no row of {file}. {remedy}")
 
     pairs = pairs[pairs["unchanged"] == pairs.groupby("line")["unchanged"].transform("max")]
-    for own, name in shared.items():
+    for heading, name in shared.items():
         if name not in used and not named_as_opinion(name):
-            pairs = pairs[~_contradictions(given, own, table, name, pairs)]
+            pairs = pairs[~_contradictions(given, heading, table, name, pairs)]
             if (wrong := (labels != "") & ~np.isin(lines, pairs["line"])).any():
                 problem = f"is not what {file} has in the row that {quoted(key)} names, so the label may be another's"
                 remedy = "If columns were sorted apart, undo that. If only this column has changed, delete it here."
-                raise columns.cell_error(given, own, wrong, f"{problem}. {remedy}")
+                raise columns.cell_error(given, heading, wrong, f"{problem}. {remedy}")
     if (several := (labels != "") & (np.bincount(pairs["line"], minlength=len(given)) > 1)).any():
         remedy = "Add the columns that tell them apart, such as their group."
         raise columns.cell_error(given, key, several, f"could be any of several rows of {file}. {remedy}")
 
-    text, drawn = np.full(len(table), "", object), np.zeros(len(table), bool)
+    text = np.full(len(table), "", object)
+    drawn = np.zeros(len(table), bool)
     drawn[pairs["row"]] = KEY in given or len(given) < len(table)  # a list of all rows is no sample
     line, row = pairs[labels[pairs["line"]] != ""][["line", "row"]].to_numpy(int).T
     text[row] = labels[line]

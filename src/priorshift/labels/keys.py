@@ -51,14 +51,16 @@ def checksums(table: pd.DataFrame, rows: Array, names: Collection[str], spelt: C
     """Of these rows' cells in these columns, in the table's order of columns."""
     part = table.iloc[rows]
     cells = [columns.text_of(part, name) for name in table.columns if name in names]
-    texts = (ascii([spelt(own[i]) for own in cells]) for i in range(len(rows)))
+    texts = (ascii([spelt(column[i]) for column in cells]) for i in range(len(rows)))
     return np.array([f"{zlib.crc32(text.encode()):08x}" for text in texts], object)
 
 
 def keys(table: pd.DataFrame, rows: Array, shown: Sequence[str], used: Sequence[str], column: str | None) -> list[str]:
     """Without an identifier ``column``, the checksum also covers the model's outputs, which are in ``used``."""
     if column is None:
-        starts, covered = [f"row {row + 1}" for row in rows], [*shown, *used]
+        starts = [f"row {row + 1}" for row in rows]
+        covered = [*shown, *used]
     else:
-        starts, covered = [f"{column} = {cell}" for cell in columns.text_of(table.iloc[rows], column)], [*shown]
+        starts = [f"{column} = {cell}" for cell in columns.text_of(table.iloc[rows], column)]
+        covered = [*shown]
     return [f"{start} #{checksum}" for start, checksum in zip(starts, checksums(table, rows, covered), strict=True)]

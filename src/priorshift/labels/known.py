@@ -43,7 +43,8 @@ class Known:
             remedy = "If it marks rows without a label, leave them blank or NaN. If it is a new class, rename it."
             raise InputError(f"{name} holds -1, which is no class of the model. {remedy}")
         if new:
-            count, total = (labels >= len(classes)).sum(), (labels >= 0).sum()
+            count = (labels >= len(classes)).sum()
+            total = (labels >= 0).sum()
             rows = f"{count:,} of {total:,} labelled rows ({count / total:.1%}) have the label {listed(new)}"
             remedy = "They count as errors. Check the spelling, or train a model that has it."
             warn(f"{name}: {rows}, which the model does not know. {remedy}")
@@ -57,14 +58,15 @@ class Known:
     @classmethod
     def merged(cls, given: Mapping[str, Labels], classes: Array, exact: bool, rows: Sequence[object]) -> Self:
         """From each column or file of --known. ``rows`` are named in errors."""
-        name, text = f"--known {', '.join(given)}", np.array([own.text for own in given.values()])
+        name = f"--known {', '.join(given)}"
+        text = np.array([labels.text for labels in given.values()])
         labels = class_indices(text.ravel(), classes.astype(str).tolist(), name, exact)[0].reshape(text.shape)
         if (differ := (labels >= 0) & (labels != labels.max(axis=0))).any():
             row = int(differ.any(axis=0).argmax())
-            said = [f"{quoted(text[i, row])} in {own}" for i, own in enumerate(given) if labels[i, row] >= 0]
+            said = [f"{quoted(text[i, row])} in {where}" for i, where in enumerate(given) if labels[i, row] >= 0]
             raise InputError(f"Row {rows[row]} of the table has the label {' and '.join(said)}. Keep one of them.")
         found = cls.of(text[labels.argmax(axis=0), np.arange(len(rows))], classes, name, exact)
-        drawn = np.any([own.drawn for own in given.values()], axis=0)
+        drawn = np.any([labels.drawn for labels in given.values()], axis=0)
         return replace(found, blank=np.flatnonzero(drawn & (found.labels < 0)).tolist())
 
     def text(self, classes: Array) -> Array:
@@ -97,16 +99,17 @@ def not_random(proba: Array, groups: Sequence[Array], labelled: Array) -> Array:
 
     Where only the groups together show it, all of them are named. Ties make the rank-sum test more lenient.
     """
-    excess, variance = np.zeros((len(groups), proba.shape[1] + 1)), np.zeros(len(groups))
+    excess = np.zeros((len(groups), proba.shape[1] + 1))
+    variance = np.zeros(len(groups))
     for g, rows in enumerate(groups):
-        own, others = (
+        chosen, others = (
             part[some_rows(len(part), _MOST_RANKED)] for part in (rows[labelled[rows]], rows[~labelled[rows]])
         )
-        if len(own) and len(others):
-            values = proba[np.r_[own, others]]
+        if len(chosen) and len(others):
+            values = proba[np.r_[chosen, others]]
             ranks = pd.DataFrame(np.column_stack([values, values.max(axis=1)])).rank().to_numpy() / (len(values) + 1)
-            excess[g] = (ranks[: len(own)] - 0.5).sum(axis=0)
-            variance[g] = len(own) * len(others) / (len(values) + 1) / 12
+            excess[g] = (ranks[: len(chosen)] - 0.5).sum(axis=0)
+            variance[g] = len(chosen) * len(others) / (len(values) + 1) / 12
 
     def clear(sums: Array, variances: Array) -> Array:
         return np.abs(sums).max(axis=-1) > -ndtri(_CLEARLY / 4 / sums.size) * np.sqrt(variances) + 1e-9

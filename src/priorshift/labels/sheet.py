@@ -30,7 +30,8 @@ def named_as_opinion(name: str) -> bool:
 def _follows(cells: Array, output: Array) -> bool:
     """Whether the cells are numbers that only rise or only fall with the output, or a few names for its stretches."""
     ordered = cells[np.argsort(output, kind="stable")]
-    codes, numbers = pd.factorize(ordered)[0], pd.to_numeric(ordered, errors="coerce").astype(float)
+    codes = pd.factorize(ordered)[0]
+    numbers = pd.to_numeric(ordered, errors="coerce").astype(float)
     in_stretches = (np.diff(codes) >= 0).all() and codes.max() < len(codes) / 4
     return bool(codes.max() and (in_stretches or (np.diff(numbers) >= 0).all() or (np.diff(numbers) <= 0).all()))
 
@@ -41,8 +42,9 @@ def opinions(table: pd.DataFrame, spared: Collection[str], proba: Array | None =
     if proba is None:
         return list(filter(named_as_opinion, names))
     rows = stream("opinions").permutation(len(table))[:_TESTED]
-    part, own = table.iloc[rows], proba[rows]
-    outputs = [own.argmax(axis=1), own.max(axis=1), *own.T[:_CLASSES]]
+    part = table.iloc[rows]
+    tested = proba[rows]
+    outputs = [tested.argmax(axis=1), tested.max(axis=1), *tested.T[:_CLASSES]]
     repeats = [name for name in names if any(_follows(columns.text_of(part, name), output) for output in outputs)]
     return [name for name in names if name in repeats or named_as_opinion(name)]
 
@@ -53,9 +55,11 @@ def sheet(
     """``size`` rows of each group. They start with its ``known`` ones, so that a larger sheet loses no label."""
     chosen = []
     for name, rows in zip(groups.names, groups.rows, strict=True):
-        done, others = rows[known[rows] != ""], stream("to label", name).permutation(rows)
+        done = rows[known[rows] != ""]
+        others = stream("to label", name).permutation(rows)
         chosen += [done, others[known[others] == ""][: max(size - len(done), 0)]]
-    rows, shown = np.concatenate(chosen), [name for name in shown if name not in ("", KEY, LABEL)]
+    rows = np.concatenate(chosen)
+    shown = [name for name in shown if name not in ("", KEY, LABEL)]
     found = {KEY: keys(table, rows, shown, used, identifier(table, shown, groups.titles)), LABEL: known[rows]}
     return pd.DataFrame(found | {name: columns.text_of(table.iloc[rows], name) for name in shown})
 

@@ -37,7 +37,8 @@ def deployed_source(
     assert not isinstance(stated, str)
     if not labelled:
         return Source.of(classes, stated, stated=True)
-    proba, labels = labelled[0].proba, labelled[1]
+    proba = labelled[0].proba
+    labels = labelled[1]
     reference = reference or Labelled(proba, labels).sample(MAX_REFERENCE)
     source = Source.of(classes, stated, labelled, reference, stated=True)
     if groups is None:

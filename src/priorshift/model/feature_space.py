@@ -31,7 +31,8 @@ class FeatureSpace:
 
     def names(self, columns: Sequence[object], is_text: Sequence[bool]) -> list[str]:
         """For each feature, the column that it comes from."""
-        names, text = np.array(list(map(str, columns))), np.array(is_text, bool)
+        names = np.array(list(map(str, columns)))
+        text = np.array(is_text, bool)
         return [*names[~text].tolist(), *names[text][self.encoder.category_columns].tolist()]
 
     def __call__(self, numbers: Array, text: Array, rows: Array | slice = slice(None)) -> Array:

@@ -57,9 +57,10 @@ def _addressed(estimator: Any, params: Params) -> Params:
         return routing_to(estimator).route_params(caller="fit", params=params).estimator.fit
     if not isinstance(estimator, Pipeline):
         return params
-    (step, last), own = estimator.steps[-1], {key: value for key, value in params.items() if "__" in key}
-    others = _addressed(last, {key: value for key, value in params.items() if key not in own})
-    return own | {f"{step}__{key}": value for key, value in others.items()}
+    step, last = estimator.steps[-1]
+    prefixed = {key: value for key, value in params.items() if "__" in key}
+    others = _addressed(last, {key: value for key, value in params.items() if key not in prefixed})
+    return prefixed | {f"{step}__{key}": value for key, value in others.items()}
 
 
 def row_weights(estimator: Any, params: Params) -> Array | None:
@@ -87,9 +88,10 @@ def _refit(estimator: Any, X: Any, y: Array, params: Params, rows: Array, others
     if input_tags(estimator).pairwise:
         parts = [_safe_indexing(part, rows, axis=1) for part in parts]
     sizes = {
-        key: (len(own),) if isinstance(own, list | tuple) else getattr(own, "shape", ()) for key, own in params.items()
+        key: (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
+        for key, value in params.items()
     }
-    taken = {key: _safe_indexing(own, rows) if sizes[key][:1] == y.shape else own for key, own in params.items()}
+    taken = {key: _safe_indexing(value, rows) if sizes[key][:1] == y.shape else value for key, value in params.items()}
     return clone(estimator).fit(parts[0], y[rows], **_addressed(estimator, taken)), parts[1]
 
 

@@ -62,7 +62,8 @@ def classes_of(outputs: Any, source_prior: Any, other_labels: Iterable[Any]) -> 
 def outputs_of(given: Any, classes: Array, logits: bool, name: str, by_name: bool = True) -> Outputs:
     """A copy, with its columns in the order of the classes. Unless ``by_name``, other names go by position."""
     if predicted := predicted_labels(given):
-        text, names = label_text(predicted[0], classes, len(predicted[0]), name), classes.astype(str).tolist()
+        text = label_text(predicted[0], classes, len(predicted[0]), name)
+        names = classes.astype(str).tolist()
         return Outputs.of(predicted_columns(text, predicted[1], names, logits, name, "logits=True"), logits)
     if hasattr(given, "columns"):
         frame = as_frame(given)

@@ -62,7 +62,8 @@ def _influential(predict: Callable[[Any], Array], sample: pd.DataFrame, like: An
         found = np.reshape(outputs(frame), (len(taken), -1))
         return ~np.isclose(found[1:], found[0], rtol=1e-6, atol=0).all(axis=1)
 
-    rows, everything = np.random.default_rng(0).permutation(len(sample))[:_PROBED], range(sample.shape[1])
+    rows = np.random.default_rng(0).permutation(len(sample))[:_PROBED]
+    everything = range(sample.shape[1])
     try:
         return np.flatnonzero(np.hstack([changing(everything[part]) for part in blocks(len(everything), 50)])).tolist()
     except _UNREADABLE:  # the model refuses rows that were made up

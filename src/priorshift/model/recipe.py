@@ -37,7 +37,9 @@ def _as_trained(text: Array, known: Sequence[set[str]]) -> Array:
     for cells, categories in zip(text.T, known, strict=True):
         codes, names = pd.factorize(cells)
         found = candidates([name for name in names if name not in _BLANKS], sorted(categories)) if categories else {}
-        spelt = dict.fromkeys(_BLANKS - categories, "") | {name: own[0] for name, own in found.items() if len(own) == 1}
+        spelt = dict.fromkeys(_BLANKS - categories, "") | {
+            name: spellings[0] for name, spellings in found.items() if len(spellings) == 1
+        }
         cells[:] = np.array([spelt.get(name, name) for name in names], object)[codes]
     return text
 
@@ -86,10 +88,12 @@ class RecipeModel:
 
         is_text = np.array(text_columns(frame), bool)
         numbers, text = numbers_and_text(frame, is_text.tolist())
-        text, used = with_unified_categories(_as_trained(text, [set()] * text.shape[1])), np.empty_like(is_text)
+        text = with_unified_categories(_as_trained(text, [set()] * text.shape[1]))
+        used = np.empty_like(is_text)
         used[~is_text], used[is_text] = varying(numbers), varying(text)
         used = (used | (not used.any())) & ~frame.columns.isin(unused)  # if none varies, the model knows only the mix
-        numbers, text = numbers.compress(used[~is_text], axis=1), text.compress(used[is_text], axis=1)
+        numbers = numbers.compress(used[~is_text], axis=1)
+        text = text.compress(used[is_text], axis=1)
         named = all(isinstance(name, str) for name in frame.columns)
         names = np.array(frame.columns if named else range(len(used))).astype(str)
 
@@ -107,10 +111,13 @@ class RecipeModel:
 
     def _check_dates(self, features: pd.DataFrame, numbers: Array) -> None:
         """A spreadsheet turns dates into day numbers, and numbers into dates. Earlier formats did not list theirs."""
-        encoder, measured = self.ensemble.encoder, np.flatnonzero(~self.columns.is_text)
-        kinds, dates = [dtype.kind for dtype in features.dtypes], set(self.columns.dates)
+        encoder = self.ensemble.encoder
+        measured = np.flatnonzero(~self.columns.is_text)
+        kinds = [dtype.kind for dtype in features.dtypes]
+        dates = set(self.columns.dates)
         for i, (j, name) in enumerate(zip(measured, self.columns.features[measured], strict=True)):
-            has_dates, had_dates = kinds[j] in "OM" and holds_dates(features.iloc[:, j]), name in dates
+            has_dates = kinds[j] in "OM" and holds_dates(features.iloc[:, j])
+            had_dates = name in dates
             if had_dates and not has_dates and not np.isnan(numbers[:, i]).all():
                 problem = "holds numbers, such as a spreadsheet's serial numbers, and the model learnt dates"
                 raise InputError(f"Column {quoted(name)} {problem}. Write them as year-month-day.")
@@ -129,11 +136,14 @@ class RecipeModel:
 
     def gaps(self, table: Cells) -> Iterator[str]:
         """What the model has to fill in or pass over in a table, in words."""
-        (numbers, text), features, is_text = table, self.columns.features, self.columns.is_text
-        missing, medians = np.isnan(numbers).sum(axis=0), self.ensemble.encoder.median
+        numbers, text = table
+        features = self.columns.features
+        is_text = self.columns.is_text
+        missing = np.isnan(numbers).sum(axis=0)
+        medians = self.ensemble.encoder.median
         for name, count, median in zip(features[~is_text].tolist(), missing, medians, strict=True):
             if count:
-                shown = f", {median:g}" * (name not in self.columns.dates)
+                shown = f", {median:g}" if name not in self.columns.dates else ""
                 yield f"Column {quoted(name)}: {count:,} missing cells are filled with the training median{shown}."
         for j, name in enumerate(features[is_text].tolist()):
             known = self.categories(j)
@@ -149,7 +159,9 @@ class RecipeModel:
     def reordered(self, order: Array) -> Self:
         """With class ``order[k]`` in column k."""
         members = [replace(member, dual_coef=member.dual_coef[:, order]) for member in self.ensemble.members]
-        source, moved, trees = self.source, np.argsort(order), self.ensemble.trees
+        source = self.source
+        moved = np.argsort(order)
+        trees = self.ensemble.trees
         trees = trees and replace(trees, classes=moved[trees.classes])
         ensemble = replace(self.ensemble, members=members, bias=self.ensemble.bias[order], trees=trees)
         held_out, reference, validation = source.held_out, source.reference, source.validation

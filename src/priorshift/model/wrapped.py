@@ -46,7 +46,8 @@ def _frozen_classes(estimator: Any, given: Any) -> Array:
 
 
 def _check_frozen_classes(estimator: Any, classes: Array) -> None:
-    known, given = set(_frozen_classes(estimator, classes).tolist()), set(classes.tolist())
+    known = set(_frozen_classes(estimator, classes).tolist())
+    given = set(classes.tolist())
     if given - known:
         raise ValueError(f"The frozen model has no class {listed(given - known)}. Correct or drop those rows.")
     if known - given:
@@ -90,7 +91,8 @@ class WrappedModel:
         cls, estimator: Any, X: Any, y: Array, seed: int, groups: Array | None, params: Mapping[str, Any]
     ) -> Self:
         """``params`` go to the estimator's ``fit``. Under ``sample_weight`` the source's mix is the weighted one."""
-        (classes, labels), (X,) = np.unique(y, return_inverse=True), indexable(X)
+        classes, labels = np.unique(y, return_inverse=True)
+        (X,) = indexable(X)
         weights = row_weights(estimator := unfitted(estimator, labels), params)
         estimator, fitted_to = trained(estimator, X, y, groups, params)
 

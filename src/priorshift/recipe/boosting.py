@@ -29,18 +29,24 @@ def _retrained(table: Table, columns: Array, rounds: int, rows: Array) -> Trees:
 def boosted(table: Table, to_beat: float) -> Candidate:
     """The rounds double while the loss falls, unless two more such falls would leave it far above ``to_beat``."""
     varies = np.ptp(table.X, axis=0) > 0
-    n_classes, columns, model = len(table.counts), np.flatnonzero(varies | ~varies.any()), _booster(_FIRST_ROUNDS)
-    X, others = table.X[np.ix_(~table.held_out, columns)], table.X[np.ix_(table.held_out, columns)]
+    n_classes = len(table.counts)
+    columns = np.flatnonzero(varies | ~varies.any())
+    model = _booster(_FIRST_ROUNDS)
+    X = table.X[np.ix_(~table.held_out, columns)]
+    others = table.X[np.ix_(table.held_out, columns)]
     while True:
         model.fit(X, table.labels[~table.held_out])
         losses = [cross_entropy(proba, table.labels[table.held_out]) for proba in model.staged_predict_proba(others)]
-        rounds, last, halfway = 1 + int(np.argmin(losses)), losses[-1], losses[len(losses) // 2 - 1]
+        rounds = 1 + int(np.argmin(losses))
+        last = losses[-1]
+        halfway = losses[len(losses) // 2 - 1]
         is_falling = last < (1 - WORTH_DOUBLING) * min(halfway, losses[len(losses) * 3 // 4 - 1])
         is_hopeless = last**3 > _HOPELESS * to_beat * halfway**2
         if not is_falling or is_hopeless or 2 * len(losses) * n_classes > _MOST_TREES:
             break
         model.set_params(max_iter=2 * len(losses))
-    trees, refit = Trees.of(model, rounds, columns), partial(_retrained, table, columns, rounds)
+    trees = Trees.of(model, rounds, columns)
+    refit = partial(_retrained, table, columns, rounds)
     scores = trees.scores(table.X[table.held_out], n_classes)
     if min(losses) < (1 - WORTH_A_FIT) * to_beat:  # trees that lead get the held-out rows too
         trees = refit(np.arange(len(table.X)))

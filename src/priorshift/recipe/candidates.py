@@ -31,5 +31,5 @@ def blend(scores: Sequence[Array], labels: Array, counts: Array) -> Scaling:
 
 def blended_loss(scores: Sequence[Array], labels: Array, counts: Array) -> float:
     rows = some_rows(len(labels), max(_MOST_CELLS // len(counts), 1000))
-    some = np.array([own[rows] for own in scores], np.float64)
+    some = np.array([each[rows] for each in scores], np.float64)
     return cross_entropy(blend(list(some), labels[rows], counts)(some), labels[rows])

@@ -19,7 +19,8 @@ def _refitted(settings: Settings, X: Array, labels: Array, rows: Array) -> Membe
 
 def _candidate(settings: Settings, view: views.View, X: Array, labels: Array, folds: Folds) -> Candidate:
     """A view that had seen the labels of held-out rows would flatter them, so each fold learns its own."""
-    scores, shared = np.zeros((len(X), labels.max() + 1), np.float32), settings.learn_view is views.plain
+    scores = np.zeros((len(X), labels.max() + 1), np.float32)
+    shared = settings.learn_view is views.plain
     for rows, others in () if shared else zip(folds.train, folds.test, strict=True):
         scores[others] = Problem(settings, settings.view(X[rows], labels[rows]), X, labels).scores(rows[None])[
             0, others
@@ -36,5 +37,5 @@ def candidates(X: Array, labels: Array, folds: Folds, tuning: Array, rng: np.ran
     for settings in VIEWS:
         view = settings.learn_view(X[tuning], labels[tuning])
         rows = tuning[np.isin(labels[tuning], rng.permutation(labels.max() + 1)[:TUNING_CLASSES])]
-        own = np.unique(labels[rows], return_inverse=True)[1]
-        yield _candidate(settings.tuned(view(X[rows]), own, stratified_folds(own, 3, rng)), view, X, labels, folds)
+        codes = np.unique(labels[rows], return_inverse=True)[1]
+        yield _candidate(settings.tuned(view(X[rows]), codes, stratified_folds(codes, 3, rng)), view, X, labels, folds)

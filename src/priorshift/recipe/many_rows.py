@@ -36,16 +36,19 @@ class _Tried(NamedTuple):
 
 def _useful_views(sample: Table) -> Iterator[_Tried]:
     """The best one, and then each that adds most to those before it, while that is worth a fit."""
-    others, chosen, loss = [], list[Array](), np.inf
+    others = []
+    chosen = list[Array]()
+    loss = np.inf
     for settings in VIEWS:
         settings = sample.tuned(settings, view := sample.view(settings))
         others.append(_Tried(settings, view, sample.fitted(settings, view)[1]))
     while others:
-        losses = [sample.loss(*chosen, own.scores) for own in others]
+        losses = [sample.loss(*chosen, other.scores) for other in others]
         if min(losses) >= (1 - WORTH_A_FIT) * loss:
             return
         yield (best := others.pop(int(np.argmin(losses))))
-        chosen, loss = [*chosen, best.scores], min(losses)
+        chosen = [*chosen, best.scores]
+        loss = min(losses)
 
 
 def _refitted(settings: Settings, table: Table, rows: Array) -> Member:
@@ -76,7 +79,8 @@ class _Started(NamedTuple):
     def of(cls, table: Table, tried: _Tried) -> "_Started":
         half = table.loss(table.fitted(replace(tried.settings, landmarks=_LANDMARKS // 2), tried.view)[1])
         model = _kernel_model(table, replace(tried.settings, landmarks=_LANDMARKS), tried.view)
-        loss, doublings = table.loss(model.held_out), np.log2(min(len(table.X), EXACT_ROWS) / _LANDMARKS)
+        loss = table.loss(model.held_out)
+        doublings = np.log2(min(len(table.X), EXACT_ROWS) / _LANDMARKS)
         promised = loss * min(loss / max(half, 1e-12), 1) ** doublings
         too_coarse = table.gain_from_neighbours(tried.view, model.held_out) > WORTH_A_FIT
         return cls(tried.settings, model, loss, promised, too_coarse)
@@ -91,14 +95,15 @@ class _Started(NamedTuple):
         settings = replace(settings, gamma_factor=settings.gamma_factor * max(growth, 1) ** _NARROWING)
         sizes = dict.fromkeys([landmark_count(len(table.X)), None])
         larger = (_kernel_model(table, replace(settings, landmarks=size), view) for size in sizes)
-        return min(self.model, *larger, key=lambda own: table.loss(own.held_out))
+        return min(self.model, *larger, key=lambda candidate: table.loss(candidate.held_out))
 
 
 def candidates(table: Table, for_trees: Array) -> Iterator[Candidate]:
     """``for_trees`` are the rows as trees see them."""
     sample = table.sample(_FIRST_SAMPLE, _SAMPLE_HELD_OUT, TUNING_CLASSES)
     first, *others = _useful_views(sample)
-    leading, rival = _Started.of(table, first), np.inf
+    leading = _Started.of(table, first)
+    rival = np.inf
     kernel = leading.grown(table, rival) if leading.too_coarse else leading.model
     if len(table.counts) <= MOST_CLASSES:
         yield (trees := boosted(replace(table, X=for_trees), table.loss(kernel.held_out)))

@@ -38,9 +38,12 @@ class Settings:
 
     def tuned(self, Z: Array, labels: Array, folds: Folds, max_iter: int = _MAX_ITER) -> Self:
         """On rows that are in the view already. Settings from fewer rows move on, never to a wider kernel."""
-        scale, Cs, factors = default_gamma(Z, self.kernel), np.array(_CS), np.array(_GAMMA_FACTORS)
+        scale = default_gamma(Z, self.kernel)
+        Cs = np.array(_CS)
+        factors = np.array(_GAMMA_FACTORS)
         if not np.isnan(self.C):
-            Cs, factors = Cs[Cs > self.C / 10], factors[factors > self.gamma_factor / 2]
+            Cs = Cs[Cs > self.C / 10]
+            factors = factors[factors > self.gamma_factor / 2]
         grid = Cs.tolist(), (scale * factors).tolist()
         cell = best(search(KernelBasis(Z, self.kernel), labels, folds, *grid, tol=_SEARCH_TOL, max_iter=max_iter))
         return replace(self, C=cell.C, gamma_factor=cell.gamma / scale)
@@ -51,7 +54,8 @@ VIEWS = [Settings(views.plain, "rbf"), Settings(views.whitened, "rbf"), Settings
 
 def _landmarks(labels: Array, count: int) -> Array:
     """Random rows, with a few of each class as far as half of them allow."""
-    shuffled, least = np.random.default_rng(len(labels)).permutation(len(labels)), count // (2 * (labels.max() + 1))
+    shuffled = np.random.default_rng(len(labels)).permutation(len(labels))
+    least = count // (2 * (labels.max() + 1))
     return shuffled[stratified_order(labels[shuffled], min(least, 5))[:count]]
 
 
@@ -59,7 +63,10 @@ class Problem:
     """One kernel matrix over all rows, which serves fits to any subsets of them."""
 
     def __init__(self, settings: Settings, view: View, X: Array, labels: Array) -> None:
-        Z, self.view, self.labels, self.n_classes = view(X), view, labels, int(labels.max()) + 1
+        Z = view(X)
+        self.view = view
+        self.labels = labels
+        self.n_classes = int(labels.max()) + 1
         landmarks = _landmarks(labels, settings.landmarks) if settings.landmarks else None
         gamma = settings.gamma_factor * default_gamma(Z, settings.kernel)
         self.space = KernelBasis(Z, settings.kernel, 1.0, landmarks, rough=True).space(gamma)
@@ -83,5 +90,6 @@ class Problem:
     def member(self, max_iter: int = _MAX_ITER) -> Member:
         """Fitted to all rows, from where the folds ended."""
         coef = self._solve(np.ones((1, len(self.labels)), bool), max_iter)[0]
-        kernel, dual_coef = self.space.kernel, np.ascontiguousarray(self.space.dual_coef(coef), np.float64)
+        kernel = self.space.kernel
+        dual_coef = np.ascontiguousarray(self.space.dual_coef(coef), np.float64)
         return Member(self.view, kernel.name, kernel.gamma, kernel.centres, dual_coef)

@@ -20,7 +20,8 @@ _SEARCH_ITER, _FIT_ITER, REFIT_ITER = 6, 25, 7
 
 def held_out_rows(labels: Array, rng: np.random.Generator) -> Array:
     """A mask of a fifth of each class's rows, or of fewer in a very large table. Never of a class's only row."""
-    order, held_out = rng.permutation(len(labels)), np.empty(len(labels), bool)
+    order = rng.permutation(len(labels))
+    held_out = np.empty(len(labels), bool)
     held_out[order] = rank_in_class(labels[order]) % max(FOLDS, -(-len(labels) // _MOST_HELD_OUT)) == 0
     return held_out & (np.bincount(labels) > 1)[labels]
 
@@ -44,7 +45,8 @@ class Table:
     def sample(self, trained: int, held_out: int, classes: int) -> "Table":
         """At most so many rows of each kind, from at most so many classes."""
         rng = np.random.default_rng(0)
-        chosen, parts = np.isin(self.labels, rng.permutation(len(self.counts))[:classes]), []
+        chosen = np.isin(self.labels, rng.permutation(len(self.counts))[:classes])
+        parts = []
         for kind, size in [(self.held_out, held_out), (~self.held_out, trained)]:
             rows = np.flatnonzero(chosen & kind)
             parts.append(rows[stratified_sample(self.labels[rows], size, rng)] if len(rows) else rows)
@@ -56,8 +58,10 @@ class Table:
 
         It shows detail that is too fine for a small sample or for a few landmarks.
         """
-        asked, trained = some_rows(len(scores), _ASKED), np.flatnonzero(~self.held_out)
-        rows, trained = np.flatnonzero(self.held_out)[asked], trained[some_rows(len(trained), EXACT_ROWS)]
+        asked = some_rows(len(scores), _ASKED)
+        trained = np.flatnonzero(~self.held_out)
+        rows = np.flatnonzero(self.held_out)[asked]
+        trained = trained[some_rows(len(trained), EXACT_ROWS)]
         nearest = trained[squared_distances(view(self.X[rows]), view(self.X[trained])).argmin(axis=1)]
         votes = self.labels[nearest, None] == np.arange(len(self.counts))
         alone = blended_loss([scores[asked]], self.labels[rows], self.counts)

@@ -55,11 +55,14 @@ class Training(NamedTuple):
 @threads()
 def train(numbers: Array, text: Array, labels: Array, seed: int = 0, verbose: bool = False) -> Training:
     """For labels 0 to K - 1."""
-    rng, counts, encoder = np.random.default_rng(seed), np.bincount(labels), Encoder.fit(numbers, text, fenced=True)
+    rng = np.random.default_rng(seed)
+    counts = np.bincount(labels)
+    encoder = Encoder.fit(numbers, text, fenced=True)
     _check_size(len(labels), numbers.shape[1] + len(encoder.categories), len(counts))
     X = encoder(numbers, text)
     if len(X) <= FEW_ROWS:
-        tuning, folds = stratified_sample(labels, TUNING_ROWS, rng), stratified_folds(labels, FOLDS, rng)
+        tuning = stratified_sample(labels, TUNING_ROWS, rng)
+        folds = stratified_folds(labels, FOLDS, rng)
         held_out: Array = np.any(folds.test, axis=0)
         coming = few_rows.candidates(X, labels, folds, tuning, rng)
     else:
@@ -70,13 +73,13 @@ def train(numbers: Array, text: Array, labels: Array, seed: int = 0, verbose: bo
         for candidate in coming:
             found.append(candidate)
             bar.update()
-    scores = np.array([own.held_out for own in found])
+    scores = np.array([candidate.held_out for candidate in found])
     scaling = blend(list(scores), labels[held_out], counts)
-    ensemble = Ensemble.of(encoder, [own.model for own in found], scaling)
+    ensemble = Ensemble.of(encoder, [candidate.model for candidate in found], scaling)
 
     @threads()
     def refit(rows: Array, others: Array) -> Array:
-        models = [own.refit(rows) for own in found]
+        models = [candidate.refit(rows) for candidate in found]
         return Ensemble.of(encoder, models, scaling).predict_proba(numbers[others], text[others])
 
     scored = np.flatnonzero(held_out | (counts[labels] == 1))

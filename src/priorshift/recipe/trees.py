@@ -33,7 +33,9 @@ class Trees:
         scikit-learn has no public view of its trees, so a test compares these with its scores.
         """
         trees = [tree.nodes for of_a_round in model._predictors[:rounds] for tree in of_a_round]
-        nodes, sizes, per_round = np.concatenate(trees), np.array(list(map(len, trees))), len(trees) // rounds
+        nodes = np.concatenate(trees)
+        sizes = np.array(list(map(len, trees)))
+        per_round = len(trees) // rounds
         roots, first_class = sizes.cumsum() - sizes, int(per_round == 1)  # of two classes, the second has the trees
         values = nodes["value"].copy()
         values[: sizes[:per_round].sum()] += np.repeat(model._baseline_prediction.ravel(), sizes[:per_round])
@@ -53,12 +55,15 @@ class Trees:
         """(rows, trees). All pairs of a row and a tree go down a level at a time, until each is at a leaf."""
         nodes = np.tile(self.roots, len(X))
         moving = np.flatnonzero(self.features[nodes] >= 0)
-        at, row_start = nodes[moving], moving // len(self.roots) * X.shape[1]
+        at = nodes[moving]
+        row_start = moving // len(self.roots) * X.shape[1]
         while len(moving):
             above = X.take(row_start + self.features[at]) > self.thresholds[at]
             nodes[moving] = at = self.children.take(2 * at + above)
             inner = np.flatnonzero(self.features[at] >= 0)
-            moving, at, row_start = moving[inner], at[inner], row_start[inner]
+            moving = moving[inner]
+            at = at[inner]
+            row_start = row_start[inner]
         return nodes.reshape(len(X), -1)
 
     def scores(self, X: Array, n_classes: int) -> Array:

@@ -48,7 +48,8 @@ def whitened(X: Array, labels: Array) -> View:
     """Directions along which neighbours of one class differ are shrunk; those that part classes are stretched."""
     base = robust(X)
     Z = base(X)
-    same, distances = labels[:, None] == labels, Kernel("rbf", 0, 0, Z).own_distances(np.float32)
+    same = labels[:, None] == labels
+    distances = Kernel("rbf", 0, 0, Z).own_distances(np.float32)
     within, across = (neighbour_gaps(Z, np.where(kept, distances, np.inf)) for kept in (same, ~same))
     whitening = scatter_power(within, -0.5, 0.03)
     metric = whitening @ scatter_power(across @ whitening, 0.5, 0.01)
@@ -63,16 +64,19 @@ def thresholds(X: Array, labels: Array) -> View:
     from sklearn.tree import ExtraTreeClassifier
 
     knots = np.quantile(X, np.linspace(0, 1, KNOTS), axis=0, method="nearest").T
-    ranks, rng = np.empty(X.shape, np.float32), np.random.RandomState(0)
+    ranks = np.empty(X.shape, np.float32)
+    rng = np.random.RandomState(0)
     for j, column in enumerate(knots):
         distinct = np.unique(column)
         ranks[:, j] = np.interp(X[:, j], distinct, np.arange(len(distinct)))
         column[:] = np.r_[distinct, distinct[-1] + np.arange(1, KNOTS - len(distinct) + 1)]
-    gains, weights = np.zeros(knots.shape), 1 / np.bincount(labels)[labels]
+    gains = np.zeros(knots.shape)
+    weights = 1 / np.bincount(labels)[labels]
     for _ in range(_TREES):
         tree = ExtraTreeClassifier(max_features=0.5, random_state=rng)
         grown = tree.fit(ranks, labels, weights, check_input=False).tree_
-        mass, inner = grown.impurity * grown.weighted_n_node_samples, grown.children_left > 0
+        mass = grown.impurity * grown.weighted_n_node_samples
+        inner = grown.children_left > 0
         gain = mass - mass[grown.children_left] - mass[grown.children_right]
         knot = np.minimum(grown.threshold[inner].astype(int) + 1, KNOTS - 1)
         np.add.at(gains, (grown.feature[inner], knot), gain[inner].clip(0))

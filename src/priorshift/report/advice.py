@@ -42,11 +42,16 @@ def _which_predictions(findings: Findings, effect: Effect | None, changed: int, 
 
 def _more_labels(findings: Findings, remedies: Remedies) -> Iterator[str]:
     """Where the intervals are widest."""
-    unfinished = [g for g, own in enumerate(findings.learnt) if own.rows < len(findings.groups.rows[g])]
-    widths = [np.inf if own.intervals is None else np.ptp(own.intervals, axis=1).max() for own in findings.adaptations]
+    unfinished = [g for g, learnt in enumerate(findings.learnt) if learnt.rows < len(findings.groups.rows[g])]
+    widths = [
+        np.inf if adaptation.intervals is None else np.ptp(adaptation.intervals, axis=1).max()
+        for adaptation in findings.adaptations
+    ]
     if widest := sorted(sorted(unfinished, key=lambda g: -widths[g])[:NAMED]):
         wanted = max(LABELS_A_GROUP, 2 * max(findings.learnt[g].rows for g in widest))
-        where = f" most in {findings.where(widest)}, where the intervals are widest" * (len(widest) < len(widths))
+        where = (
+            f" most in {findings.where(widest)}, where the intervals are widest" if len(widest) < len(widths) else ""
+        )
         yield f"More labels would help{where or ' to narrow the intervals'}. For that, {remedies.label(wanted)}."
 
 
@@ -64,7 +69,7 @@ def advice(findings: Findings, effect: Effect | None, changed: int, remedies: Re
     if findings.new_labels:
         yield f"Train a model that has the class {listed(findings.new_labels, NAMED)}."
     elif drifted := [g for g in findings.leading_groups if findings.verdicts[g] == "drift"]:
-        where = f" in {findings.where(drifted)}" * findings.several
+        where = f" in {findings.where(drifted)}" if findings.several else ""
         yield f"The predictions may be unreliable{where}. Find out what else has changed, and train on such rows."
     if findings.scores and findings.scores.cells and not findings.given:
         yield f"To let the correction learn from the true labels, {remedies.learn_from_truth}."

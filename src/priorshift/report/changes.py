@@ -30,33 +30,38 @@ def spell(moves: Array, rows: Array, peak: int) -> slice:
     The spell goes on to the last period, unless the periods after it are clearly lower.
     """
     moves = moves * np.sign(moves[peak])
-    total, size = np.r_[0, np.cumsum(rows * moves)], np.r_[0, np.cumsum(rows)]
+    total = np.r_[0, np.cumsum(rows * moves)]
+    size = np.r_[0, np.cumsum(rows)]
     fits = []
     for start in range(peak + 1):
         fit = (total[peak + 1 :] - total[start]) / np.sqrt(size[peak + 1 :] - size[start])
         fits.append((fit.max(), start, peak + 1 + int(fit.argmax())))
     _, start, stop = max(fits)
-    within, later = moves[start:stop], moves[stop:]
+    within = moves[start:stop]
+    later = moves[stop:]
     goes_on = len(later) and later.mean() > within.mean() - 2 * within.std() / np.sqrt(len(later))
     return slice(start, len(moves) if goes_on else stop)
 
 
-def _is_clear(findings: Findings, own: Share) -> bool:
-    return own.clear if own.interval else findings.verdicts[own.group] == "shifted"
+def _is_clear(findings: Findings, share: Share) -> bool:
+    return share.clear if share.interval else findings.verdicts[share.group] == "shifted"
 
 
 def _lasting(findings: Findings, peak: Share) -> _Statement | None:
     """A change that is clear in several periods, and larger than its own ups and downs."""
-    groups, times = findings.groups, findings.groups.calendar_columns
+    groups = findings.groups
+    times = findings.groups.calendar_columns
     if peak.group not in (history := groups.history(peak.group).tolist()):
         return None
     shares = [findings.share(g, peak.column) for g in history]
-    rows, moves = np.bincount(groups.codes)[history], np.array([own.share - own.source for own in shares])
+    rows = np.bincount(groups.codes)[history]
+    moves = np.array([share.share - share.source for share in shares])
     found = spell(moves, rows, history.index(peak.group))
-    if sum(_is_clear(findings, own) for own in shares[found]) < 2 or abs(moves[found].mean()) < moves[found].std():
+    if sum(_is_clear(findings, share) for share in shares[found]) < 2 or abs(moves[found].mean()) < moves[found].std():
         return None
-    share, true = np.average([(own.share, own.true) for own in shares[found]], axis=0, weights=rows[found])
-    mean, periods = peak._replace(share=share), history[found]
+    share, true = np.average([(share.share, share.true) for share in shares[found]], axis=0, weights=rows[found])
+    mean = peak._replace(share=share)
+    periods = history[found]
     first, last = (isolated(findings.label(periods[end], times)) for end in (0, -1))
     places = [j for j in range(len(groups.titles)) if j not in times]
     who = f"In {findings.called(peak.group, places)}, class" if places else "Class"
@@ -70,41 +75,44 @@ def _lasting(findings: Findings, peak: Share) -> _Statement | None:
 
 def _lasting_changes(findings: Findings, largest: list[Share]) -> Iterator[_Statement]:
     """Around the largest clear changes. Those of one class do not overlap."""
-    covered, tried = defaultdict[int, set[int]](set), 0
-    for peak in (own for own in largest if findings.groups.calendar_columns and _is_clear(findings, own)):
+    covered = defaultdict[int, set[int]](set)
+    tried = 0
+    for peak in (change for change in largest if findings.groups.calendar_columns and _is_clear(findings, change)):
         if tried < _TRIED and peak.group not in covered[peak.column]:
-            tried, found = tried + 1, _lasting(findings, peak)
+            tried = tried + 1
+            found = _lasting(findings, peak)
             if found and covered[peak.column].isdisjoint(found.groups):
                 covered[peak.column].update(found.groups)
                 yield found
 
 
-def _change(findings: Findings, own: Share) -> str:
-    who = (f"In {findings.called(own.group)}, class" if findings.several else "Class") + f" {quoted(own.name)}"
-    truly = "" if np.isnan(own.true) else f" By the true labels it is {percent(own.true)}"
-    truly += (", outside that interval." if own.missed else ".") * bool(truly)
+def _change(findings: Findings, share: Share) -> str:
+    who = (f"In {findings.called(share.group)}, class" if findings.several else "Class") + f" {quoted(share.name)}"
+    truly = "" if np.isnan(share.true) else f" By the true labels it is {percent(share.true)}"
+    truly += (", outside that interval." if share.missed else ".") * bool(truly)
     if not findings.has_source_mix:
-        return f"{who} has {percent(own.share)} of the rows (95% interval {own.interval}).{truly}"
-    way = "rose" if own.share > own.source else "fell"
-    interval = f"95% interval {own.interval}; " * bool(own.interval)
-    figures = f"from {percent(own.source)} in training to {percent(own.share)} ({interval}{own.points} points)"
-    doubt = ", which could be chance" * bool(own.interval and not own.clear and not truly)
+        return f"{who} has {percent(share.share)} of the rows (95% interval {share.interval}).{truly}"
+    way = "rose" if share.share > share.source else "fell"
+    interval = f"95% interval {share.interval}; " if share.interval else ""
+    figures = f"from {percent(share.source)} in training to {percent(share.share)} ({interval}{share.points} points)"
+    doubt = ", which could be chance" if share.interval and not share.clear and not truly else ""
     return f"{who} {way} {figures}{doubt}.{truly}"
 
 
 def _statements(findings: Findings, largest: list[Share]) -> list[_Statement]:
     """The lasting changes, and one for each other group that changed. The largest clear ones come first."""
-    found, told = list(_lasting_changes(findings, largest)), set[int]()
-    lasting = {(g, own.column) for own in found for g in own.groups}
-    for own in largest:
-        changed = findings.verdicts[own.group] != "no evidence" and percent(own.share) != percent(own.source)
-        changed &= findings.adaptations[own.group].withheld != UNCHECKED
-        if changed and not (findings.several and own.group in told):
-            told.add(own.group)
-            size = abs(own.share - own.source) * _is_clear(findings, own)
-            if (own.group, own.column) not in lasting:
-                found.append(_Statement(_change(findings, own), [own.group], own.column, size))
-    return sorted(found, key=lambda own: -round(own.size, 9))
+    found = list(_lasting_changes(findings, largest))
+    told = set[int]()
+    lasting = {(g, statement.column) for statement in found for g in statement.groups}
+    for share in largest:
+        changed = findings.verdicts[share.group] != "no evidence" and percent(share.share) != percent(share.source)
+        changed &= findings.adaptations[share.group].withheld != UNCHECKED
+        if changed and not (findings.several and share.group in told):
+            told.add(share.group)
+            size = abs(share.share - share.source) * _is_clear(findings, share)
+            if (share.group, share.column) not in lasting:
+                found.append(_Statement(_change(findings, share), [share.group], share.column, size))
+    return sorted(found, key=lambda statement: -round(statement.size, 9))
 
 
 def _largest(findings: Findings) -> list[str]:
@@ -113,17 +121,17 @@ def _largest(findings: Findings) -> list[str]:
         return ["No share differs from the source's."]
     if findings.verdicts[first.group] == "no evidence":
         return ["No change goes beyond chance, not even the largest:", _change(findings, first)]
-    return [own.text for own in _statements(findings, largest)][:NAMED]
+    return [statement.text for statement in _statements(findings, largest)][:NAMED]
 
 
 def _misses(findings: Findings) -> Iterator[str]:
     """How the intervals fared against the truth. Of two classes one says it all."""
     scored = findings.scores.cells if findings.scores else {}
     shares = [findings.share(g, k) for g in scored for k in findings.leading_classes]
-    checked = [own for own in shares if own.interval and not np.isnan(own.true)]
-    if missed := [own for own in checked if own.missed]:
-        worst = max(missed, key=lambda own: abs(own.true - own.share))
-        where = f" in {findings.called(worst.group)}" * findings.several
+    checked = [share for share in shares if share.interval and not np.isnan(share.true)]
+    if missed := [share for share in checked if share.missed]:
+        worst = max(missed, key=lambda share: abs(share.true - share.share))
+        where = f" in {findings.called(worst.group)}" if findings.several else ""
         count = f"The true share lies outside the 95% interval in {len(missed):,} of {len(checked):,} cases."
         figures = f"{percent(worst.true)}, and was estimated at {percent(worst.share)} ({worst.interval})"
         yield f"{count} At worst, class {quoted(worst.name)}{where} has {figures}."

@@ -36,10 +36,13 @@ class Series(NamedTuple):
 
     def ticks(self, letters: int) -> list[tuple[float, str]]:
         """The places and names that fit side by side on an axis of so many letters, which may reach over its ends."""
-        ticks, free, scale = [], -5.0, letters / (self.places[-1] + 1)
+        ticks = []
+        free = -5.0
+        scale = letters / (self.places[-1] + 1)
         for place, name in zip(self.places, self.names, strict=False):
             short = shortened(name, letters // 2 - 2)
-            centre, half = (place + 0.5) * scale, len(short) / 2
+            centre = (place + 0.5) * scale
+            half = len(short) / 2
             if free <= centre - half and centre + half <= letters + 2:
                 free = centre + half + 1.5
                 ticks.append((place, short))
@@ -58,7 +61,7 @@ class Grid(NamedTuple):
 
 def top(shares: Sequence[Share]) -> float:
     """A round end for an axis."""
-    highest = np.nanmax([(own.source, own.share, own.high, own.true) for own in shares])
+    highest = np.nanmax([(share.source, share.share, share.high, share.true) for share in shares])
     ends = np.outer(10.0 ** np.arange(-5, 1), [1, 2, 4, 6, 8]).ravel()
     return min(1.0, float(ends[ends >= highest - 1e-12][0]))
 
@@ -96,7 +99,7 @@ def _crossed(findings: Findings, classes: list[int]) -> list[Grid]:
 def _series(findings: Findings, k: int, times: Array | None) -> Series:
     shares = [findings.share(g, k) for g in range(len(findings.adaptations))]
     if times is None:
-        return Series(findings.classes[k], sorted(shares, key=lambda own: own.share), np.arange(len(shares)), [])
+        return Series(findings.classes[k], sorted(shares, key=lambda share: share.share), np.arange(len(shares)), [])
     return Series(findings.classes[k], shares, times, findings.groups.names)
 
 
@@ -113,7 +116,8 @@ def overview(findings: Findings) -> Sequence[Series | Grid]:
     if not findings.several or findings.given:
         return []
     groups, leading = findings.groups, findings.leading_classes
-    classes, times = leading[: np.clip(_MARKS // len(groups.names), 1, _PANELS)], None
+    classes = leading[: np.clip(_MARKS // len(groups.names), 1, _PANELS)]
+    times = None
     if len(groups.titles) > 1 and (grids := _crossed(findings, classes)):
         return grids
     if len(groups.titles) == 1:
@@ -122,7 +126,8 @@ def overview(findings: Findings) -> Sequence[Series | Grid]:
         return [_series(findings, k, times) for k in classes]
     shown = leading[:_COLUMNS] if len(leading) > 1 else [*leading, 1 - leading[0]]
     cells: list[list[Share | None]] = [[findings.share(g, k) for k in shown] for g in findings.leading_groups]
-    rows, columns = [groups.names[g] for g in findings.leading_groups], [findings.classes[k] for k in shown]
+    rows = [groups.names[g] for g in findings.leading_groups]
+    columns = [findings.classes[k] for k in shown]
     return [Grid("", (", ".join(groups.titles), "class"), rows, columns, cells)]
 
 

@@ -104,15 +104,20 @@ class Findings(Correction):
     def moves(self) -> Array:
         """The size of each group's change in each class. Of two that change alike, the rarer's is a trifle larger."""
         prior = np.pad(self.source.prior, (0, len(self.new_labels)))
-        shares = [np.r_[own.shares, own.learnt.new_shares[:, 0] if own.learnt else []] for own in self.adaptations]
+        shares = [
+            np.r_[adaptation.shares, adaptation.learnt.new_shares[:, 0] if adaptation.learnt else []]
+            for adaptation in self.adaptations
+        ]
         return np.abs(shares - prior).round(9) - 1e-10 * prior
 
     @cached_property
     def ranking(self) -> Array:
         """Rows of a group and a class, largest change first: the clear ones, other ones of changed groups, the rest."""
-        changed = (np.array(self.verdicts) != "no evidence") & [own.withheld != UNCHECKED for own in self.adaptations]
+        changed = (np.array(self.verdicts) != "no evidence") & [
+            adaptation.withheld != UNCHECKED for adaptation in self.adaptations
+        ]
         clear = np.pad(
-            [excludes(own, self.source.prior) for own in self.adaptations],
+            [excludes(adaptation, self.source.prior) for adaptation in self.adaptations],
             [(0, 0), (0, len(self.new_labels))],
             constant_values=True,
         )
@@ -136,11 +141,17 @@ class Findings(Correction):
         return [self.share(g, k) for g, k in ranking[:count].tolist()]
 
     def share(self, g: int, k: int) -> Share:
-        found, prior, said = self.adaptations[g], self.source.prior, self.verdicts[g]
+        found = self.adaptations[g]
+        prior = self.source.prior
+        said = self.verdicts[g]
         if found.learnt and k >= len(prior):
-            source, weight, (share, low, high) = 0.0, np.nan, found.learnt.new_shares[k - len(prior)]
+            source = 0.0
+            weight = np.nan
+            share, low, high = found.learnt.new_shares[k - len(prior)]
         else:
-            source, weight, share = prior[k], found.target_prior[k] / prior[k], found.shares[k]
+            source = prior[k]
+            weight = found.target_prior[k] / prior[k]
+            share = found.shares[k]
             low, high = (np.nan, np.nan) if found.intervals is None else found.intervals[k]
         clear = said != "no evidence" and (source < low or high < source)
         figures = float(source), float(share), float(low), float(high), float(weight)
@@ -164,7 +175,7 @@ class Findings(Correction):
     def called(self, g: int, columns: Sequence[int] | None = None) -> str:
         """The same within a sentence, such as: month 6 and site 'North'."""
         return " and ".join(
-            f"{isolated(title)} " * (title.lower() not in cell.lower().split())
+            (f"{isolated(title)} " if title.lower() not in cell.lower().split() else "")
             + (cell if re.fullmatch(r"\d+", cell) or cell == EMPTY else quoted(cell))
             for title, cell in self._cells(g, columns)
         )

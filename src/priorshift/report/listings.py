@@ -36,27 +36,27 @@ class Listing(NamedTuple):
         everything = ["All rows", *[""] * len(titles)]
         filled = [title for title in rows[0].cells if any(row.cells[title] for row in rows)]
         names = [(everything if row.group is None else findings.groups.cells[row.group])[: len(titles)] for row in rows]
-        lines = [own + [row.cells[title] for title in filled] for own, row in zip(names, rows, strict=True)]
+        lines = [start + [row.cells[title] for title in filled] for start, row in zip(names, rows, strict=True)]
         return cls(titles + filled, lines, rows, len(titles) + (filled[0] == "Class"))
 
 
-def _figures(own: Share, title: str) -> dict[str, str]:
+def _figures(share: Share, title: str) -> dict[str, str]:
     return {
-        title: own.name + " (new)" * (own.source == 0),
-        "Source": percent(own.source),
-        "Target": percent(own.share),
-        "95% interval": own.interval,
-        "True": "" if np.isnan(own.true) else percent(own.true) + " (outside)" * own.missed,
-        "Points": own.points,
+        title: share.name + (" (new)" if share.source == 0 else ""),
+        "Source": percent(share.source),
+        "Target": percent(share.share),
+        "95% interval": share.interval,
+        "True": "" if np.isnan(share.true) else percent(share.true) + (" (outside)" if share.missed else ""),
+        "Points": share.points,
     }
 
 
 def of_shares(findings: Findings, pairs: Iterable[Iterable[int]]) -> Listing:
     """For these pairs of a group and a class."""
     rows = []
-    for rank, own in enumerate(findings.share(*pair) for pair in pairs):
-        weight = "" if np.isnan(own.weight) else f"{own.weight:.3g}"
-        rows.append(Row(own.group, _figures(own, "Class") | {"Weight": weight}, rank))
+    for rank, share in enumerate(findings.share(*pair) for pair in pairs):
+        weight = "" if np.isnan(share.weight) else f"{share.weight:.3g}"
+        rows.append(Row(share.group, _figures(share, "Class") | {"Weight": weight}, rank))
     return Listing.of(findings, rows)
 
 
@@ -72,7 +72,8 @@ def of_groups(findings: Findings, room: int, reasons: bool = False) -> Listing:
     """In their order, or where they are more than there is ``room`` for, those that moved most first."""
     rows = []
     for rank, g in enumerate(findings.leading_groups):
-        found, verdict = findings.adaptations[g], findings.verdicts[g]
+        found = findings.adaptations[g]
+        verdict = findings.verdicts[g]
         made, part = _correction(found, findings.source.prior)
         cells = {"Rows": f"{found.rows:,}", "Verdict": verdict, "Correction": made}
         cells |= _figures(findings.most_changed(g), "Most changed")
@@ -84,10 +85,10 @@ def of_groups(findings: Findings, room: int, reasons: bool = False) -> Listing:
 def of_accuracy(findings: Findings) -> Listing | None:
     """Of the output. The change from the input is the effect, which a single group's labels say little of."""
     rows = []
-    for g, own in enumerate(findings.learnt):
-        accuracy, low, high = own.accuracy[1]
+    for g, learnt in enumerate(findings.learnt):
+        accuracy, low, high = learnt.accuracy[1]
         if np.isfinite(accuracy):
-            cells = {"Known labels": f"{own.rows:,}", "Accuracy": percent(accuracy), "95% interval": span(low, high)}
+            cells = {"Known labels": f"{learnt.rows:,}", "Accuracy": percent(accuracy), "95% interval": span(low, high)}
             rows.append(Row(g, cells))
     return Listing.of(findings, rows) if rows else None
 

@@ -54,10 +54,8 @@ def mixes_table(
 def mixes_json(table: pd.DataFrame, groups: Groups, overall: Mapping[str, Any]) -> bytes:
     """From the table of mixes and the ``overall`` findings. Names are text, and a missing figure is null."""
     figures = table.iloc[:, len(groups.titles) :].astype({"class": str}).astype(object)
-    records, n = (
-        figures.where(figures.notna() & (figures != -np.inf), None).to_dict("records"),
-        len(table) // len(groups.keys),
-    )
+    records = figures.where(figures.notna() & (figures != -np.inf), None).to_dict("records")
+    n = len(table) // len(groups.keys)
     listed = [
         {"group": dict(zip(groups.titles, map(as_typed, key), strict=True))}
         | {name: value for name, value in records[g * n].items() if name not in _OF_A_CLASS}

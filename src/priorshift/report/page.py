@@ -27,7 +27,7 @@ def _asset(name: str) -> str:
 def _shares(findings: Findings) -> listings.Listing:
     """Largest change first, as far as there is room."""
     groups, classes = (
-        [len(name.encode(errors="replace")) for name in own] for own in (findings.groups.names, findings.classes)
+        [len(name.encode(errors="replace")) for name in names] for names in (findings.groups.names, findings.classes)
     )
     pairs = findings.ranking[: _ROOM // _MARKUP].tolist()
     sizes = accumulate(_MARKUP + groups[g] + classes[k] for g, k in pairs)

@@ -16,11 +16,11 @@ _LINE, _NAMED = 0.2, 60  # inches for a line of text; rows or columns of a grid 
 
 
 def _figures(shares: list[Share]) -> np.ndarray:
-    return 100 * np.array([(own.source, own.share, own.low, own.high, own.true) for own in shares]).T
+    return 100 * np.array([(share.source, share.share, share.low, share.high, share.true) for share in shares]).T
 
 
 def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, shares: list[Share], size: float) -> None:
-    drift = np.array([own.drift for own in shares])
+    drift = np.array([share.drift for share in shares])
     for chosen, face, edge, label in [(~drift, _BLUE, _BLUE, "Share"), (drift, "white", _ORANGE, "Share, with drift")]:
         if chosen.any():
             axes.plot(x[chosen], y[chosen], "o", mfc=face, mec=edge, markersize=size, label=label, clip_on=False)
@@ -32,23 +32,29 @@ def _truths(axes: Axes, x: np.ndarray, y: np.ndarray, size: float) -> None:
 
 
 def _ranking(axes: Axes, findings: Findings, shares: list[Share]) -> None:
-    (source, share, low, high, true), y = _figures(shares), np.arange(len(shares))
-    if any(own.interval for own in shares):
+    source, share, low, high, true = _figures(shares)
+    y = np.arange(len(shares))
+    if any(share.interval for share in shares):
         axes.hlines(y, low, high, _BLUE, alpha=0.3, linewidth=5, label="95% interval")
     axes.vlines(source, y - 0.4, y + 0.4, "black", linewidth=1, label="Source")
     _dots(axes, share, y, shares, 5)
     _truths(axes, true, y, 5)
     named = findings.several and not findings.given
-    names = [f"{shortened(findings.label(own.group), 20)}: " * named + shortened(own.name, 20) for own in shares]
+    names = [
+        (f"{shortened(findings.label(share.group), 20)}: " if named else "") + shortened(share.name, 20)
+        for share in shares
+    ]
     axes.set_yticks(y, names, parse_math=False)
     axes.set(xlabel="Share (%)", xlim=(0, None), ylim=(len(y) - 0.5, -0.5))
     axes.set_title("The largest changes", loc="left", fontsize="medium")
 
 
 def _series(axes: Axes, chart: charts.Series) -> None:
-    (source, share, low, high, true), x = _figures(chart.shares), chart.places
-    many, breaks = x[-1] > 40, chart.breaks
-    if any(own.interval for own in chart.shares):
+    source, share, low, high, true = _figures(chart.shares)
+    x = chart.places
+    many = x[-1] > 40
+    breaks = chart.breaks
+    if any(share.interval for share in chart.shares):
         axes.vlines(x, low, high, _BLUE, alpha=0.3, linewidth=1 if many else 5)
     if chart.names:
         axes.plot(np.insert(x, breaks, np.nan), np.insert(share, breaks, np.nan), color=_BLUE, linewidth=0.7)
@@ -68,7 +74,9 @@ def _turned(chart: charts.Grid) -> int:
 
 
 def _grid(axes: Axes, chart: charts.Grid) -> None:
-    points = np.array([[100 * (own.share - own.source) if own else np.nan for own in row] for row in chart.cells])
+    points = np.array(
+        [[100 * (share.share - share.source) if share else np.nan for share in row] for row in chart.cells]
+    )
     greatest = max(np.nanmax(np.abs(points)), 10)
     image = axes.imshow(points, "RdBu", vmin=-1.6 * greatest, vmax=1.6 * greatest, aspect="auto")
     if len(chart.rows) <= _NAMED and len(chart.columns) <= 12:
@@ -82,10 +90,13 @@ def _grid(axes: Axes, chart: charts.Grid) -> None:
 
 
 def shares_figure(findings: Findings, headline: str) -> Figure:
-    largest, overview = charts.largest(findings), charts.overview(findings)
+    largest = charts.largest(findings)
+    overview = charts.overview(findings)
     heights = [0.6 + _LINE * len(largest)]
-    heights += [1.4 + _LINE * min(len(own.rows), _NAMED) if isinstance(own, charts.Grid) else 1.6 for own in overview]
-    upright = sum(0.15 * _turned(own) for own in overview if isinstance(own, charts.Grid))
+    heights += [
+        1.4 + _LINE * min(len(chart.rows), _NAMED) if isinstance(chart, charts.Grid) else 1.6 for chart in overview
+    ]
+    upright = sum(0.15 * _turned(chart) for chart in overview if isinstance(chart, charts.Grid))
     figure = Figure((8, 1.4 + sum(heights) + upright), layout="constrained")
     first, *others = figure.subplots(len(heights), height_ratios=heights, squeeze=False).ravel()
     figure.suptitle(fill(for_terminal(headline), 80), parse_math=False)

@@ -26,7 +26,8 @@ _WHOLE, _NIL = 0.95, 0.005  # steps that are called so
 def _held_back(source: Source, found: Adaptation, step: float) -> str:
     """Why ``auto`` stopped at this step."""
     assert found.trust is not None
-    causes, (beyond_drift, real) = [], found.trust
+    causes = []
+    beyond_drift, real = found.trust
     if beyond_drift < _WHOLE:
         columns = "" if found.moved is None or not len(found.moved) else f" (most of all {listed(found.moved[:3])})"
         causes.append(f"the features have drifted{columns}, which can fake a change of mix")
@@ -55,7 +56,7 @@ def cause(source: Source, found: Adaptation, verdict: str) -> str:
     if found.step is None:
         return "the class mix was given"
     if found.withheld == UNCHECKED:
-        return "there were no labels to learn from" + " yet" * bool(found.learnt)
+        return "there were no labels to learn from" + (" yet" if found.learnt else "")
     if found.withheld == HARMFUL:
         return "on the known labels, correcting made the predictions clearly worse"
     if found.learnt:
@@ -73,7 +74,7 @@ def cause(source: Source, found: Adaptation, verdict: str) -> str:
     if not source.held_out and found.step >= _NIL:
         return "the model's probabilities are taken on trust"
     unchecked = found.explained is None and found.step >= _NIL
-    return _held_back(source, found, found.step) + ", though drift could not be checked" * unchecked
+    return _held_back(source, found, found.step) + (", though drift could not be checked" if unchecked else "")
 
 
 def correction(source: Source, found: Adaptation, verdict: str) -> str:

@@ -29,7 +29,7 @@ def _effect(findings: Findings, changed: Array) -> Effect | None:
         return findings.scores.effect
     if findings.tallies is None:
         return None
-    labelled = np.array([own.rows > 0 for own in findings.learnt])[findings.groups.codes]
+    labelled = np.array([learnt.rows > 0 for learnt in findings.learnt])[findings.groups.codes]
     return Effect.of(findings.tallies, changed[labelled].mean())
 
 
@@ -59,7 +59,8 @@ class Report:
         predicted = target.outputs.values.argmax(axis=1)
         proba = correction.apply(target.outputs)
         changed = proba.argmax(axis=1) != predicted
-        effect, figures = _effect(findings, changed), dict.fromkeys(Effect._fields) | {"verdict": "unmeasured"}
+        effect = _effect(findings, changed)
+        figures = dict.fromkeys(Effect._fields) | {"verdict": "unmeasured"}
         if effect:
             figures = effect._asdict() | {"verdict": effect.verdict}
         return cls(proba, figures, findings, Story.of(findings, effect, int(changed.sum()), remedies))

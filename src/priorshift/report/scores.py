@@ -18,9 +18,12 @@ HEADER = ["Labelled rows", "Accuracy", "Log loss", "Calibration error", "Share e
 
 def _cells(before: Array, after: Array, labels: Array, shares: Array, weights: Array) -> list[str]:
     """A label that the model lacks is an error, and is left out of the log loss, which would be infinite."""
-    n_classes, weights = before.shape[1], weights / weights.sum()
-    lacking, old = (0, max(labels.max() + 1 - n_classes, 0)), labels < n_classes
-    truth, figures = np.bincount(labels, weights, n_classes), []
+    n_classes = before.shape[1]
+    weights = weights / weights.sum()
+    lacking = (0, max(labels.max() + 1 - n_classes, 0))
+    old = labels < n_classes
+    truth = np.bincount(labels, weights, n_classes)
+    figures = []
     for proba, estimate in [(before, weights @ before), (after, shares)]:
         accuracy = weights @ (proba.argmax(axis=1) == labels)
         loss = -weights[old] @ np.log(truncate(proba)[old, labels[old]]) / max(weights[old].sum(), 1e-12)
@@ -32,7 +35,8 @@ def _cells(before: Array, after: Array, labels: Array, shares: Array, weights: A
 
 def _true_shares(labels: Array, n_classes: int) -> Array:
     """A row for each class: its share of the labelled rows, and an interval for its share of all these rows."""
-    figures, unseen = counted(labels[labels >= 0], n_classes)[:n_classes], np.mean(labels < 0)
+    figures = counted(labels[labels >= 0], n_classes)[:n_classes]
+    unseen = np.mean(labels < 0)
     return figures[:, :1] + np.sqrt(unseen) * (figures - figures[:, :1])
 
 
@@ -72,16 +76,23 @@ class Scores:
 
     def _scoring(self, correction: Correction, outputs: Outputs, labels: Array) -> Self:
         """With the scores of these rows, some of which may have no label."""
-        groups, every_row, own = correction.groups, np.arange(len(labels)), outputs.values.argmax(axis=1)
+        groups = correction.groups
+        every_row = np.arange(len(labels))
+        before_correcting = outputs.values.argmax(axis=1)
 
         def effect(proba: Array) -> Effect:
             predicted = proba.argmax(axis=1)
-            return Effect.of(tallies(own, predicted, labels, groups.rows), np.mean(predicted != own))
+            return Effect.of(
+                tallies(before_correcting, predicted, labels, groups.rows), np.mean(predicted != before_correcting)
+            )
 
-        before, after, forgone = outputs.proba, correction.apply(outputs[every_row]), None
+        before = outputs.proba
+        after = correction.apply(outputs[every_row])
+        forgone = None
         if correction.withheld:
             forgone = effect(replace(correction, adaptations=correction.proposed).apply(outputs[every_row]))
-        sizes, labelled = np.bincount(groups.codes, minlength=len(groups.rows)), labels >= 0
+        sizes = np.bincount(groups.codes, minlength=len(groups.rows))
+        labelled = labels >= 0
         weights = sizes[groups.codes] / np.bincount(groups.codes, labelled)[groups.codes]
         estimates = np.array([found.shares for found in correction.adaptations])
 

@@ -19,7 +19,8 @@ _SHIFTED, _UNSHIFTED = "The class mix has shifted", "There is no evidence of a s
 
 
 def _headline(findings: Findings) -> str:
-    verdicts, pvalue = findings.verdicts, findings.adaptations[0].shift_pvalue
+    verdicts = findings.verdicts
+    pvalue = findings.adaptations[0].shift_pvalue
     if findings.given:
         return "The predictions are corrected to the class mix that was given."
     if findings.unchecked:
@@ -29,7 +30,7 @@ def _headline(findings: Findings) -> str:
     if not findings.source.counted:
         return "The class mix is estimated, but cannot be tested against a source mix that is itself an estimate."
     if not findings.several and pvalue is not None:
-        where = f" in {findings.called(0)}" * bool(findings.groups.titles)
+        where = f" in {findings.called(0)}" if findings.groups.titles else ""
         tested = "p < 0.001" if pvalue < 0.001 else f"p = {pvalue:.2g}"
         return {
             "shifted": f"{_SHIFTED}{where} ({tested}).",
@@ -46,12 +47,14 @@ def _headline(findings: Findings) -> str:
     for verdict, words in clauses.items():
         if count := verdicts.count(verdict):
             told.append(words.format(f"{count:,} more" if told else findings.counted(count)))
-    tested_ones = " that could be tested" * ("untested" in verdicts)
+    tested_ones = " that could be tested" if "untested" in verdicts else ""
     return " ".join(told) or f"{_UNSHIFTED} in any of the {verdicts.count('no evidence'):,} groups{tested_ones}."
 
 
 def _corrected(findings: Findings, changed: int) -> Iterator[str]:
-    source, rows, alike = findings.source, len(findings.groups.codes), defaultdict(list)
+    source = findings.source
+    rows = len(findings.groups.codes)
+    alike = defaultdict(list)
     if not findings.several or findings.given:
         yield correction(source, findings.adaptations[0], findings.verdicts[0])
     else:
@@ -77,7 +80,7 @@ def _corrected(findings: Findings, changed: int) -> Iterator[str]:
 def _helped(findings: Findings, effect: Effect | None, changed: int) -> Iterator[str]:
     scores = findings.scores
     if scores and scores.skewed:
-        where = f" in {listed(scores.skewed, 6)}" * findings.several
+        where = f" in {listed(scores.skewed, 6)}" if findings.several else ""
         yield f"The truth gives no verdict{where}, since {NOT_RANDOM}."
     if not changed:
         yield "No row's predicted class changed, so the accuracy is the same."
@@ -86,12 +89,13 @@ def _helped(findings: Findings, effect: Effect | None, changed: int) -> Iterator
         yield "Without labels of random rows, nobody can tell whether correcting helped."
         return
     if scores and scores.cells:
-        labels, groups = f"{scores.rows:,} true labels that the correction never saw", len(scores.cells)
+        labels = f"{scores.rows:,} true labels that the correction never saw"
+        groups = len(scores.cells)
     else:
-        counts = [own.rows for own in findings.learnt]
+        counts = [learnt.rows for learnt in findings.learnt]
         labels = f"the {sum(counts):,} known labels, each as if it had been unknown"
         groups = int(np.count_nonzero(counts))
-    where = f" in the {findings.counted(groups)} that have labels" * (groups < len(findings.adaptations))
+    where = f" in the {findings.counted(groups)} that have labels" if groups < len(findings.adaptations) else ""
     outcome = {"helped": "Correcting helped", "hurt": "Correcting hurt"}
     opening = outcome.get(effect.verdict, "These labels cannot tell whether correcting helped")
     yield f"{opening}: accuracy{where} changed by {effect}, judged by {labels}."
@@ -110,7 +114,7 @@ def _assumptions(findings: Findings, remedies: Remedies) -> Iterator[str]:
     if times := [findings.groups.titles[j] for j in findings.groups.time_columns if findings.learnt]:
         yield f"Time runs along {listed(times)}: each period learns from its own labels and from earlier ones."
     if not source.counted:
-        mean = "the mean output" + " of the first period" * bool(findings.groups.periods.any())
+        mean = "the mean output" + (" of the first period" if findings.groups.periods.any() else "")
         basis = "is estimated from the labelled rows" if source.held_out else f"is taken to be {mean}"
         yield f"The source mix {basis}. Give it ({remedies.source_prior}) if you know it."
 
@@ -129,7 +133,8 @@ class Story:
         """``changed`` counts the rows with a new prediction."""
         on_trust = not (findings.source.held_out or findings.learnt or findings.unchecked)
         return cls(
-            headline="The model's probabilities are taken on trust, as asked. " * on_trust + _headline(findings),
+            headline=("The model's probabilities are taken on trust, as asked. " if on_trust else "")
+            + _headline(findings),
             moved=list(changes(findings)),
             corrected=list(_corrected(findings, changed)),
             helped=list(_helped(findings, effect, changed)),

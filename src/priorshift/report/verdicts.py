@@ -28,4 +28,4 @@ def _verdict(found: Adaptation, prior: Array, beyond_chance: bool) -> str:
 
 def verdicts(adaptations: Sequence[Adaptation], prior: Array) -> list[str]:
     beyond_chance = discoveries([found.shift_pvalue for found in adaptations])
-    return [_verdict(found, prior, own) for found, own in zip(adaptations, beyond_chance, strict=True)]
+    return [_verdict(found, prior, clear) for found, clear in zip(adaptations, beyond_chance, strict=True)]

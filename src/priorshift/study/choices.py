@@ -41,5 +41,5 @@ class Choice:
     @property
     def entry(self) -> Entry:
         entry = entry_of(self.what, self.use)
-        described = entry.described + f" as {self.name}" * (self.name != entry.name)
+        described = entry.described + (f" as {self.name}" if self.name != entry.name else "")
         return replace(entry, name=self.name, described=described, load=lambda: partial(entry.load(), **self.arguments))

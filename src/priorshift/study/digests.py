@@ -57,15 +57,18 @@ def _imported(file: Path) -> list[Path]:
             home = LIBRARY.parent.joinpath(*node.module.split("."))
             for alias in node.names:  # which names a module, or something in one
                 files = [
-                    own for path in (home / alias.name, home) for own in (path.with_suffix(".py"), path / "__init__.py")
+                    candidate
+                    for path in (home / alias.name, home)
+                    for candidate in (path.with_suffix(".py"), path / "__init__.py")
                 ]
-                found += [own for own in files if own.is_file()][:1]
+                found += [candidate for candidate in files if candidate.is_file()][:1]
     return found
 
 
 def covered(*files: Path) -> set[Path]:
     """The files, and all of the library that they import, directly or not."""
-    seen, queue = set(), list(files)
+    seen = set()
+    queue = list(files)
     while queue:
         if (file := queue.pop()) not in seen:
             seen.add(file)
@@ -147,10 +150,14 @@ class Plugin:
 
     def note_imports(self) -> None:
         """Of installed files, only those of its own package count. Its own file does only if they may import it."""
-        modules = {name: own for name, own in sys.modules.copy().items() if ismodule(own) and "main__" not in name}
+        modules = {
+            name: module for name, module in sys.modules.copy().items() if ismodule(module) and "main__" not in name
+        }
         files = {name: vars(module).get("__file__") for name, module in modules.items()}
-        own = {name.partition(".")[0] for name, file in files.items() if file == str(self.file)}
-        kept = {Path(f) for name, f in files.items() if f and (name.partition(".")[0] in own or not is_installed(f))}
+        packages = {name.partition(".")[0] for name, file in files.items() if file == str(self.file)}
+        kept = {
+            Path(f) for name, f in files.items() if f and (name.partition(".")[0] in packages or not is_installed(f))
+        }
         others = [file for file in kept - {self.file} if file.is_file() and not file.is_relative_to(LIBRARY)]
         importing = re.compile(rb"(import|from).*\b%s\b" % re.escape(self.file.stem.encode()))
         whole = self.file.stem == "__init__" or any(importing.search(file.read_bytes()) for file in others)

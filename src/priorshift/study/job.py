@@ -45,7 +45,7 @@ def one_of_each(messages: Iterable[Message]) -> Iterator[Message]:
         alike.setdefault((message.dataset * (message.kind == "warning"), problem), []).append(message)
     for first, *others in alike.values():
         differ = any(other.text != first.text for other in others)
-        yield first._replace(text=first.text + " The logs have more like it." * differ)
+        yield first._replace(text=first.text + (" The logs have more like it." if differ else ""))
 
 
 def _explained(error: Exception) -> str:
@@ -63,7 +63,8 @@ def logged(snakemake: Any, entries: Iterable[Entry] = ()) -> Iterator[None]:
 
     The imports of the ``entries`` that the job runs are noted: before it, as a file may be edited meanwhile, and after.
     """
-    log, dataset = snakemake.log[0], snakemake.wildcards.get("dataset", "")
+    log = snakemake.log[0]
+    dataset = snakemake.wildcards.get("dataset", "")
 
     def tell(kind: str, text: str) -> None:
         Message(kind, text, dataset, log).post()

@@ -102,18 +102,18 @@ METRICS = {
     "cross_entropy": Metric("Cross-entropy (nats)", _measure("cross_entropy"), scale=1),
     "calibration_error": Metric("Calibration error (points)", _measure("calibration_error")),
     "prior_error": Metric(
-        "Total variation of shares (points)", lambda own: total_variation(own.shares, own.true_shares)
+        "Total variation of shares (points)", lambda outcome: total_variation(outcome.shares, outcome.true_shares)
     ),
-    "mae": Metric("Mean error of a share (points)", lambda own: abs(own.shares - own.true_shares).mean()),
+    "mae": Metric("Mean error of a share (points)", lambda outcome: abs(outcome.shares - outcome.true_shares).mean()),
     "weight_mse": Metric(
-        "Mean squared error of weights", lambda own: np.mean((own.weights - own.true_weights) ** 2), 1
+        "Mean squared error of weights", lambda outcome: np.mean((outcome.weights - outcome.true_weights) ** 2), 1
     ),
     "source_error": Metric("Total variation of the source's mix (points)", _source_error, needs="uniform"),
     "covered": Metric("Covered (%)", _of("share_errors", _covered), higher_is_better=True, needs="unlabelled"),
     "width": Metric("Width (points)", _of("share_errors", _width), needs="unlabelled"),
-    "shift_test": Metric("Shift test fires (%)", lambda own: own.alarms.get("shift_test"), needs="unlabelled"),
-    "drift_test": Metric("Drift test fires (%)", lambda own: own.alarms.get("drift_test"), needs="unlabelled"),
-    "warning": Metric("Warned (%)", lambda own: own.alarms.get("warning"), needs="unlabelled"),
+    "shift_test": Metric("Shift test fires (%)", lambda outcome: outcome.alarms.get("shift_test"), needs="unlabelled"),
+    "drift_test": Metric("Drift test fires (%)", lambda outcome: outcome.alarms.get("drift_test"), needs="unlabelled"),
+    "warning": Metric("Warned (%)", lambda outcome: outcome.alarms.get("warning"), needs="unlabelled"),
     "accuracy_error": Metric(
         "Error of accuracy (points)", _of("accuracy_errors", lambda errors: abs(errors[0])), needs="known"
     ),
@@ -121,5 +121,5 @@ METRICS = {
         "Accuracy covered (%)", _of("accuracy_errors", _covered), higher_is_better=True, needs="known"
     ),
     "accuracy_width": Metric("Accuracy's width (points)", _of("accuracy_errors", _width), needs="known"),
-    "seconds": Metric("Seconds to train and estimate", lambda own: own.seconds, scale=1),
+    "seconds": Metric("Seconds to train and estimate", lambda outcome: outcome.seconds, scale=1),
 }

@@ -28,7 +28,7 @@ def _commit() -> dict[str, Any]:
 
 def _own_files(plugins: Iterable[Sequence[str]]) -> list[Path]:
     """Each plug-in is its name, its file, and then its data files."""
-    files = {Path(file) for name, *own in plugins for file in (*own, *Plugin(Path(own[0]), name).imports())}
+    files = {Path(file) for name, *paths in plugins for file in (*paths, *Plugin(Path(paths[0]), name).imports())}
     return sorted(file for file in files if file.is_file() and not file.resolve().is_relative_to(LIBRARY.resolve()))
 
 
@@ -36,7 +36,9 @@ def provenance(
     config: Mapping[str, Any], data: Mapping[str, Any], code: Mapping[str, str], plugins: Iterable[Sequence[str]] = ()
 ) -> dict[str, Any]:
     files = _own_files(plugins)
-    versions = dict(sorted((own.name.lower(), own.version) for own in metadata.distributions() if own.name))
+    versions = dict(
+        sorted((package.name.lower(), package.version) for package in metadata.distributions() if package.name)
+    )
     versions |= {"priorshift": __version__, "python": platform.python_version()}
     digests = {str(file): file_digest(file) for file in files if not is_installed(file)}
     return {"config": config, "data": data, "versions": versions, **_commit(), "code": code, "files": digests}

@@ -15,11 +15,14 @@ from priorshift.study.samples import EMPTY, Dataset
 def run(study: Study, datasets: Mapping[str, Dataset]) -> Tables:
     jobs = []
     for job in study.jobs():
-        data, setups = datasets[job.dataset], list(study.setups(job))
+        data = datasets[job.dataset]
+        setups = list(study.setups(job))
         features = data._replace(labels=EMPTY)
-        splits, targets = draw_splits(study.kind.design, data, setups), draw_targets(study.kind.design, data, setups)
+        splits = draw_splits(study.kind.design, data, setups)
+        targets = draw_targets(study.kind.design, data, setups)
         fits = {
-            own.name: fit(own, features, splits, study.holds_out(own)) for own in study.models_of(job.dataset).values()
+            model.name: fit(model, features, splits, study.holds_out(model))
+            for model in study.models_of(job.dataset).values()
         }
         samples = Samples(data, splits, targets, study.settings["calibration"], list(fits), fits.__getitem__)
         for name, methods in study.method_jobs.items():

@@ -97,7 +97,7 @@ class Target(NamedTuple):
 
 def rows_of(targets: Iterable[Target]) -> Array:
     """All that a model may be asked about."""
-    return np.concatenate([EMPTY, *(np.r_[own.unlabelled, own.test, own.auxiliary] for own in targets)])
+    return np.concatenate([EMPTY, *(np.r_[target.unlabelled, target.test, target.auxiliary] for target in targets)])
 
 
 class Batch(NamedTuple):

@@ -47,7 +47,8 @@ def read_records(path: str | Path) -> "pd.DataFrame":
 
     typed = ("class", "group", "model", "method")  # by users
     with reading(path, DAMAGED):
-        content, noted = Path(path).read_bytes(), _size_file(path)
+        content = Path(path).read_bytes()
+        noted = _size_file(path)
         if not content.endswith(b"\n") or (noted.is_file() and len(content) < int(noted.read_text())):
             raise EOFError
         text = dict.fromkeys(["dataset", "shift", *typed], str)
@@ -56,7 +57,7 @@ def read_records(path: str | Path) -> "pd.DataFrame":
         table["shift"] = (
             table["shift"]
             .astype(object)
-            .map(lambda own: float(own) if own[0].isdigit() else own, "ignore")
+            .map(lambda shift: float(shift) if shift[0].isdigit() else shift, "ignore")
             .infer_objects()
         )
     return table.assign(**{name: table[name].map(from_csv, "ignore") for name in typed if name in table})

@@ -55,7 +55,11 @@ def _rows(lines: Iterable[tuple[int, str]], zeros: list[str], name: str) -> Iter
 
 def read_arff(text: Iterable[str], name: str) -> pd.DataFrame:
     """``attrs["text"]`` has the positions of the attributes that are not declared to be numbers or dates."""
-    lines, names, zeros, declared, nominal = enumerate(text, 1), list[str](), list[str](), set[int](), set[int]()
+    lines = enumerate(text, 1)
+    names = list[str]()
+    zeros = list[str]()
+    declared = set[int]()
+    nominal = set[int]()
     for number, line in lines:
         keyword, *tokens = _tokens(line) or ["@relation"]
         if keyword.lower() == "@data" and names:

@@ -38,7 +38,8 @@ def class_indices(text: Array, classes: list[str], where: str, exact: bool = Fal
 
 
 def find_columns(table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
-    wanted, present = [name.strip() for name in wanted], [name for name in table.columns if name]
+    wanted = [name.strip() for name in wanted]
+    present = [name for name in table.columns if name]
     found = match_names(wanted, present)
     if missing := [name for name in wanted if name not in found]:
         numeric = sum(map(bool, map(NUMBER.fullmatch, present))) > len(present) / 2
@@ -82,7 +83,8 @@ def copied(table: pd.DataFrame, column: str, output: str) -> Any:
 
 def _spelt_one_way(table: pd.DataFrame, column: str) -> Array:
     """The text of a column of classes or groups. Categories that the file lists stay apart."""
-    file, remedy = origin(table), "Say which with --spellings merge or --spellings keep, or a study's `spellings`."
+    file = origin(table)
+    remedy = "Say which with --spellings merge or --spellings keep, or a study's `spellings`."
     where = f"{file.name}, column {quoted(column)}"
     choice = file.how.spellings or ("keep" if column in file.nominal else None)
     text, notes = unified(

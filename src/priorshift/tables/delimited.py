@@ -67,7 +67,7 @@ def find_separator(text: io.TextIOWrapper) -> str:
 def _alike(line: list[str], cells: list[str]) -> bool:
     """Whether a line has as many cells as the row that it is part of, and no words where that has a number."""
     pairs = zip(line, cells, strict=False)
-    return len(line) == len(cells) and not any(NUMBER.fullmatch(cell) and _WORDS.search(own) for own, cell in pairs)
+    return len(line) == len(cells) and not any(NUMBER.fullmatch(cell) and _WORDS.search(other) for other, cell in pairs)
 
 
 def _check_quotes(lines: list[str], cells: list[str], separator: str, place: str) -> None:

@@ -56,7 +56,8 @@ class Encoder:
             for category, count in Counter(sorted(cells)).most_common(MAX_CATEGORIES)
             if count > 1
         ]
-        columns, categories = [column for column, _ in common], [category for _, category in common]
+        columns = [column for column, _ in common]
+        categories = [category for _, category in common]
         return cls(median, filled.mean(axis=0), scale, np.array(columns, int), np.array(categories, str), bounds)
 
     def __call__(self, numbers: Array, text: Array) -> Array:

@@ -45,7 +45,8 @@ def _parsed(cells: pd.Series) -> tuple[Array, Array, Array]:
 
 def holds_text(values: Array, words: Array) -> bool:
     """Of a column that has ``words``, and ``values`` in its other cells. A few among many numbers may be slips."""
-    numbers, count = values[~np.isnan(values)], int(words.sum())
+    numbers = values[~np.isnan(values)]
+    count = int(words.sum())
     return not (len(numbers) > count and (count <= max(len(numbers) / 20, 1) or len(np.unique(numbers)) > 10))
 
 
@@ -71,7 +72,8 @@ def as_dates(cells: pd.Series) -> pd.Series:
     """Of a column that ``holds_dates``."""
     if cells.dtype.kind == "M":
         return cells
-    text, remedy = _filled(cells), "Write its dates as year-month-day, or declare it a column of categories."
+    text = _filled(cells)
+    remedy = "Write its dates as year-month-day, or declare it a column of categories."
     times = _iso_dates(text)
     if len(unread := text[times.isna()].dropna().unique()):
         readings = dates(names := text.dropna().unique().tolist())
@@ -133,7 +135,7 @@ def tidy_categories(cells: Array) -> Array:
     tidy = text.mask(text.str.lower().isin(["true", "false"]), text.str.lower()).to_numpy(dtype=object)
     long = np.flatnonzero(text.str.len() > _LONGEST)
     hashes = [hashlib.sha256(name.encode(errors="replace")).hexdigest() for name in tidy[long]]
-    tidy[long] = [name[: _LONGEST - 16] + own[:16] for name, own in zip(tidy[long], hashes, strict=True)]
+    tidy[long] = [name[: _LONGEST - 16] + digest[:16] for name, digest in zip(tidy[long], hashes, strict=True)]
     return tidy[codes]
 
 

@@ -42,7 +42,8 @@ def _row_names_header(rows: list[Row], position: int, separator: str | None) -> 
     """Whether the row above is a header as R writes it, with no cell over the row names."""
     if not position or not separator or rows[position - 1][0] + 1 != rows[position][0]:
         return False
-    above, names = rows[position - 1][1], [cells[0] for _, cells in rows[position:]]
+    above = rows[position - 1][1]
+    names = [cells[0] for _, cells in rows[position:]]
     fits = all(map(str.strip, above)) and all(len(cells) == len(above) + 1 for _, cells in rows[position:])
     counting = names == [str(i + 1) for i in range(len(names))]
     # Unquoted decimal commas also make each row a cell too long.
@@ -56,7 +57,9 @@ def cell_frame(rows: Iterable[Row], names: list[str], name: str, expected: str) 
     """A frame of text, indexed by row number. ``expected`` says where the number of columns comes from."""
     if (width := len(names)) > MAX_COLUMNS:
         raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Leave out some columns.")
-    body, numbers, parts = iter(rows), list[int](), [list[pa.Array]() for _ in names]
+    body = iter(rows)
+    numbers = list[int]()
+    parts = [list[pa.Array]() for _ in names]
     while True:
         batch: list[str] = []  # flat, since a list for each row would keep the garbage collector busy
         for number, cells in islice(body, max(64, 200_000 // width)):
@@ -96,7 +99,8 @@ def text_frame(rows: Iterator[Row], name: str, has_header: bool, separator: str 
     header_row, header = head[position]
     if _row_names_header(head, position, separator):
         position -= 1
-        header_row, header = head[position][0], ["", *head[position][1]]
+        header_row = head[position][0]
+        header = ["", *head[position][1]]
     expected = f"the header (row {header_row}) names" if has_header else "other rows have"
     frame = cell_frame(chain(head[position + 1 :], filled), header[: _reach(header)], name, expected)
     last = frame.index[-1] if len(frame) else 0

@@ -31,7 +31,8 @@ def _numbered(values: Array) -> bool:
     Unless the rows are in their order, they must also fill half of their range.
     """
     steps = np.diff(np.sort(values)).astype(np.int64)
-    ties, neighbours = (steps == 0).sum(), (steps == max(np.gcd.reduce(steps), 1)).sum()
+    ties = (steps == 0).sum()
+    neighbours = (steps == max(np.gcd.reduce(steps), 1)).sum()
     in_order = max((np.diff(values) > 0).mean(), (np.diff(values) < 0).mean()) > 0.9
     enough = neighbours >= min(_NEIGHBOURS, len(steps)) and ties <= neighbours / _NEIGHBOURS
     return bool(enough and (in_order or neighbours >= len(steps) / 2))
@@ -62,7 +63,8 @@ def _judged(name: str, cells: pd.Series, labels: Array, is_sorted: bool) -> bool
     distinct = (cells if is_number else as_text(cells)).nunique()
     if distinct < _FEWEST:
         return False
-    is_whole, is_date = is_number and (cells % 1 == 0).all(), holds_dates(cells)
+    is_whole = is_number and (cells % 1 == 0).all()
+    is_date = holds_dates(cells)
     is_code = is_whole or not (is_number or is_date or cells.dtype.kind == "m")
     is_distinct = distinct >= 0.9 * len(cells)
     if is_code and named_as_identifier(name) and (is_distinct or distinct > max(MAX_CATEGORIES, len(cells) / 10)):

@@ -31,7 +31,8 @@ def _cleaned(cells: pd.Series) -> pd.Series:
 
 def _marks(text: pd.Series) -> set[str]:
     """The decimal marks of the cells that can be read in one way only."""
-    point, comma = text.str.fullmatch(_POINT), text.str.fullmatch(_COMMA)
+    point = text.str.fullmatch(_POINT)
+    comma = text.str.fullmatch(_COMMA)
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
@@ -60,7 +61,8 @@ def _decimal_mark(table: pd.DataFrame, column: str, text: pd.Series, unclear: pd
     """How to read cells like 1.234: as the column's other cells show, else the table's numbers, else by custom."""
     if column in origin(table).typed and not unclear.str.contains(",").any():
         return "."
-    marks, separator = _marks(text), origin(table).separator
+    marks = _marks(text)
+    separator = origin(table).separator
     if not marks and origin(table).decimal_marks is None:
         origin(table).decimal_marks = _marks_elsewhere(table)
     marks = marks or origin(table).decimal_marks or set()
@@ -90,13 +92,15 @@ def parse_numbers(table: pd.DataFrame, column: str, largest: float = np.inf) -> 
         return seconds(cells), np.zeros(len(cells), bool)
     cells = as_text(cells)
     with suppress(pa.ArrowInvalid):
-        plain, either = _to_float(cells), cells.str.fullmatch(_EITHER)
+        plain = _to_float(cells)
+        either = cells.str.fullmatch(_EITHER)
         if not either.any() or (cells.str.contains(".", regex=False) & ~either).any():
             return plain, np.zeros(len(cells), bool)
     text = _cleaned(cells)
     percent = text.str.endswith("%").to_numpy()
     text = text.str.replace("[ \u00a0\u202f]?%$", "", regex=True)
-    point, comma = text.str.fullmatch(_POINT), text.str.fullmatch(_COMMA)
+    point = text.str.fullmatch(_POINT)
+    comma = text.str.fullmatch(_COMMA)
     unclear = text.str.fullmatch(_EITHER)
     if unclear.any() and _decimal_mark(table, column, text, text[unclear], largest) == ",":
         point &= ~unclear

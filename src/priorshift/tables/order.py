@@ -70,7 +70,8 @@ def _ranks(cells: pd.Series) -> Array:
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
         return np.where(cells.isna(), len(cells.cat.categories), cells.cat.codes)
     codes, distinct = pd.factorize(cells)
-    names, runs = [as_typed(name) for name in distinct], bool((np.diff(codes[codes >= 0]) >= 0).all())
+    names = [as_typed(name) for name in distinct]
+    runs = bool((np.diff(codes[codes >= 0]) >= 0).all())
     places = pd.Index(group_order(list(dict.fromkeys(names)), str(cells.name), runs)).get_indexer(names)
     return np.r_[places, places[names.index("")] if "" in names else len(places)][codes]
 
@@ -89,7 +90,8 @@ class Groups:
     @classmethod
     def of(cls, columns: pd.DataFrame) -> Self:
         """Several columns cross. With no column, all rows are one group."""
-        codes, ranks = np.zeros(len(columns), np.int64), np.zeros(columns.shape, np.int64)
+        codes = np.zeros(len(columns), np.int64)
+        ranks = np.zeros(columns.shape, np.int64)
         for j, (_, cells) in enumerate(columns.items()):
             ranks[:, j] = _ranks(cells)
             codes = np.unique(codes * (ranks[:, j].max() + 1) + ranks[:, j], return_inverse=True)[1]
@@ -117,7 +119,10 @@ class Groups:
         firsts = (np.unique(ranks, return_index=True)[1] for ranks in self.ranks.T)
         columns = [[self.cells[g][j] for g in first] for j, first in enumerate(firsts)]
         apart = [undated([name for name in names if name != EMPTY]) | {EMPTY} for names in columns]
-        return [[name for name in names if name not in own] for names, own in zip(columns, apart, strict=True)]
+        return [
+            [name for name in names if name not in undated_names]
+            for names, undated_names in zip(columns, apart, strict=True)
+        ]
 
     @cached_property
     def calendar_columns(self) -> list[int]:
@@ -128,7 +133,9 @@ class Groups:
     @cached_property
     def time_columns(self) -> list[int]:
         """The same, or failing any, the last column of whole numbers."""
-        numbered = [j for j, own in enumerate(self.dated) if own and all(name.lstrip("-").isdecimal() for name in own)]
+        numbered = [
+            j for j, names in enumerate(self.dated) if names and all(name.lstrip("-").isdecimal() for name in names)
+        ]
         return self.calendar_columns or numbered[-1:]
 
     @cached_property

@@ -45,7 +45,8 @@ def check_output(path: str, inputs: Iterable[str | None], is_table: bool = True)
 def carried_names(names: Iterable[str], classes: Array) -> dict[str, str]:
     """What the output calls each copied column. One that has the name of a new column gets ``input_`` before it."""
     names = list(names)
-    added, renamed = {"prediction", *(f"p_{name}" for name in classes)}, {}
+    added = {"prediction", *(f"p_{name}" for name in classes)}
+    renamed = {}
     for name in names:
         renamed[name] = name
         while renamed[name] in added or (renamed[name] != name and renamed[name] in names):

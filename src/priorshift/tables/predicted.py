@@ -55,8 +55,8 @@ def predicted_columns(
             raise InputError(f"{name} holds labels without scores. Drop {flag}.")
         return chosen.astype(float)
     if not logits:
-        own = _own_probability(scores, labels, len(classes), name, flag)[:, None]
-        return np.where(chosen, own, (1 - own) / (len(classes) - 1))
+        of_label = _own_probability(scores, labels, len(classes), name, flag)[:, None]
+        return np.where(chosen, of_label, (1 - of_label) / (len(classes) - 1))
     if not (np.isfinite(scores).all() and np.mean(scores > 0) > 0.9):
         raise InputError(
             f"{name} has many scores that are not above 0, or an infinite one. Rescale them, or drop {flag}."

@@ -27,7 +27,9 @@ def _cells(table: pd.DataFrame) -> Array:
     """The header is a row like any other. `uniq -c` parts a count from a name that may hold spaces itself."""
     parts = [[name, *columns.text_of(table.iloc[:, [j]], name)] for j, name in enumerate(table.columns)]
     counted = [re.fullmatch(r"(\d+) (.+)", cell) for cell in parts[0]] if len(parts) == 1 else [None]
-    return np.array([own.groups() for own in counted if own], object) if all(counted) else np.array(parts, object).T
+    return (
+        np.array([match.groups() for match in counted if match], object) if all(counted) else np.array(parts, object).T
+    )
 
 
 def _layouts(cells: Array, is_class: IsClass) -> Iterator[tuple[tuple[float, ...], bool, int, list[int]]]:
@@ -53,7 +55,8 @@ def _long_form(table: pd.DataFrame, is_class: IsClass) -> pd.DataFrame:
     grid = cells.T if turned else cells
     rows = np.full(len(grid), table.index[0]) if turned else np.r_[table.index[0] - 1, table.index]
     amounts = [i for i in amounts if grid[0, i]] or amounts  # an exported index has no name
-    title, amounts_above = grid[0, j], set(grid[0, amounts])
+    title = grid[0, j]
+    amounts_above = set(grid[0, amounts])
     unnamed = amounts_above <= {"0"} or (title, amounts_above, len(grid) > 2) == (
         "0",
         {"1"},

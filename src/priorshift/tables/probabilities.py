@@ -44,7 +44,8 @@ def _matches(pattern: str, classes: Sequence[str], present: Collection[str]) -> 
 
 def _numbers(table: pd.DataFrame, names: Iterable[str]) -> dict[str, Array]:
     """The first rows of those of these columns that hold nothing but numbers."""
-    found, head = {}, table.head(_HEAD)
+    found = {}
+    head = table.head(_HEAD)
     for name in filter(None, names):
         with suppress(InputError):
             found[name] = parse_numbers(head, name)[0]
@@ -61,7 +62,9 @@ def _readings(
     """Each way to find the classes' columns. Of two, one will do, unless columns named alike complete it to 1."""
     for pattern in _PATTERNS:
         found = _matches(pattern, classes, present)
-        alike = [own for name, own in fractions.items() if name.lower().startswith(pattern.partition("{")[0].lower())]
+        alike = [
+            column for name, column in fractions.items() if name.lower().startswith(pattern.partition("{")[0].lower())
+        ]
         is_part = len(alike) > 1 and np.allclose(sum(alike), 1, atol=0.03)
         if len(found) == len(classes) or (len(classes) == 2 and found and pattern != "X{}" and not is_part):
             yield found
@@ -71,10 +74,11 @@ def class_columns(
     table: pd.DataFrame, classes: Sequence[str], without: Collection[str], logits: bool, lister: str
 ) -> dict[str, str]:
     """Each class's column: its name, bare or as in ``p_<class>``. ``lister`` is the file that the classes come from."""
-    present, file = [name for name in table.columns if name and name not in without], origin(table).name
+    present = [name for name in table.columns if name and name not in without]
+    file = origin(table).name
     numbers = _numbers(table, present)
-    labels = {name for name, own in numbers.items() if np.isin(own, (0, 1)).all()}
-    fractions = {name: own for name, own in numbers.items() if _is_probability(own) and name not in labels}
+    labels = {name for name, column in numbers.items() if np.isin(column, (0, 1)).all()}
+    fractions = {name: column for name, column in numbers.items() if _is_probability(column) and name not in labels}
     remedy = "Of two classes, name one's column with --score and --positive. For predicted labels, use --predicted."
     if not (readings := list(_readings(classes, present, fractions))):
         best = max((_matches(pattern, classes, present) for pattern in _PATTERNS), key=len)
@@ -87,8 +91,8 @@ def class_columns(
     def is_likely(names: set[str]) -> bool:
         return not names <= labels and (names <= {*fractions, *labels}) != logits
 
-    found, *others = [own for own in readings if is_likely(set(own.values()))] or readings
-    doubtful = [name for own in others for name in own.values()]
+    found, *others = [reading for reading in readings if is_likely(set(reading.values()))] or readings
+    doubtful = [name for reading in others for name in reading.values()]
     if len(found) == 1 and len(_matches("{}", classes, found.values()) | _matches("p{}", classes, found.values())):
         doubtful += [name for name in fractions if _SCORE.search(name)]  # which a plainer name would overrule
         if set(found.values()) <= labels:
@@ -137,9 +141,11 @@ def labelled_classes(table: pd.DataFrame, labelled: pd.DataFrame, column: str) -
 
 def _misnamed(values: Array) -> str | None:
     """What logits are instead, if they cannot well be logits."""
-    alone, many = values.shape[1] == 1, len(values) >= _MANY
+    alone = values.shape[1] == 1
+    many = len(values) >= _MANY
     if values.min() >= -ROUNDING:
-        totals, unit = values.sum(axis=1), 100 if values.max() > 1 + ROUNDING else 1
+        totals = values.sum(axis=1)
+        unit = 100 if values.max() > 1 + ROUNDING else 1
         if not alone and (np.abs(totals / unit - 1) <= sum_tolerance(values / unit)).all():
             return "probabilities already: its rows sum to " + str(unit)
         if many and alone and values.any() and (unit == 1 or _SATURATED < values.max() <= 100):
@@ -171,9 +177,9 @@ def as_probabilities(values: Array, name: str, rows: Sequence[object], flag: str
         inside = proba.min(axis=1) >= -ROUNDING
         if not (valid := inside & (np.abs(proba.sum(axis=1) - 1) <= sum_tolerance(proba))).all():
             row = values[valid.argmin()]
-            shown = ", ".join(f"{value:.4g}" for value in row[:5]) + ", ..." * (len(row) > 5)
+            shown = ", ".join(f"{value:.4g}" for value in row[:5]) + (", ..." if len(row) > 5 else "")
             rule = "Give values from 0 to 1, or with a % sign" if alone else "Give rows of 0 or more that sum to 1"
-            total = f", which sum to {row.sum():.4g}" * bool(inside[valid.argmin()])
+            total = f", which sum to {row.sum():.4g}" if inside[valid.argmin()] else ""
             problem = f"{name}, row {rows[int(valid.argmin())]} is not probabilities: it holds {shown}{total}"
             raise InputError(f"{problem}. {rule}. If these are logits or other scores, use {flag}.")
     proba = proba.clip(0)
@@ -183,9 +189,9 @@ def as_probabilities(values: Array, name: str, rows: Sequence[object], flag: str
 def scores_of(table: pd.DataFrame, names: Iterable[str]) -> Array:
     """The numbers in these columns, which may be infinite."""
     values = {name: parse_numbers(table, name)[0] for name in names}
-    for name, own in values.items():
-        if np.isnan(own).any():
-            raise columns.cell_error(table, name, np.isnan(own), "is not a number. Write a number there.")
+    for name, column in values.items():
+        if np.isnan(column).any():
+            raise columns.cell_error(table, name, np.isnan(column), "is not a number. Write a number there.")
     return np.column_stack(list(values.values()))
 
 
@@ -195,7 +201,11 @@ def _check_complete(table: pd.DataFrame, used: Collection[str], values: Array, l
     if not (np.isfinite(lacking).all() and lacking.max() > 1e-6 and values.min() >= -ROUNDING):
         return
     others = _numbers(table, table.columns.difference(list(used)))
-    found = {name: own for name, own in others.items() if own.any() and ((own >= 0) & (own <= lacking + 0.02)).all()}
+    found = {
+        name: column
+        for name, column in others.items()
+        if column.any() and ((column >= 0) & (column <= lacking + 0.02)).all()
+    }
     if found and np.abs(lacking - sum(found.values())).sum() < np.abs(lacking).sum() / 4:
         raise InputError(
             f"{lister} lacks a class for the column {listed(found)} of {origin(table).name}, without which the "

@@ -81,10 +81,10 @@ def _parquet(content: bytes, name: str) -> pd.DataFrame:
         except NotImplementedError as error:
             raise InputError(f"{name} {unread.format(error)}") from error
     with reading(name, unread):
-        nested = {own: pd.ArrowDtype(own) for own in table.schema.types if pyarrow.types.is_nested(own)}
+        nested = {kind: pd.ArrowDtype(kind) for kind in table.schema.types if pyarrow.types.is_nested(kind)}
         frame = table.to_pandas(integer_object_nulls=True, types_mapper=nested.get)
-    index = frame.index.to_frame(index=False).set_axis([own or "" for own in frame.index.names], axis=1)
-    kept = [own not in frame.columns and bool(own or not isinstance(frame.index, pd.RangeIndex)) for own in index]
+    index = frame.index.to_frame(index=False).set_axis([level or "" for level in frame.index.names], axis=1)
+    kept = [level not in frame.columns and bool(level or not isinstance(frame.index, pd.RangeIndex)) for level in index]
     frame = pd.concat([index.loc[:, kept], frame.reset_index(drop=True)], axis=1).set_axis(range(1, len(frame) + 1))
     nominal = {j for j, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype)}
     frame.attrs = {"text": np.flatnonzero(text_columns(frame)), "nominal": nominal, "parquet": True}
@@ -118,7 +118,8 @@ def _parse(content: bytes, name: str, how: Reading) -> tuple[pd.DataFrame, str |
         return read_arff(text, name), None
     separator = delimited.find_separator(text)
     if len(content) > MAX_CELLS and separator != " ":  # prose may hold the separator, and a cell may span lines
-        lines, width = content.count(b"\n"), max(line.count(separator) for line in islice(text, 5)) + 1
+        lines = content.count(b"\n")
+        width = max(line.count(separator) for line in islice(text, 5)) + 1
         check_size(min(content.count(separator.encode()) + lines, lines * width) - width, name)
         text.seek(0)
     return text_frame(delimited.rows(text, separator, name), name, how.header, separator), separator
@@ -129,7 +130,8 @@ def read_table(path: str | Path, how: Reading | None = None, unique_names: bool 
 
     Columns without a name, such as an exported index, are named "". ``attrs["origin"]`` has the rest that is known.
     """
-    name, how = str(path), how or Reading()
+    name = str(path)
+    how = how or Reading()
     frame, separator = _parse(_content(Path(path), name), name, how)
     names = [str(column).strip().lstrip("\ufeff") for column in frame.columns]
     frame.columns = [from_csv(column) for column in names] if separator else names

@@ -51,7 +51,7 @@ def respellings(names: Sequence[str], title: str = "") -> Iterator[tuple[list[st
     alike = defaultdict(list)
     for name, key in zip(names, _keys(names, title), strict=True):
         alike[key].append(name)
-    return ((own, _surely_one(key, own)) for key, own in alike.items() if len(own) > 1)
+    return ((same, _surely_one(key, same)) for key, same in alike.items() if len(same) > 1)
 
 
 def unified(
@@ -63,7 +63,9 @@ def unified(
     ``doubt``, which has a place for them, or else stay apart.
     """
     codes, names = pd.factorize(cells)
-    counts, chosen, notes = dict(zip(names, np.bincount(codes), strict=True)), dict[str, str](), []
+    counts = dict(zip(names, np.bincount(codes), strict=True))
+    chosen = dict[str, str]()
+    notes = []
     for alike, sure in respellings(list(counts), title) if choice != "keep" else ():
         if sure or choice:
             usual = min(alike, key=lambda name: (len(name) * bool(_WHOLE.fullmatch(name)), -counts[name], name))
@@ -98,7 +100,8 @@ def match_names(wanted: Sequence[str], present: Collection[str]) -> dict[str, st
 def candidates(labels: Sequence[str], classes: Collection[str]) -> dict[str, list[str]]:
     """For each label that spells a class: itself, or else each class that it may be a spelling of."""
     exact = set(classes)
-    others, alike = [label for label in dict.fromkeys(labels) if label not in exact], defaultdict(list)
+    others = [label for label in dict.fromkeys(labels) if label not in exact]
+    alike = defaultdict(list)
     keys = _keys([*classes, *others]) if others else []
     for name, key in zip(classes, keys, strict=False):
         alike[key].append(name)

@@ -26,8 +26,8 @@ _NAMES = [  # English first, then German, French, Spanish, Italian and Portugues
 _MONTHS = [names[:3] for names in _NAMES]
 _DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _MONTH, _DAY = (
-    {name[:n]: i for i, names in enumerate(own) for name in names.split() for n in range(3, 11)}
-    for own in (_NAMES, _DAYS)
+    {name[:n]: i for i, names in enumerate(calendar) for name in names.split() for n in range(3, 11)}
+    for calendar in (_NAMES, _DAYS)
 )
 _MONTH_OR_DAY = {*_MONTH, *_DAY}
 _CLOCK = re.compile(r"(?:(?<=\d)t|\b)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d(?::?\d\d)?)?)$")
@@ -54,7 +54,7 @@ def _parts(name: str) -> tuple[str, str]:
     tokens = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", date))
     if dotted := re.match(r"\d\d?\.(0?[1-9]|1[0-2])\.", date):  # with points, the day comes first
         tokens[1] = _MONTHS[int(dotted[1]) - 1]
-    words = " ".join(_MONTHS[_MONTH[own]] if own in _MONTH else own for own in tokens if own not in _DAY)
+    words = " ".join(_MONTHS[_MONTH[token]] if token in _MONTH else token for token in tokens if token not in _DAY)
     for pattern, replacement in _REWRITTEN.items():
         words = found.expand(replacement).strip() if (found := re.fullmatch(pattern, words)) else words
     if found := re.fullmatch(r"(\d{4}) (q [1-4]|h [12])", words):
@@ -91,7 +91,7 @@ def dates(names: Sequence[str]) -> list[Array]:
         return []
     if len(names) > 20 and not dates(names[:20]):
         return []
-    days, clocks = (pd.Series(own) for own in zip(*map(_parts, names), strict=True))
+    days, clocks = (pd.Series(part) for part in zip(*map(_parts, names), strict=True))
     of_day = _seconds("1970-01-01 " + clocks, ["mixed"]) if clocks.any() else 0
     found = [_seconds(days, _CLEAR + layouts) + of_day for layouts in _OPEN]
     found = sorted((times for times in found if not np.isnan(times).any()), key=_irregularity)
@@ -142,7 +142,7 @@ def years(names: Sequence[str]) -> list[str]:
     patterns = {re.sub(r"\d+", "0", name.lower()) for name in names}
     found = [re.search(rf"(?<!\d){_YEAR}(?=\d{{0,3}}(?!\d))", name) for name in names]
     counted = len(patterns) == 1 and all(len(re.findall(r"\d", name)) > 4 for name in names)
-    return [own[1] for own in found if own] if counted and all(found) else []
+    return [match[1] for match in found if match] if counted and all(found) else []
 
 
 def time_unit(names: Sequence[str], title: str) -> int:

@@ -69,7 +69,8 @@ def _unmerged(frame: pd.DataFrame, sheet: bytes) -> pd.DataFrame:
 
 def read_workbook(archive: zipfile.ZipFile, name: str, header: bool, sheet: str | None) -> pd.DataFrame:
     """``attrs["typed"]`` has the positions of the columns that store fractions as numbers."""
-    written, values = _open(archive, False), []
+    written = _open(archive, False)
+    values = []
     computed = _open(archive, True)[title := _title(written, name, sheet)]
     markup = archive.read(computed._worksheet_path)  # which alone shows merged cells, when openpyxl only reads
     if re.search(rb"<(\w+:)?f[ >]", markup):

@@ -104,7 +104,8 @@ def as_prior(values: ArrayLike, name: str = "source_prior") -> Array:
 
 def as_labels(values: ArrayLike, name: str, proba: Array) -> Array:
     """One column index for each row of ``proba``, with every class present."""
-    labels, n_classes = np.asarray(values), proba.shape[1]
+    labels = np.asarray(values)
+    n_classes = proba.shape[1]
     if labels.shape != (len(proba),) or not np.isin(labels, np.arange(n_classes)).all():
         raise ValueError(f"{name} must hold a column index, 0 to {n_classes - 1}, for each of {len(proba)} rows.")
     labels = labels.astype(np.intp)

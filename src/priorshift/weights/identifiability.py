@@ -31,7 +31,8 @@ def naming(classes: Array) -> Iterator[None]:
 
 
 def warn_about(columns: Iterable[int], problem: str) -> None:
-    names, columns = _names.get(), [int(column) for column in columns]
+    names = _names.get()
+    columns = [int(column) for column in columns]
     who = f"in column {', '.join(map(str, columns))} (from 0)" if names is None else listed(names[columns])
     warn(f"{'Classes' if len(columns) > 1 else 'Class'} {who}: {problem}", PriorShiftWarning)
 
@@ -52,7 +53,8 @@ def warn_if_unidentified(proba: Array) -> None:
     products = (proba.T @ proba)[np.ix_(columns, columns)]
     norms = np.sqrt(products.diagonal())
     for pair in columns[np.argwhere(np.triu(products / np.outer(norms, norms), 1) > _PARALLEL)]:
-        first, both = proba[:, pair[0]], proba[:, pair].sum(axis=1) + 1e-300
+        first = proba[:, pair[0]]
+        both = proba[:, pair].sum(axis=1) + 1e-300
         mean = first.sum() / both.sum()
         if np.average((first / both - mean) ** 2, weights=both) < _SKILL * mean * (1 - mean):
             _warn_of_twins(pair)

@@ -16,7 +16,8 @@ def _eliminate(transitions: Array) -> Array:
     It never subtracts, so it keeps its digits when the matrix is nearly the identity. A reducible chain leaves
     a zero or a NaN.
     """
-    matrix, law = transitions.copy(), np.ones(len(transitions))
+    matrix = transitions.copy()
+    law = np.ones(len(transitions))
     with np.errstate(all="ignore"):
         for k in range(len(matrix) - 1, 0, -1):
             matrix[:k, k] /= matrix[k, :k].sum()
@@ -37,7 +38,8 @@ def stationary(auxiliary_proba: ArrayLike, auxiliary_labels: ArrayLike) -> Estim
     if (order := by_names(auxiliary_proba, range(proba.shape[1]))) and order != sorted(order):
         raise ValueError("auxiliary_proba's columns are numbered out of order, so a label could mean two. Sort them.")
     means = class_means(proba, as_labels(auxiliary_labels, "auxiliary_labels", proba))
-    uniform, prior = np.full(len(means), 1 / len(means)), _eliminate(means.T)
+    uniform = np.full(len(means), 1 / len(means))
+    prior = _eliminate(means.T)
     unique = bool((prior > np.finfo(float).tiny).all())
     if unique:
         warn_if_never_predicted(proba)

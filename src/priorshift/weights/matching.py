@@ -56,16 +56,17 @@ def matching_value(likelihood: Array, prior: Array, q: Array) -> float:
 
 def matching_derivatives(likelihood: Array, prior: Array, q: Array) -> tuple[Array, Hessians]:
     """The gradient; the Hessian, and Gauss-Newton's Hessian for where the problem is not convex."""
-    inverse, n = 1 / (likelihood @ q), len(likelihood)
+    inverse = 1 / (likelihood @ q)
+    n = len(likelihood)
     residual = prior * (1 - inverse @ likelihood / n)
     pull = inverse * (likelihood @ (prior * residual))
 
     def hessians(free: Array) -> list[Array]:
-        own = likelihood.compress(free, axis=1)
-        twice_divided = own * np.square(inverse)[:, None]
+        used = likelihood.compress(free, axis=1)
+        twice_divided = used * np.square(inverse)[:, None]
         jacobian = prior[:, None] * (likelihood.T @ twice_divided) / n
         gauss_newton = jacobian.T @ jacobian
-        return [gauss_newton - (twice_divided.T * pull) @ own * (2 / n), gauss_newton]
+        return [gauss_newton - (twice_divided.T * pull) @ used * (2 / n), gauss_newton]
 
     return (pull * inverse) @ likelihood / n, hessians
 
@@ -80,7 +81,8 @@ def _em_steps(likelihood: Array, extra: Array) -> Array:
 def maximise_likelihood(likelihood: Array, prior: Array) -> Estimate:
     """The mixture of the columns of ``likelihood`` under which its rows are likeliest."""
     likelihood = _scaled(likelihood)
-    value, derivatives = partial(likelihood_value, likelihood), partial(likelihood_derivatives, likelihood)
+    value = partial(likelihood_value, likelihood)
+    derivatives = partial(likelihood_derivatives, likelihood)
     q, converged, n_iter = minimise(value, derivatives, _em_steps(likelihood, np.zeros(len(prior))))
     residual = (2 * matching_value(likelihood, prior, q)) ** 0.5
     return Estimate(prior, q / q.sum(), converged, _EM_STEPS + n_iter, residual)
@@ -106,9 +108,11 @@ def maximise_posterior(likelihood: Array, prior: Array, pseudo_counts: Array) ->
 
 def match_probabilities(likelihood: Array, prior: Array) -> Estimate:
     """Eq. 4's minimum nearest to the likeliest mixture."""
-    start, unit = maximise_likelihood(likelihood, prior), prior / np.linalg.norm(prior)
+    start = maximise_likelihood(likelihood, prior)
+    unit = prior / np.linalg.norm(prior)
     likelihood = _scaled(likelihood)
-    value, derivatives = partial(matching_value, likelihood, unit), partial(matching_derivatives, likelihood, unit)
+    value = partial(matching_value, likelihood, unit)
+    derivatives = partial(matching_derivatives, likelihood, unit)
     q, converged, n_iter = minimise(value, derivatives, start.target_prior)
     if len(inflated := np.flatnonzero(q / q.sum() - start.target_prior > _INFLATED)):
         cause = "as can happen when no row resembles a class"

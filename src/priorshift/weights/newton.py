@@ -18,7 +18,8 @@ Hessians = Callable[[Array], Sequence[Array]]  # candidates for the block of som
 
 def _step(q: Array, gradient: Array, hessians: Hessians) -> Array:
     """Minimise the quadratic model over ``q ≥ 0``, with the first of ``hessians`` that is positive definite."""
-    step, free = np.zeros_like(q), (q > 0) | (gradient < 0)
+    step = np.zeros_like(q)
+    free = (q > 0) | (gradient < 0)
     for hessian in hessians(free):
         scale = np.sqrt(np.abs(hessian.diagonal())) + 1e-12
         # The ridge keeps q where it is along flat directions, such as trading two identical classes.
@@ -41,7 +42,8 @@ def minimise(
         gradient, hessians = derivatives(q)
         if np.abs(np.minimum(q, gradient)).max() <= TOL:
             return np.where(gradient > q + TOL, 0.0, q), True, n_iter
-        step, start = _step(q, gradient, hessians), value(q)
+        step = _step(q, gradient, hessians)
+        start = value(q)
         rounding = 1e-14 * (1 + abs(start))
         for length in 0.5 ** np.arange(50):
             trial = np.maximum(q + length * step, 0)

@@ -66,7 +66,8 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
         )
     trust = shift.beyond_drift * np.array([1, real_part(source.validation.evidence) if source.validation else 1])
     mix = shift.followed(trust[1])
-    found, shares = replace(shift.full, target_prior=mix), shift.corrected(mix).mean(axis=0)
+    found = replace(shift.full, target_prior=mix)
+    shares = shift.corrected(mix).mean(axis=0)
     # A prior that only labelled rows imply goes with the calibration that they give.
     calibration = None if source.counted else source.calibration
     return Shrunk(found, calibration, source.step(mix, shift.full.target_prior), reported=shares, trust=trust)

@@ -19,7 +19,8 @@ def estimate(evidence: Evidence) -> Estimate | None:
     labelled, labels = evidence.labelled_proba, evidence.labels
     if prior is None or proba is None or labelled is None or labels is None:
         return None
-    means, n_classes = evidence.cached("means", lambda: class_means(labelled, labels)), len(prior)
+    means = evidence.cached("means", lambda: class_means(labelled, labels))
+    n_classes = len(prior)
     # On the simplex the residual is linear in q, so a loose pull of the sum towards 1 changes only q's scale.
     gaps = means - proba.mean(axis=0)[:, None]
     scaled = nnls(np.vstack([gaps, np.ones(n_classes)]), np.r_[np.zeros(n_classes), 1], maxiter=30 * n_classes)[0]

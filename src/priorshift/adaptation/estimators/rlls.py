@@ -22,7 +22,8 @@ def estimate(evidence: Evidence, alpha: float = 0.01) -> Estimate | None:
     if prior is None or proba is None or labelled is None or labels is None:
         return None
     joint = evidence.cached("joint", lambda: class_means(labelled, labels) * prior)
-    mean, n_classes = proba.mean(axis=0), len(prior)
+    mean = proba.mean(axis=0)
+    n_classes = len(prior)
     spread = 2 * np.log(2 * n_classes / 0.05) / len(labels)
     rho = alpha * (spread + 3 * spread**0.5)
 
@@ -33,7 +34,8 @@ def estimate(evidence: Evidence, alpha: float = 0.01) -> Estimate | None:
     def excess(log_ridge: float) -> float:
         """The minimiser is that of the squared norms, at the ridge where this is zero."""
         weights = ridge(log_ridge)
-        pull, residual = np.exp(log_ridge) * np.linalg.norm(weights - 1), np.linalg.norm(joint @ weights - mean)
+        pull = np.exp(log_ridge) * np.linalg.norm(weights - 1)
+        residual = np.linalg.norm(joint @ weights - mean)
         return float(np.log((pull + 1e-300) / (rho * residual + 1e-300)))
 
     low, high = _LOG_RIDGES

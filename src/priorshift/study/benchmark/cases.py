@@ -46,7 +46,8 @@ QUALITY = 1e-3  # the relative distance from the best objective at which a route
 
 def _timed(*works: Callable[[], Any], times: int = 1) -> list[tuple[float, Any]]:
     """For each, the shortest of its runs and its last result. They take turns, so a slow spell hits all alike."""
-    seconds, results = np.empty((times, len(works))), [None] * len(works)
+    seconds = np.empty((times, len(works)))
+    results = [None] * len(works)
     for run, (j, work) in product(range(times), enumerate(works)):
         start = time.perf_counter()
         results[j] = work()
@@ -83,7 +84,8 @@ def _floor(model: KernelLogisticRegression, X: Array) -> float:
 def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
     """We run to the default ``tol``. The peer is stopped as soon as it is within that of the best objective."""
     X, y, _, _ = _sample(data, n)
-    ours, start = [], time.perf_counter()
+    ours = []
+    start = time.perf_counter()
     best = fit(
         KernelBasis(X, bias=0),
         y,
@@ -93,19 +95,22 @@ def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
         200,
         lambda state: ours.append((time.perf_counter() - start, state.objective)),
     )
-    goal, peak = best.objective * (1 + QUALITY), _peak_gb()
+    goal = best.objective * (1 + QUALITY)
+    peak = _peak_gb()
     model = KernelLogisticRegression(C, gamma=gamma, fit_intercept=False)
     traces: dict[str, Trace] = {}
-    seconds, arrivals = np.inf, {"none": np.inf}
+    seconds = np.inf
+    arrivals = {"none": np.inf}
     for _, solver in product(range(times), ("lbfgs", "newton-cg")):
         if solver == "lbfgs":
             seconds = min(seconds, _timed(lambda: model.fit(X, y))[0][0])
         trace = race(Peer(C, gamma, solver), X, y, goal, min(arrivals.values()))
         if trace[-1][1] <= goal and trace[-1][0] < arrivals.get(solver, np.inf):
-            arrivals[solver], traces[solver] = trace[-1][0], trace
+            arrivals[solver] = trace[-1][0]
+            traces[solver] = trace
         traces.setdefault(solver, trace)
     route = min(arrivals, key=arrivals.__getitem__)
-    routes = {"priorshift": ours} | {f"Cholesky + {name}": own for name, own in traces.items()}
+    routes = {"priorshift": ours} | {f"Cholesky + {name}": trace for name, trace in traces.items()}
     points = [(name, at, float(value / best.objective - 1)) for name, trace in routes.items() for at, value in trace]
     return {
         "size": f"{n:,} rows, {len(model.classes_)} classes",
@@ -127,7 +132,8 @@ def _beside(peer: str, ours: tuple[float, Any], theirs: tuple[float, Any], X: Ar
 def search(data: Arrays, n: int, route: Peer, threads: int, times: int = 2) -> Record:
     """``route`` is the peer's fastest solver, at the loosest tolerance that gives our test loss at a large C."""
     X, y, X_test, y_test = _sample(data, n)
-    Cs, gammas = np.logspace(0, 3.5, 8).tolist(), (2.0 ** np.arange(-2, 4) / X.shape[1]).tolist()
+    Cs = np.logspace(0, 3.5, 8).tolist()
+    gammas = (2.0 ** np.arange(-2, 4) / X.shape[1]).tolist()
     cv = StratifiedKFold(5, shuffle=True, random_state=0)
     ours = KernelLogisticRegressionCV(Cs=Cs, gammas=gammas, cv=cv, fit_intercept=False)
     peer = partial(peer_search, route, X, y, Cs, gammas, cv, threads)
@@ -149,7 +155,8 @@ def recipe(data: Arrays, n: int, times: int = 1) -> Record:
 
 def _blurred(data: Arrays, n: int, noise: float = 0.3) -> tuple[Array, Array, Array, Array]:
     """No bundled data set is this long, so rows are drawn from one with replacement and blurred."""
-    rng, (X, y, X_test, y_test) = stream("benchmark", "blur"), _sample(data, len(data["labels"]) * 4 // 5)
+    rng = stream("benchmark", "blur")
+    X, y, X_test, y_test = _sample(data, len(data["labels"]) * 4 // 5)
     rows = rng.integers(len(X), size=n)
     blurred = [part + noise * rng.normal(size=part.shape) for part in (X[rows], X_test)]
     return blurred[0], y[rows], blurred[1], y_test
@@ -179,7 +186,8 @@ def dionis_shape(data: Arrays, study: Study, features: int = 60) -> Record:
 def cpm(data: Arrays, n: int = 7100) -> Record:
     """On a real model's posteriors, for a target that lacks every second class."""
     order = stream("benchmark").permutation(len(data["labels"]))
-    source, others = order[:n], order[n:]
+    source = order[:n]
+    others = order[n:]
     X, target = encoded(data, source, others[data["labels"][others] % 2 == 0][:n])
     proba = KernelLogisticRegression(333, tol=0.03).fit(X, data["labels"][source]).predict_proba(target)
     prior = np.bincount(data["labels"][source])
@@ -194,7 +202,8 @@ def landmarks(data: Arrays, noise: float, n: int = 100_000, m: int = 1000) -> Re
     ours = KernelLogisticRegression(30, gamma=gamma, n_components=m)
     features = Nystroem(gamma=gamma, n_components=m, random_state=0)
     peer = make_pipeline(features, LogisticRegression(C=30, tol=1e-5, max_iter=5000))
-    [mine], peak = _timed(lambda: ours.fit(X, y)), _peak_gb()
+    [mine] = _timed(lambda: ours.fit(X, y))
+    peak = _peak_gb()
     with scipys_blas().limit(limits=1):
         [theirs] = _timed(lambda: peer.fit(X.astype(np.float32), y))
     size = f"{n:,} rows, {len(ours.classes_)} classes, {m:,} landmarks"

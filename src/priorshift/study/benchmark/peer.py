@@ -40,7 +40,10 @@ def _factor(X: Array, gamma: float) -> Array:
 
 class Peer(ClassifierMixin, BaseEstimator):
     def __init__(self, C: float = 1.0, gamma: float = 1.0, solver: str = "lbfgs", tol: float = 1e-4) -> None:
-        self.C, self.gamma, self.solver, self.tol = C, gamma, solver, tol
+        self.C = C
+        self.gamma = gamma
+        self.solver = solver
+        self.tol = tol
 
     def fit(self, X: Array, y: Array) -> Self:
         self.X_ = X.astype(np.float32)
@@ -82,7 +85,8 @@ def race(peer: Peer, X: Array, y: Array, goal: float, limit: float) -> Trace:
 
     scikit-learn has no public hook for this, so its loss function is watched.
     """
-    trace, start = [], time.perf_counter()
+    trace = []
+    start = time.perf_counter()
 
     def watched(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
         def method(*args: Any, **kwargs: Any) -> Any:

@@ -29,7 +29,7 @@ _INFORMATIVE, _LEVELS = 10, 100  # of a generated table
 
 def _check(name: str, entry: Entry, file: str, shape: tuple[int, int], counts: list[int]) -> None:
     found = {"rows": shape[0], "features": shape[1], "classes": len(counts), "class_counts": sorted(counts)}
-    expect = {key: sorted(own) if key == "class_counts" else own for key, own in entry.get("expect", {}).items()}
+    expect = {key: sorted(value) if key == "class_counts" else value for key, value in entry.get("expect", {}).items()}
     if differences := [key for key in expect if found[key] != expect[key]]:
         said = "; ".join(f"{key} {found[key]}, but data.{name}.expect.{key} is {expect[key]}" for key in differences)
         remedy = "Use the complete data set, correct `expect`, or give this table a config entry of its own."
@@ -67,7 +67,8 @@ def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) 
 
     With a ``group``, also ``groups`` and the ``group_names`` that they index. ``told`` is OpenML's word on the file.
     """
-    table, group = columns.data_rows(read_table(path, Reading.of(entry))), entry.get("group")
+    table = columns.data_rows(read_table(path, Reading.of(entry)))
+    group = entry.get("group")
     told = told or Served(Path(path), verified=False)
     usual = (column for column in ("class", "target") if match_names([column], table.columns))
     fallback = told.target or (next(usual, "class") if entry.get("header", True) else table.columns[-1])
@@ -76,10 +77,8 @@ def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) 
     ignored += [column for column in told.ignored if column in table and column not in (label, *ignored)]
     text, measured = (columns.find_columns(table, entry.get(key, [])) for key in ("text", "numbers"))
     remedy = f"for categories, list it in data.{name}.text"
-    features, labels = (
-        columns.features_of(table, [label, *ignored], text, measured, remedy),
-        _labels(name, entry, table, label),
-    )
+    features = columns.features_of(table, [label, *ignored], text, measured, remedy)
+    labels = _labels(name, entry, table, label)
     _check(name, entry, str(path), features.shape, labels.value_counts().tolist())
     with about(path):
         remedy = f"List it in data.{name}.ignore, or in `numbers` or `text` if it is a feature."
@@ -148,8 +147,11 @@ def describe(data: Arrays, origin: str) -> dict[str, Any]:
 
 def generate(name: str, shape: Mapping[str, int]) -> dict[str, Array]:
     """Unit Gaussians whose means differ in ten columns, and columns of 100 categories that say nothing of the class."""
-    rng, rows, n_classes = stream("generated", name), shape["rows"], shape["classes"]
-    labels, numbers = rng.permutation(rows) % n_classes, rng.normal(size=(rows, shape["numbers"]))
+    rng = stream("generated", name)
+    rows = shape["rows"]
+    n_classes = shape["classes"]
+    labels = rng.permutation(rows) % n_classes
+    numbers = rng.normal(size=(rows, shape["numbers"]))
     informative = min(_INFORMATIVE, shape["numbers"])
     numbers[:, :informative] += rng.normal(scale=3 / informative**0.5, size=(n_classes, informative))[labels]
     text = rng.integers(_LEVELS, size=(rows, shape.get("categories", 0))).astype(str)

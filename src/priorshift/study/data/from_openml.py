@@ -86,7 +86,8 @@ def _describe(identifier: int, server: str, timeout: float) -> dict[str, Any]:
 
 def _file(stem: Path, description: dict[str, Any], timeout: float) -> Path:
     """The ARFF whenever it can be had, since only that has a checksum."""
-    md5, parquet = description["md5"], stem.with_suffix(".parquet")
+    md5 = description["md5"]
+    parquet = stem.with_suffix(".parquet")
     try:
         path = download(description["url"], md5 and f"md5:{md5}", Path(f"{stem}-{md5}.arff"), timeout)
     except DownloadError as error:

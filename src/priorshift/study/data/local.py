@@ -46,5 +46,7 @@ def local_files(name: str, entry: Mapping[str, Any], folder: str | None) -> dict
 
 def local_names(name: str, entry: Mapping[str, Any]) -> list[str]:
     """What the files that are to be downloaded would be called under ``local_data``."""
-    addresses = [own["url"] for own in (entry, *map(entry.get, STORED)) if isinstance(own, Mapping) and "url" in own]
+    addresses = [
+        place["url"] for place in (entry, *map(entry.get, STORED)) if isinstance(place, Mapping) and "url" in place
+    ]
     return list(map(name_in_url, addresses)) or [f"{entry.get('local_name', name)}.csv.gz"]

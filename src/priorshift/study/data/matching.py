@@ -28,23 +28,24 @@ def _order(ours: pd.Index, theirs: pd.Index) -> Array | None:
 
 def matched_rows(name: str, outputs: pd.DataFrame, labelled: pd.DataFrame, label: str) -> Array | None:
     """The row of ``labelled`` for each row of ``outputs``, by their shared columns. None leaves only the position."""
-    ours, theirs = _cells(outputs, [label]), _cells(labelled, [label])
+    ours = _cells(outputs, [label])
+    theirs = _cells(labelled, [label])
     shared = match_names(list(ours), list(theirs))
     if any(shared):  # row names count only where nothing else does
         shared.pop("", None)
-    pairs = [(ours[own], theirs[other]) for own, other in shared.items()]
+    pairs = [(ours[mine], theirs[other]) for mine, other in shared.items()]
     orders = [order for pair in pairs if (order := _order(*pair)) is not None]
     if not orders and len(pairs) > 1:  # the columns may identify a row together
         together = _order(*map(pd.MultiIndex.from_arrays, zip(*pairs, strict=True)))
         orders = [] if together is None else [together]
     if orders and all((order == orders[0]).all() for order in orders):
         return orders[0]
-    if not all(own.equals(other) for own, other in pairs):
+    if not all(mine.equals(other) for mine, other in pairs):
         problem = f"its two files differ in the column {listed(shared)}, which does not pair their rows one to one"
         raise InputError(f"data.{name}: {problem}. {_REMEDY}")
-    for own, other in ((own, other) for own in ours for other in theirs if not ours[own].equals(theirs[other])):
-        if _order(ours[own], theirs[other]) is not None:
-            problem = f"the columns {listed([own, other])} of its two files hold the same values in another order"
+    for mine, other in ((mine, other) for mine in ours for other in theirs if not ours[mine].equals(theirs[other])):
+        if _order(ours[mine], theirs[other]) is not None:
+            problem = f"the columns {listed([mine, other])} of its two files hold the same values in another order"
             raise InputError(f"data.{name}: {problem}. {_REMEDY}")
     return None
 

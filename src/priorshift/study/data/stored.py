@@ -79,9 +79,9 @@ def _source_prior(name: str, given: Any, classes: list[str], in_order: bool) -> 
     shares = [1] * len(classes) if given == "uniform" else given
     if isinstance(given, Mapping):
         spelt = {
-            own: given[key] for key, own in match_labels(list(given), classes, f"data.{name}.source_prior").items()
+            label: given[key] for key, label in match_labels(list(given), classes, f"data.{name}.source_prior").items()
         }
-        shares = [spelt[own] for own in classes] if len(spelt) == len(given) == len(classes) else []
+        shares = [spelt[label] for label in classes] if len(spelt) == len(given) == len(classes) else []
     elif len(set(shares)) > 1 and not in_order:
         problem = f"data.{name}.source_prior is a list, and the order of the classes {listed(classes)} is in doubt."
         raise InputError(f"{problem} Give a mapping from each class to its share, as in {{{classes[0]}: 0.2, ...}}.")
@@ -115,8 +115,12 @@ def _with_groups(name: str, group: str | int | None, tables: list[pd.DataFrame],
 
 def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, Array]:
     """``proba``, integer ``labels``, the ``classes`` that both index, and any ``source_prior`` and groups."""
-    key, how, group = "logits" if "logits" in files else "probabilities", Reading.of(entry), entry.get("group")
-    held, where, in_order = _read(files[key], how), f"data.{name}.{key}", True
+    key = "logits" if "logits" in files else "probabilities"
+    how = Reading.of(entry)
+    group = entry.get("group")
+    held = _read(files[key], how)
+    where = f"data.{name}.{key}"
+    in_order = True
     is_table = isinstance(held, pd.DataFrame)
     if "labels" not in files and not is_table:
         raise InputError(f"{where} is an array, which holds no labels. Give their file under `labels`.")
@@ -133,7 +137,9 @@ def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, 
         found = class_columns(held, classes, unused, key == "logits", lister)
         print(f"{where} is read from {listed(found.values())}.")
         values = outputs_of(held, classes, found, key == "logits", lister, "`logits`")
-        in_order = "classes" in entry or list(map(found.get, classes)) == [own for own in held if own in found.values()]
+        in_order = "classes" in entry or list(map(found.get, classes)) == [
+            heading for heading in held if heading in found.values()
+        ]
     else:
         rows = held.index if is_table else [f"{row} (from 0)" for row in range(len(held))]
         values, classes = _by_position(

@@ -10,7 +10,9 @@ class Urn:
     """The rows that are not among those ``taken``. Only ``take`` removes any."""
 
     def __init__(self, labels: Array, rng: np.random.Generator, *taken: Array) -> None:
-        self.labels, self.rng, self.free = labels, rng, np.ones(len(labels), bool)
+        self.labels = labels
+        self.rng = rng
+        self.free = np.ones(len(labels), bool)
         for rows in taken:
             self.free[rows] = False
 
@@ -35,14 +37,13 @@ class Urn:
         wanted = self.rng.permutation(np.repeat(np.arange(len(counts)), counts))
         rows = np.empty(len(wanted), int)
         for k in np.flatnonzero(counts):
-            own, places = (
-                self.rng.permutation(np.flatnonzero(self.free & (self.labels == k))),
-                np.flatnonzero(wanted == k),
-            )
-            first, rest = places[places < apart], places[places >= apart]
-            cut = np.clip(round(len(own) * len(first) / len(places)), 1, max(1, len(own) - 1))
-            rows[first] = np.resize(own[:cut], len(first))
-            rows[rest] = np.resize(own[min(cut, len(own) - 1) :], len(rest))
+            of_class = self.rng.permutation(np.flatnonzero(self.free & (self.labels == k)))
+            places = np.flatnonzero(wanted == k)
+            first = places[places < apart]
+            rest = places[places >= apart]
+            cut = np.clip(round(len(of_class) * len(first) / len(places)), 1, max(1, len(of_class) - 1))
+            rows[first] = np.resize(of_class[:cut], len(first))
+            rows[rest] = np.resize(of_class[min(cut, len(of_class) - 1) :], len(rest))
         return rows
 
     def random(self, shares: Array, n: int, apart: int | None = 0) -> Array:
@@ -58,14 +59,16 @@ class Urn:
 
 def draw_bags(labels: Array, shares: Array, size: int, rng: np.random.Generator) -> Array:
     """For each row of ``shares``, ``size`` positions in ``labels`` with those shares, drawn with replacement."""
-    sizes, by_class = np.bincount(labels), np.argsort(labels, kind="stable")
+    sizes = np.bincount(labels)
+    by_class = np.argsort(labels, kind="stable")
     classes = np.array([np.searchsorted(bag.cumsum(), (np.arange(size) + 0.5) / size) for bag in shares])
     return rng.permuted(by_class[(sizes.cumsum() - sizes)[classes] + rng.integers(sizes[classes])], axis=1)
 
 
 def stratified_part(labels: Array, share: float, rng: np.random.Generator) -> Array:
     """A mask of this share of each class, which leaves at least one of its rows on each side where it has two."""
-    shuffled, sizes = rng.permutation(len(labels)), np.bincount(labels)
+    shuffled = rng.permutation(len(labels))
+    sizes = np.bincount(labels)
     taken = np.empty(len(labels), bool)
     counts = np.maximum(np.minimum(np.round(share * sizes), sizes - 1), 1)
     taken[shuffled] = rank_in_class(labels[shuffled]) < counts[labels[shuffled]]

@@ -14,7 +14,8 @@ def apportion(total: int, shares: Array | float, caps: Array, least: int = 0) ->
         raise InputError(f"{total} rows cannot be drawn from classes of {caps.tolist()}. Ask for other sizes.")
     shares = np.broadcast_to(shares, len(caps))
     shares = np.maximum(shares / shares.sum(), 1e-12)
-    low, high = 0.0, 2e12 * total
+    low = 0.0
+    high = 2e12 * total
     for _ in range(120):
         middle = (low + high) / 2
         low, high = (middle, high) if np.clip(middle * shares, least, caps).sum() < total else (low, middle)

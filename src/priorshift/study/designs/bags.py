@@ -39,13 +39,16 @@ def _shifted(data: Dataset, pool: Array, prior: Array, law: ShiftLaw, setup: Set
 
 def _uniform(data: Dataset, split: Split, prior: Array, setup: Setup) -> Iterator[Target]:
     """For transfer each bag has new auxiliary rows: a stored model's labelled rows, or up to half of the pool."""
-    settings, K, rng = setup.settings, len(prior), setup.rng("uniform")
+    settings = setup.settings
+    K = len(prior)
+    rng = setup.rng("uniform")
     urn = Urn(
         data.labels,
         setup.rng("auxiliary"),
         split.pool if len(data.proba) else np.setdiff1d(np.arange(len(data.labels)), split.pool),
     )
-    caps, auxiliary = urn.available // (1 if len(data.proba) else 2), EMPTY
+    caps = urn.available // (1 if len(data.proba) else 2)
+    auxiliary = EMPTY
     for i in range(settings["bags"]):
         if setup.scenario == "transfer":
             n_s = possible_size("auxiliary_size", settings["auxiliary_size"], _USUAL_AUXILIARY * K, K, caps.sum())
@@ -56,7 +59,9 @@ def _uniform(data: Dataset, split: Split, prior: Array, setup: Setup) -> Iterato
 
 
 def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
-    labels, settings, rng = data.labels, setup.settings, setup.rng("split")
+    labels = data.labels
+    settings = setup.settings
+    rng = setup.rng("split")
     if (few := np.bincount(labels, minlength=len(data.classes)) < 2).any():
         problem = f"data.{setup.dataset} has under two rows of the class {listed(data.classes[few])}"
         remedy = "Add rows, or leave the class out; for a table of features, min_class_rows does that."

@@ -38,7 +38,8 @@ def _are_targets(count: int, split: str, rng: np.random.Generator) -> Array:
 
 
 def _split(data: Dataset, setup: Setup) -> Split:
-    where, count = f"data.{setup.dataset}", len(data.group_names)
+    where = f"data.{setup.dataset}"
+    count = len(data.group_names)
     if count < len(_FOLDS):
         raise InputError(f"{where}.group gives {count} groups, and the study needs 3. Make them smaller.")
     rng = stream(setup.settings["seed"], "groups", setup.dataset, str(setup.repeat))  # one deal for the three folds
@@ -53,7 +54,8 @@ def _split(data: Dataset, setup: Setup) -> Split:
 
 def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
     """With no label, with the source's groups, and then with a few random labels of each group, at most half."""
-    split, rng = _split(data, setup), setup.rng("known")
+    split = _split(data, setup)
+    rng = setup.rng("known")
     targets = [
         Target(np.flatnonzero(data.groups == g), name={"group": str(data.group_names[g]), "target": int(g)})
         for g in np.unique(data.groups[split.pool])
@@ -68,5 +70,5 @@ def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
         places = [rng.permutation(len(target.unlabelled)) for target in targets]
         for size in filter(None, setup.settings["known"]):
             known = [np.flatnonzero(place < min(size, len(place) // 2)) for place in places]
-            revealed = [target._replace(known=own) for target, own in zip(targets, known, strict=True)]
+            revealed = [target._replace(known=positions) for target, positions in zip(targets, known, strict=True)]
             yield Batch(split, key | {"known": size, "draw": number}, revealed)

@@ -37,10 +37,13 @@ def unused_settings(settings: Settings) -> dict[str, str]:
 
 class Population:
     def __init__(self, labels: Array, setup: Setup) -> None:
-        self.labels, self.settings, self.skewed = labels, setup.settings, setup.repeat % 2 == 1
+        self.labels = labels
+        self.settings = setup.settings
+        self.skewed = setup.repeat % 2 == 1
         self.rng = stream(self.settings["seed"], "diagnostics", setup.dataset, str(setup.repeat))
         counts = np.bincount(labels)
-        K, spare = len(counts), counts // 4 + 1
+        K = len(counts)
+        spare = counts // 4 + 1
         n_p = min(self.settings.get("n_p", max(600, 20 * K)), self.settings["source_rows"] or len(labels), spare.sum())
         if "n_p" in setup.swept:
             possible_size(f"data.{setup.dataset}.sizes.n_p", self.settings["n_p"], n_p, K, n_p)
@@ -74,15 +77,19 @@ class Population:
             EQUAL,
             np.full(K, _MANY),
         )
-        if all(len(own) > count for own, count in zip(by_class, counts, strict=True)):
+        if all(len(of_class) > count for of_class, count in zip(by_class, counts, strict=True)):
             targets = []
             for _ in range(self.settings["targets"]):
-                few = np.concatenate([self.rng.permutation(own)[: counts[k]] for k, own in enumerate(by_class)])
+                few = np.concatenate(
+                    [self.rng.permutation(of_class)[: counts[k]] for k, of_class in enumerate(by_class)]
+                )
                 targets.append(Target(test=np.delete(rows, few), auxiliary=rows[few]))
             yield Batch(split, {"scenario": "transfer"}, targets)
 
     def trials(self, setup: Setup) -> Iterator[Batch]:
-        settings, K, split = self.settings, len(self.mix), self.split(self.source)
+        settings = self.settings
+        K = len(self.mix)
+        split = self.split(self.source)
         laws = laws_of(settings["shifts"])
         shifts: dict[str | float, Array] = {
             law.name: law.shares(self.mix, settings["targets"], self.rng) for law in laws
@@ -98,16 +105,17 @@ class Population:
             rows = self.sample(self.mix, min(200 * size, _MANY))
             batches = rows[: len(rows) // size * size].reshape(-1, size)
             yield Batch(
-                split, {"trial": "batch", "batch_size": size}, [Target(own, metrics_only=True) for own in batches]
+                split, {"trial": "batch", "batch_size": size}, [Target(batch, metrics_only=True) for batch in batches]
             )
         if self.skewed:
             yield from self.uniform(split)
         if setup.repeat < settings["novel_repeats"] and K > 2:
-            novel, share = np.arange(K) == setup.repeat % K, settings["novel_share"]
+            novel = np.arange(K) == setup.repeat % K
+            share = settings["novel_share"]
             lacking = self.split(self.source[~novel[self.labels[self.source]]])
             for shift, mixes in shifts.items():
-                known = [own / own.sum() for own in mixes * ~novel if own.any()]
-                targets = [self.target((1 - share) * own + share * novel) for own in known]
+                known = [mix / mix.sum() for mix in mixes * ~novel if mix.any()]
+                targets = [self.target((1 - share) * mix + share * novel) for mix in known]
                 yield Batch(lacking, {"trial": "novel", "shift": shift}, targets)
         # A deployed model, of which we know only labelled rows that have the target's mix.
         labelled = self.sample(self.mix, len(self.source))
@@ -122,6 +130,6 @@ class Population:
 def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
     population = Population(data.labels, setup)
     for split, key, targets, _ in population.trials(setup):
-        own = key.get("scenario", "domain_adaptation") == setup.scenario
+        is_wanted = key.get("scenario", "domain_adaptation") == setup.scenario
         key["population"] = "skewed" if population.skewed else "natural"
-        yield Batch(split._replace(pool=rows_of(targets)), key, targets if own else [])
+        yield Batch(split._replace(pool=rows_of(targets)), key, targets if is_wanted else [])

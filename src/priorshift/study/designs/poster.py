@@ -34,7 +34,9 @@ _ENOUGH = 100  # rows a class that never give a thin test set
 
 
 def unused_settings(settings: Settings) -> dict[str, str]:
-    sweeps, scenarios, found = set(settings["sweeps"]), settings["scenarios"], {}
+    sweeps = set(settings["sweeps"])
+    scenarios = settings["scenarios"]
+    found = {}
     skewed = settings["source_profile"] == "dirichlet" and scenarios != ["domain_adaptation"]
     shifted = "domain_adaptation" in scenarios and not settings["shifts"]
     for sweep, scenario in {"n_q": "domain_adaptation", "n_s": "transfer"}.items():
@@ -69,8 +71,12 @@ def _caps(counts: Array) -> Array:
 
 def _sizes(data: Dataset, setup: Setup) -> tuple[int, int, int]:
     """Of the source, the auxiliary rows and the balanced test set: as given, or else derived from the class counts."""
-    counts, given, where = np.bincount(data.labels), setup.settings, f"data.{setup.dataset}"
-    K, n, smallest = len(counts), len(data.labels), int(counts.min())
+    counts = np.bincount(data.labels)
+    given = setup.settings
+    where = f"data.{setup.dataset}"
+    K = len(counts)
+    n = len(data.labels)
+    smallest = int(counts.min())
     remedy = f"Leave small classes out, as with {where}.min_class_rows={_ENOUGH}, or add rows, or merge classes."
     if smallest <= MIN_AUXILIARY + MIN_SOURCE:
         raise InputError(f"{where}: its smallest class has {smallest} rows, and the study needs 4 of each. {remedy}")
@@ -113,7 +119,9 @@ def _skewed(urn: Urn, settings: Settings, n_p: int, n_s: int, n_test: int) -> Ba
 def _balanced(urn: Urn, setup: Setup, n_p: int) -> Iterator[Batch]:
     """A balanced source, and targets under the poster's shift or under each of the study's own."""
     source = urn.take(apportion(n_p, EQUAL, _caps(urn.available), MIN_SOURCE), MIN_SOURCE)
-    settings, left, K = setup.settings, urn.available, len(urn.available)
+    settings = setup.settings
+    left = urn.available
+    K = len(urn.available)
     fewest = np.sort(left)[: classes_kept(K, settings["class_fraction"])].sum()  # if a target keeps the smallest
     usual = min(fewest * 2 // 5, max(500, 10 * K))
     n_q = _size(setup, "n_q", usual, 1, fewest - 1)
@@ -131,7 +139,8 @@ def _balanced(urn: Urn, setup: Setup, n_p: int) -> Iterator[Batch]:
         return
     targets, short = [], []
     for i in range(settings["targets"]):
-        shares, counts = poster_shares(K, settings, urn.rng), np.zeros(K, int)
+        shares = poster_shares(K, settings, urn.rng)
+        counts = np.zeros(K, int)
         counts[shares > 0] = apportion(n, shares[shares > 0], left[shares > 0])
         rows = urn.distinct(counts)
         targets.append(Target(rows[:n_q], rows[n_q:], requested=shares))
@@ -148,7 +157,8 @@ def _at_strength(labels: Array, batch: Batch, setup: Setup, strength: float) -> 
     """A strength of 0 is no shift, 1 is the batch's, and 2 squares its ratios between shares."""
     if strength == 1:
         return batch
-    source, targets = batch.split.source, list(batch.targets)
+    source = batch.split.source
+    targets = list(batch.targets)
     prior = class_shares(labels[source], labels.max() + 1)
     if setup.split == "skewed":  # the target stays uniform, so the source moves
         urn = Urn(labels, setup.rng("shift"), batch.split.pool)
@@ -157,7 +167,8 @@ def _at_strength(labels: Array, batch: Batch, setup: Setup, strength: float) -> 
         )
     urn = Urn(labels, setup.rng("shift"), source)
     for i, target in enumerate(targets):
-        n_q, rows = len(target.unlabelled), rows_of([target])
+        n_q = len(target.unlabelled)
+        rows = rows_of([target])
         full = class_shares(labels[rows], len(prior))
         shares = (1 - strength) * prior + strength * full if strength < 1 else full**strength
         shares /= shares.sum()
@@ -170,22 +181,26 @@ def _swept(labels: Array, batch: Batch, setup: Setup, sweep: str) -> Iterator[Ba
     def sizes(rows: Array, least: int) -> list[int]:
         return sorted({max(least, round(len(rows) * part)) for part in setup.settings["fractions"] if len(rows)})
 
-    source, targets, n_classes = batch.split.source, list(batch.targets), labels.max() + 1
+    source = batch.split.source
+    targets = list(batch.targets)
+    n_classes = labels.max() + 1
     if sweep == "n_p":
         for n in sizes(source, MIN_SOURCE * n_classes):
             yield batch._replace(split=batch.split._replace(source=source[:n]))
     elif sweep == "n_q":
         for n in sizes(targets[0].unlabelled, 1):
-            yield batch._replace(targets=[own._replace(unlabelled=own.unlabelled[:n]) for own in targets])
+            yield batch._replace(targets=[target._replace(unlabelled=target.unlabelled[:n]) for target in targets])
     elif sweep == "n_s" and setup.scenario == "transfer":
         for n in sizes(targets[0].auxiliary, n_classes):
-            yield batch._replace(targets=[own._replace(auxiliary=own.auxiliary[:n]) for own in targets])
+            yield batch._replace(targets=[target._replace(auxiliary=target.auxiliary[:n]) for target in targets])
     elif sweep == "shift" and batch.key["shift"] == 1:
         yield from map(partial(_at_strength, labels, batch, setup), setup.settings["strengths"])
 
 
 def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
-    labels, settings, sizes = data.labels, setup.settings, _sizes(data, setup)
+    labels = data.labels
+    settings = setup.settings
+    sizes = _sizes(data, setup)
     urn = Urn(labels, setup.rng("split"))
     is_swept = setup.repeat < (settings["sweep_repeats"] or np.inf)
     for table in [_skewed(urn, settings, *sizes)] if setup.split == "skewed" else _balanced(urn, setup, sizes[0]):

@@ -38,8 +38,8 @@ class Answer(NamedTuple):
     @classmethod
     def of(cls, method: str, result: Result, **others: Any) -> Self:
         others |= {"converged": result.estimate.converged, "residual": result.estimate.residual}
-        if own := result.calibration:
-            others["scaling"] = np.r_[own.floor, own.scaling.slopes, own.scaling.bias]
+        if calibration := result.calibration:
+            others["scaling"] = np.r_[calibration.floor, calibration.scaling.slopes, calibration.scaling.bias]
         given = {name: value for name, value in others.items() if value is not None}
         return cls(method, result.estimate.weights, result.shares, **given)
 

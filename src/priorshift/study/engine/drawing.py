@@ -13,7 +13,8 @@ def _batches(design: str, data: Dataset, setups: Sequence[Setup]) -> Iterator[Ba
     """Splits with the same rows and seed get the same name, and so share their model."""
     for setup in setups:
         for batch in Design.named(design).draw(data, setup):
-            source, seed = batch.split.source.astype(np.int32), batch.split.seed
+            source = batch.split.source.astype(np.int32)
+            seed = batch.split.seed
             seed = int(setup.rng("fit").integers(2**31)) if seed is None else seed
             name = f"{len(source)}-{seed}-{hashlib.sha256(source.tobytes()).hexdigest()[:12]}"
             classes, labels = np.unique(data.labels[source], return_inverse=True)
@@ -43,7 +44,7 @@ def draw_targets(design: str, data: Dataset, setups: Sequence[Setup]) -> list[Ta
         for target in batch if lies_on == [sweep] else []:
             rows = {part: getattr(target, part).astype(np.int32) for part in ("unlabelled", "test", "auxiliary")}
             seen = {"auxiliary_labels": target.auxiliary, "known_labels": target.unlabelled[target.known]}
-            labels = {name: split.columns(data.labels[own]) for name, own in seen.items()}
+            labels = {name: split.columns(data.labels[rows_seen]) for name, rows_seen in seen.items()}
             place = {"number": len(targets), "batch": first, "split": split.name, "key": key, "sweeps": lies_on}
             targets.append(target._replace(**rows, **labels, **place))  # type: ignore[arg-type]
     return targets

@@ -31,7 +31,8 @@ def _trainer(model: Choice) -> Callable[[Task], Trained]:
 
 def _fit(model: Choice, data: Dataset, split: Split, hold_out: bool, earlier: Fit | None) -> Fit:
     task = Task(data.numbers[split.source], data.text[split.source], split.source_labels, split.seed or 0, earlier)
-    train, start = _trainer(model), time.perf_counter()
+    train = _trainer(model)
+    start = time.perf_counter()
     trained = train(task)
     found: dict[str, Any] = {"seconds": earlier.seconds if earlier else time.perf_counter() - start}
     print(f"Trained on {len(split.source):,} rows in {found['seconds']:.1f} s.", flush=True)

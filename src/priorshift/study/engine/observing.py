@@ -44,11 +44,13 @@ class Observer:
         self, rows: Array, labels: Array, counts: Array | None, held_out: Labelled | None
     ) -> tuple[Source, Features]:
         """From the labelled ``rows``. A stored model's posteriors stand in for the features."""
-        data, classes = self.predictor.data, np.arange(len(self.predictor.split.classes))
+        data = self.predictor.data
+        classes = np.arange(len(self.predictor.split.classes))
         features: Features = lambda rows, proba: None  # noqa: E731
         reference = None
         if FEATURES in self.needs and len(data.proba):
-            reference, features = held_out and held_out.sample(MAX_REFERENCE), lambda rows, proba: proba
+            reference = held_out and held_out.sample(MAX_REFERENCE)
+            features = lambda rows, proba: proba
         elif FEATURES in self.needs:
             space, reference = FeatureSpace.fit(data.numbers[rows], data.text[rows], labels)
             features = lambda rows, proba: space(data.numbers, data.text, rows).astype(np.float32)  # noqa: E731
@@ -59,22 +61,23 @@ class Observer:
 
     @cached_property
     def _trained(self) -> tuple[Source, Features]:
-        own, held_out = self.predictor, None
-        if len(own.fit.held_out):
+        predictor, held_out = self.predictor, None
+        if len(predictor.fit.held_out):
             held_out = Labelled(
-                as_proba(own.calibrate(own.fit.held_out.astype(float)), "held_out"), own.held_out_labels
+                as_proba(predictor.calibrate(predictor.fit.held_out.astype(float)), "held_out"),
+                predictor.held_out_labels,
             )
-        return self._source(own.split.source, own.split.source_labels, own.counts, held_out)
+        return self._source(predictor.split.source, predictor.split.source_labels, predictor.counts, held_out)
 
     @cached_property
     def _with_groups(self) -> Evidence:
-        (source, features), split, fit = self._trained, self.predictor.split, self.predictor.fit
+        source, features = self._trained
+        split = self.predictor.split
+        fit = self.predictor.fit
         if not len(fit.out_of_group):  # the source has one group
             return Evidence.of(source)
-        groups, proba = (
-            np.unique(split.source_groups, return_inverse=True)[1],
-            self.predictor.calibrate(fit.out_of_group),
-        )
+        groups = np.unique(split.source_groups, return_inverse=True)[1]
+        proba = self.predictor.calibrate(fit.out_of_group)
         out_of_group = OutOfGroup(groups, split.source_labels, proba, fit.group_mixes if len(fit.group_mixes) else None)
         source = validate_on_groups(source, out_of_group, lambda rows: features(split.source[rows], proba[rows]))
         return Evidence.of(source, groups=groups, group_proba=proba, group_labels=split.source_labels)
@@ -95,10 +98,8 @@ class Observer:
         if not len(rows := target.unlabelled):
             return evidence
         if not (len(target.known) and (shift := self.shifts.get(rows.tobytes()))):
-            proba, tested = (
-                as_proba(self.predictor.posteriors(target, rows), "target_proba"),
-                some_rows(len(rows), MAX_TESTED),
-            )
+            proba = as_proba(self.predictor.posteriors(target, rows), "target_proba")
+            tested = some_rows(len(rows), MAX_TESTED)
             shift = Shift(evidence.source or source, Outputs(proba), features(rows[tested], proba[tested]), tested)
         if len(target.test):
             warn_if_unidentified(shift.proba)
@@ -119,4 +120,7 @@ class Observer:
         found = [replace(self._evidence(target), period=target.period) for target in batch]
         if self.model:
             found = [self._with_model(self.model, *pair) for pair in zip(found, batch, strict=True)]
-        return [own if own.known is None else replace(own, batch=found, position=i) for i, own in enumerate(found)]
+        return [
+            evidence if evidence.known is None else replace(evidence, batch=found, position=i)
+            for i, evidence in enumerate(found)
+        ]

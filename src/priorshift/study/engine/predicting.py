@@ -95,12 +95,12 @@ class Samples(NamedTuple):
             # A stored model trained on none of the rows, so the source's are held out already.
             stored = (
                 Fit(held_out=proba, out_of_group=proba)
-                for proba in (self.data.proba[own.source] for own in self.splits)
+                for proba in (self.data.proba[split.source] for split in self.splits)
             )
             for split, fit in zip(self.splits, self.fits(model) if self.models else stored, strict=True):
                 targets = [target for target in self.targets if target.split == split.name]
                 rows = np.unique(
-                    np.concatenate([EMPTY, *(np.r_[getattr(own, needed), own.auxiliary] for own in targets)])
+                    np.concatenate([EMPTY, *(np.r_[getattr(target, needed), target.auxiliary] for target in targets)])
                 )
                 proba = _predicted(self.data, split, fit, rows) if len(rows) else EMPTY
                 batches = [list(batch) for _, batch in groupby(targets, lambda target: target.batch)]

@@ -16,7 +16,8 @@ from priorshift.study.samples import EMPTY, Split, Target
 def retrained(predictor: Predictor, model: Choice, rows: Array, labels: Array, pool: Array) -> Predict:
     """Tuned, trained and calibrated as at first, on the source and these rows. It predicts rows of the ``pool``."""
     first = predictor.split
-    source, source_labels = np.r_[first.source, rows], np.r_[first.source_labels, labels]
+    source = np.r_[first.source, rows]
+    source_labels = np.r_[first.source_labels, labels]
     split = Split(source, np.unique(pool), seed=first.seed, source_labels=source_labels)
     [fitted] = fit(model, predictor.data, [split], hold_out=predictor.calibration != "none")
     again = replace(predictor, split=split, fit=fitted, rows=EMPTY, proba=EMPTY)

@@ -53,20 +53,22 @@ class Scorer:
                 if np.ndim(value) or np.asarray(value).dtype.kind not in "fiub":
                     raise MethodError(f"{metric.described} returned {value!r:.60}. Return one number.")
             except MethodError as error:
-                self.found["failures"][metric.name], scores[metric.name] = failure(metric, error), None
+                self.found["failures"][metric.name] = failure(metric, error)
+                scores[metric.name] = None
                 self.own = [other for other in self.own if other != metric]
         return scores
 
     def add(self, predictor: Predictor, batch: Sequence[Target], answers: Mapping[Any, list[Answer]]) -> None:
         """A row of runs for each method and each target that has a name, and one for all the others."""
-        fit, scores = predictor.fit, defaultdict[tuple[int, str], list[Record]](list)
+        fit = predictor.fit
+        scores = defaultdict[tuple[int, str], list[Record]](list)
         key = {"model": predictor.model, "calibration": predictor.calibration, **batch[0].key}
         for i, target in enumerate(batch):
-            if not (own := answers.get((predictor.model, predictor.calibration, target.number))):
+            if not (given := answers.get((predictor.model, predictor.calibration, target.number))):
                 continue
             truth = Truth(predictor, target)
             strength = total_variation(truth.shares, truth.widened(truth.prior))
-            for answer in [*own, *map(truth.oracle, () if target.with_groups else self.oracles)]:
+            for answer in [*given, *map(truth.oracle, () if target.with_groups else self.oracles)]:
                 outcome = truth.outcome(answer, self.truncation)
                 about = {
                     "converged": answer.converged and fit.converged,
@@ -98,7 +100,8 @@ class Scorer:
 @threads()
 def score(samples: Samples, answers: Sequence[Answer], **settings: Any) -> Record:
     """The ``runs``, the ``classes``, and the ``failures`` of the user's methods and metrics."""
-    scorer, by_place = Scorer(**settings), defaultdict[Any, list[Answer]](list)
+    scorer = Scorer(**settings)
+    by_place = defaultdict[Any, list[Answer]](list)
     for answer in answers:
         by_place[tuple(answer.place)].append(answer)
         if answer.failure:

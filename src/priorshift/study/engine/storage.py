@@ -16,14 +16,15 @@ T = TypeVar("T")
 
 def save(path: str, items: Iterable[NamedTuple]) -> None:
     """A field's arrays are joined end to end. ``layout`` has their shapes, and the other fields, as JSON."""
-    joined, layout = defaultdict(list), []
+    joined = defaultdict(list)
+    layout = []
     for item in items:
         others, shapes = {}, {}
         for name, value in item._asdict().items():
             if not isinstance(value, np.ndarray):
                 others[name] = value
             elif value.size:
-                key = name + ".float32" * (value.dtype == np.float32)  # which joining must not widen
+                key = name + (".float32" if value.dtype == np.float32 else "")  # which joining must not widen
                 joined[key].append(value.ravel())
                 shapes[key] = value.shape
         layout.append((others, shapes))
@@ -32,7 +33,9 @@ def save(path: str, items: Iterable[NamedTuple]) -> None:
 
 
 def load(path: str, kind: Callable[..., T]) -> list[T]:
-    joined, items, used = read_arrays(path), [], Counter[str]()
+    joined = read_arrays(path)
+    items = []
+    used = Counter[str]()
     for fields, shapes in json.loads(joined["layout"].item()):
         for key, shape in shapes.items():
             fields[key.removesuffix(".float32")] = joined[key][used[key] :][: prod(shape)].reshape(shape)

@@ -17,14 +17,17 @@ class Truth:
     """``proba`` has the posteriors before any correction. The classes that the source lacks share a last column."""
 
     def __init__(self, predictor: Predictor, target: Target) -> None:
-        self.predictor, self.target, self.prior = predictor, target, predictor.prior
+        self.predictor = predictor
+        self.target = target
+        self.prior = predictor.prior
         self.width = min(len(self.prior) + 1, len(predictor.data.classes))
         self.proba, self.labels = predictor.posteriors(target, target.predicted), self._labels(target.predicted)
         self.is_uniform = not len(target.unlabelled)
         self.shares = class_shares(self._labels(target.test if self.is_uniform else target.unlabelled), self.width)
         self.whole_shares = class_shares(self._labels(np.r_[target.unlabelled, target.test]), self.width)
         self.weights = self.shares[: len(self.prior)] / self.prior
-        data, self.source_counts = predictor.data, np.bincount(predictor.split.source_labels)
+        data = predictor.data
+        self.source_counts = np.bincount(predictor.split.source_labels)
         self.trained_on = data.source_prior if len(data.proba) else self.source_counts
 
     def _labels(self, rows: Array) -> Array:
@@ -41,14 +44,16 @@ class Truth:
         if name == "true":  # a class may show in the test rows alone
             shares = np.ones(K) if self.is_uniform or not self.whole_shares[:K].any() else self.whole_shares[:K]
             return Answer(name, self.weights, self.shares[:K], reweight(self.proba, shares / self.prior))
-        logits, old = np.log(truncate(self.proba)), self.labels < K
+        logits = np.log(truncate(self.proba))
+        old = self.labels < K
         scaling, _ = fit_scaling(logits[None, old][:0], self.labels[old], (0, 1e-3), fixed=logits[old])
         proba = softmax(logits + scaling.bias)
         return Answer(name, proba.mean(axis=0) / self.prior, proba.mean(axis=0), proba)
 
     def outcome(self, answer: Answer, truncation: float) -> Outcome:
         """A method says nothing of a uniform target's shares, so they are its mean corrected posterior."""
-        proba, target = self.widened(answer.corrected(self.proba)), self.target
+        proba = self.widened(answer.corrected(self.proba))
+        target = self.target
         possible = self.shares > 0
         possible[: len(self.prior)] = (
             target.requested[self.predictor.split.classes] > 0 if len(target.requested) else True
@@ -72,7 +77,8 @@ class Truth:
 
     def classes(self, answer: Answer, outcome: Outcome) -> Iterator[Record]:
         """The shares that were requested and reached are of the shifted sample: the target, or else the source."""
-        split, target = self.predictor.split, self.target
+        split = self.predictor.split
+        target = self.target
         parts = {
             "source": split.source,
             "auxiliary": target.auxiliary,

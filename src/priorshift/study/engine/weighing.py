@@ -60,14 +60,18 @@ def _results(method: Entry, evidence: Sequence[Evidence]) -> list[Result]:
 
     bears_threads = method.built_in and MODEL not in method.needs  # a user's method or model may not
     for_blocks(fill, len(evidence), 1 if bears_threads else len(evidence))
-    return [own or baseline.estimate(seen) for own, seen in zip(found, evidence, strict=True)] if any(found) else []
+    return (
+        [result or baseline.estimate(seen) for result, seen in zip(found, evidence, strict=True)] if any(found) else []
+    )
 
 
 def _without_later_periods(evidence: Sequence[Evidence]) -> list[Evidence]:
     """Each period has a cache of its own, since it has other labels to learn from."""
     caches = defaultdict[int, dict[Any, Any]](dict)
     return [
-        replace(seen, batch=[own for own in seen.batch or [] if own.period <= seen.period], cache=caches[seen.period])
+        replace(
+            seen, batch=[other for other in seen.batch or [] if other.period <= seen.period], cache=caches[seen.period]
+        )
         for seen in evidence
     ]
 
@@ -82,9 +86,11 @@ def _answers(
     needs = {need for method in methods for need in method.needs} | (
         {CALIBRATION, FEATURES} if with_intervals else set()
     )
-    observer, caches = Observer(predictor, needs, model), defaultdict[str, dict[Any, Any]](dict)
+    observer = Observer(predictor, needs, model)
+    caches = defaultdict[str, dict[Any, Any]](dict)
     for batch in batches:
-        evidence, first = observer.observed(batch), batch[0]
+        evidence = observer.observed(batch)
+        first = batch[0]
         for method in methods:
             # A method that makes no use of the groups or the labels would only repeat its answer without them.
             if (first.with_groups and GROUPS not in method.needs) or (len(first.known) and KNOWN not in method.needs):
@@ -110,7 +116,8 @@ def weigh(
 
     ``retrained`` has the models, where a method trains them again.
     """
-    entries, answers = [method.entry for method in methods], list[Answer]()
+    entries = [method.entry for method in methods]
+    answers = list[Answer]()
     models = {model.name: model for model in retrained}
     try:
         for predictor, batches in samples.predictors("unlabelled"):

@@ -27,7 +27,7 @@ class Retrainable(Evidence):
 
 def pooled(batch: Sequence[Evidence]) -> tuple[Array, Array]:
     """The posteriors of all the groups' rows, and their known labels or -1."""
-    return np.vstack([own.target_proba for own in batch]), np.hstack([own.known for own in batch])  # type: ignore[misc]
+    return np.vstack([group.target_proba for group in batch]), np.hstack([group.known for group in batch])  # type: ignore[misc]
 
 
 def scaling_of(batch: Sequence[Evidence]) -> Scaling:

@@ -21,9 +21,10 @@ NEEDS = ("held_out", "calibration", "features", "groups", "known", "all_periods"
 
 
 def _adaptations(source: Source, batch: Sequence[Evidence]) -> list[Adaptation]:
-    (proba, labels), shifts = pooled(batch), [own.shift for own in batch if own.shift]
+    proba, labels = pooled(batch)
+    shifts = [group.shift for group in batch if group.shift]
     groups = np.split(np.arange(len(proba)), np.cumsum([len(shift.proba) for shift in shifts])[:-1])
-    periods = np.unique([own.period for own in batch], return_inverse=True)[1]
+    periods = np.unique([group.period for group in batch], return_inverse=True)[1]
     return from_labels(source, Outputs(proba), shifts, groups, periods, labels, ["new"])[0]
 
 

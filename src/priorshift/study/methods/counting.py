@@ -11,5 +11,6 @@ def estimate(evidence: Evidence) -> Result | None:
     if (known := evidence.known) is None or evidence.target_proba is None:
         return None
     right = evidence.target_proba[known >= 0].argmax(axis=1) == known[known >= 0]
-    figures, accuracy = counted(known[known >= 0], evidence.n_classes + 1), counted(right.astype(int), 2)[1]
+    figures = counted(known[known >= 0], evidence.n_classes + 1)
+    accuracy = counted(right.astype(int), 2)[1]
     return Result(unchanged(evidence), reported=figures[:, 0], bounds=figures[:, 1:], accuracy=accuracy)

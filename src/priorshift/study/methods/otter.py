@@ -22,7 +22,8 @@ _TIE_BREAK = 1e-4  # a row that the prices leave between two classes goes where 
 
 
 def _transported(shares: Array, proba: Array) -> Array:
-    scores, (n, K) = finite_log(proba), proba.shape
+    scores = finite_log(proba)
+    n, K = proba.shape
     sums = sparse.vstack([sparse.kron(sparse.eye(n), np.ones(K)), sparse.kron(np.ones(n), sparse.eye(K))])
     plan = linprog(-scores.ravel(), A_eq=sums, b_eq=np.r_[np.ones(n), n * shares], options=_NO_PRESOLVE)
     return softmax(scores + plan.eqlin.marginals[n:] + _TIE_BREAK * plan.x.reshape(n, K))

@@ -25,7 +25,7 @@ def estimate(evidence: Evidence) -> Result | None:
     from priorshift.study.models._sigmoid import platt  # which is slow to import
 
     scores = _scores(evidence.labelled_proba)
-    slopes, offsets = np.transpose([platt(own, evidence.labels == k) for k, own in enumerate(scores.T)])
+    slopes, offsets = np.transpose([platt(column, evidence.labels == k) for k, column in enumerate(scores.T)])
 
     def correction(proba: Array) -> Array:
         scaled = expit(slopes * _scores(proba) + offsets).clip(1e-300)

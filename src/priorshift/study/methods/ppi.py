@@ -12,10 +12,13 @@ NEEDS = ("known",)
 
 def powered(labels: Array, labelled: Array, others: Array) -> Array:
     """A row for each class: its share and its interval, with its own tuned weight on the probabilities."""
-    truth, n, rest = np.eye(labelled.shape[1])[labels], len(labels), len(others)
+    truth = np.eye(labelled.shape[1])[labels]
+    n = len(labels)
+    rest = len(others)
     covariance = np.mean((truth - truth.mean(axis=0)) * labelled, axis=0)
     weight = (covariance / ((1 + n / rest) * np.vstack([labelled, others]).var(axis=0, ddof=1) + 1e-300)).clip(0, 1)
-    missed, imputed = truth - weight * labelled, weight * others
+    missed = truth - weight * labelled
+    imputed = weight * others
     shares = missed.mean(axis=0) + imputed.mean(axis=0)
     half = Z * np.sqrt(missed.var(axis=0) / n + imputed.var(axis=0) / rest)
     return np.column_stack([shares, shares - half, shares + half])

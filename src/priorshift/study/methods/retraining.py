@@ -11,10 +11,10 @@ NEEDS = ("known", "model")
 
 def _retrained(evidence: Retrainable) -> Predict:
     """One model serves all groups of a period."""
-    batch = [own for own in evidence.batch or [] if isinstance(own, Retrainable)]
-    rows = np.concatenate([own.rows for own in batch])
+    batch = [group for group in evidence.batch or [] if isinstance(group, Retrainable)]
+    rows = np.concatenate([group.rows for group in batch])
     _, labels = pooled(batch)
-    pool = np.concatenate([own.rows for own in batch if own.period == evidence.period])
+    pool = np.concatenate([group.rows for group in batch if group.period == evidence.period])
     return evidence.retrain(rows[labels >= 0], labels[labels >= 0], pool)
 
 

@@ -11,7 +11,8 @@ from priorshift.study.models._task import Fit
 @threads()
 def kernel_posteriors(fit: Fit, source: Array, X: Array) -> Array:
     kernel = Kernel(fit.kernel, fit.gamma or 0.0, 1.0, fit.landmarks if len(fit.landmarks) else source)
-    scores, proba = kernel.times(X, fit.coef), np.empty((len(X), max(2, fit.coef.shape[1])), np.float32)
+    scores = kernel.times(X, fit.coef)
+    proba = np.empty((len(X), max(2, fit.coef.shape[1])), np.float32)
 
     def fill(rows: slice) -> None:
         proba[rows] = from_scores(scores[rows].astype(np.float64), fit.truncation)

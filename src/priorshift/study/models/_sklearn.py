@@ -29,6 +29,9 @@ def fitted(task: Task, model: Any, output: Output = probabilities, held_out: Arr
 
 def best_calibrated(task: Task, candidates: Iterable[tuple[Any, Array]], scores: Output) -> Trained:
     """Of classifiers and their out-of-fold scores, the one with the least cross-entropy once it is calibrated."""
-    tried = [(model, own[None], fit_scaling(own[None], task.labels, (0.1, 2.0))[0]) for model, own in candidates]
+    tried = [
+        (model, out_of_fold[None], fit_scaling(out_of_fold[None], task.labels, (0.1, 2.0))[0])
+        for model, out_of_fold in candidates
+    ]
     model, held_out, scaling = min(tried, key=lambda one: cross_entropy(one[2](one[1]), task.labels))
     return fitted(task, model, lambda final, X: scaling(scores(final, X)[None]), scaling(held_out))

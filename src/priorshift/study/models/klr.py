@@ -19,7 +19,8 @@ TITLE = "KLR"
 
 def _rebalanced(task: Task, rows: Array, how: str | None) -> tuple[Array, Array | None]:
     """The rows to train on, and their weights. A row that is drawn again gains weight, and so stays in one fold."""
-    labels, rng = task.labels[rows], np.random.default_rng(task.seed)
+    labels = task.labels[rows]
+    rng = np.random.default_rng(task.seed)
     counts = np.bincount(labels)
     if how == "undersampling":
         shuffled = rng.permutation(rows)
@@ -31,7 +32,9 @@ def _rebalanced(task: Task, rows: Array, how: str | None) -> tuple[Array, Array 
 
 
 def _fitted(task: Task, trainer: Trainer, rows: Array, how: str | None, cell: Cell | Fit, truncation: float) -> Fit:
-    (kept, weights), C, gamma = _rebalanced(task, rows, how), cell.C or 0.0, cell.gamma or 0.0
+    kept, weights = _rebalanced(task, rows, how)
+    C = cell.C or 0.0
+    gamma = cell.gamma or 0.0
     found = trainer.fit(task.X[kept], task.labels[kept], C, gamma, weights)
     if shortfall := found.shortfall(trainer.tol):
         warn(shortfall)
@@ -53,7 +56,8 @@ def train(
     **solver: Any,
 ) -> Trained:
     """The parameters are those of the config's ``model``. Either of the last two trains it for equal class shares."""
-    how, everything = class_weight or rebalance, np.arange(len(task.X))
+    how = class_weight or rebalance
+    everything = np.arange(len(task.X))
 
     def new_trainer() -> Trainer:
         """Seeded as ``KernelLogisticRegressionCV(random_state=task.seed)`` is."""
@@ -63,7 +67,8 @@ def train(
     if truncation * (task.labels.max() + 1) >= 1:
         raise InputError("model.truncation must be below 1 / classes. Lower it.")
     if not (fit := task.earlier):
-        trainer, (rows, weights) = new_trainer(), _rebalanced(task, everything, how)
+        trainer = new_trainer()
+        rows, weights = _rebalanced(task, everything, how)
         X, labels = task.X[rows], task.labels[rows]
         gammas = [default_gamma(task.X, trainer.kernel) * factor for factor in gamma_factors]
         parts = stratified_folds(labels, folds, trainer.rng)

@@ -26,9 +26,11 @@ def train(task: Task, for_shares: bool = False) -> Trained:
 
 def tuned_for_shares(task: Task) -> LogisticRegression:
     """``C`` and ``class_weight`` with the least mean absolute error on 250 bags, from a 60/40 split."""
-    rng, n_classes = np.random.default_rng(task.seed), int(task.labels.max()) + 1
+    rng = np.random.default_rng(task.seed)
+    n_classes = int(task.labels.max()) + 1
     trained = stratified_part(task.labels, 0.6, rng)
-    prior, labels = class_shares(task.labels[trained], n_classes), task.labels[~trained]
+    prior = class_shares(task.labels[trained], n_classes)
+    labels = task.labels[~trained]
     bags = draw_bags(labels, rng.dirichlet(np.bincount(labels).clip(0, 1), 250), 500, rng)
     truths = np.array([class_shares(labels[bag], n_classes) for bag in bags])
 

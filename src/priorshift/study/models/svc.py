@@ -29,7 +29,8 @@ def _margins(model: Any, X: Array) -> Array:
 
 def _coupled(wins: Array, n_classes: int) -> Array:
     """The p that minimises ``Σ (r_ba p_a - r_ab p_b)²``, where a beats b with probability r_ab (Wu, Lin and Weng)."""
-    (first, second), diagonal = np.triu_indices(n_classes, 1), np.arange(n_classes)
+    first, second = np.triu_indices(n_classes, 1)
+    diagonal = np.arange(n_classes)
     r = np.zeros((len(wins), n_classes, n_classes))
     r[:, first, second], r[:, second, first] = wins, 1 - wins
     form = -r * r.transpose(0, 2, 1)
@@ -40,13 +41,15 @@ def _coupled(wins: Array, n_classes: int) -> Array:
 
 
 def train(task: Task) -> Trained:
-    labels, n_classes = task.labels, int(task.labels.max()) + 1
+    labels = task.labels
+    n_classes = int(task.labels.max()) + 1
     models = [
         SVC(C=C, gamma=factor * default_gamma(task.X, "rbf"), class_weight="balanced", decision_function_shape="ovo")
         for C, factor in product((1, 10, 100, 1000), (0.125, 0.5, 1, 2, 4))
     ]
     model = max(models, key=lambda m: balanced_accuracy_score(labels, task.out_of_fold(refitter(task, m, SVC.predict))))
-    held_out, sigmoids = task.out_of_fold(refitter(task, model, _margins)), []
+    held_out = task.out_of_fold(refitter(task, model, _margins))
+    sigmoids = []
     for margin, pair in zip(held_out.T, combinations(range(n_classes), 2), strict=True):
         rows = np.isin(labels, pair)
         sigmoids.append(platt(margin[rows], labels[rows] == pair[0]))

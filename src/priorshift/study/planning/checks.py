@@ -56,7 +56,9 @@ def _why_unused(study: Study, key: str) -> str | None:
 
 def check_study(study: Study, given: Collection[str]) -> None:
     """``given`` has the keys that the user set for this study."""
-    start, kind, data = f"does not apply to the study {study.folder}", study.kind.name, study.config["data"]
+    start = f"does not apply to the study {study.folder}"
+    kind = study.kind.name
+    data = study.config["data"]
     for scenario in set(study.settings["scenarios"]) - set(study.scenarios):
         problem = f"`scenarios` has {scenario}, which {start}"
         raise InputError(f"{problem}: the kind `{kind}` has only {listed(study.design.SCENARIOS)}. Remove it.")

@@ -32,7 +32,8 @@ def _labelled(stem: str, values: Mapping[str, Any], keys: Iterable[str]) -> str:
 
 def _expanded(what: str, item: Item, usual: Mapping[str, Mapping[str, Any]]) -> Iterator[Choice]:
     given = {"use": item} if isinstance(item, str) else dict(item)
-    entry, title = entry_of(what, given.pop("use")), given.pop("title", None)
+    entry = entry_of(what, given.pop("use"))
+    title = given.pop("title", None)
     defaults = usual.get(entry.given, {})
     swept = [key for key in given if isinstance(given[key], list) and not isinstance(defaults.get(key), list)]
     fixed = [key for key in given if key not in swept and not title]
@@ -54,7 +55,7 @@ def check_distinct(what: str, names: Iterable[str], taken: Collection[str] = ())
 
 def chosen(what: str, items: Iterable[Item], usual: Mapping[str, Mapping[str, Any]]) -> dict[str, Choice]:
     """One for each combination of an item's swept values, by name. ``usual`` has built-in ones' other parameters."""
-    found = [own for item in items for own in _expanded(what, item, usual)]
-    check_distinct(what, (own.name for own in found), set(_RESERVED) - {own.use for own in found})
-    check_distinct(what, (own.title for own in found))
-    return {own.name: own for own in found}
+    found = [choice for item in items for choice in _expanded(what, item, usual)]
+    check_distinct(what, (choice.name for choice in found), set(_RESERVED) - {choice.use for choice in found})
+    check_distinct(what, (choice.title for choice in found))
+    return {choice.name: choice for choice in found}

@@ -31,7 +31,7 @@ def closing(plan: Plan, printed: Sequence[str], failed: bool) -> Iterator[str]:
     yield from (message.text for message in pop_messages("table"))
     for message in one_of_each(pop_messages("warning")):
         if (line := warning(plan, message.dataset, message.text)) not in printed and not any(
-            message.text in own.text for own in errors
+            message.text in error.text for error in errors
         ):
             yield line
     if figures := [message.text for message in pop_messages("figure")]:

@@ -36,7 +36,8 @@ def _as_typed(value: Any, schema: Mapping[str, Any], path: str) -> Any:
     """
     kinds = set(re.findall(r"\w+", str(schema.get("type", ""))))
     if isinstance(value, Mapping) and "object" in kinds:
-        known, others = schema.get("properties", {}), schema.get("additionalProperties")
+        known = schema.get("properties", {})
+        others = schema.get("additionalProperties")
         for key in map(str, value):
             if key not in known and not others:
                 homes = [f"{path}{name}.{key}" for name, part in known.items() if key in part.get("properties", {})]

@@ -29,12 +29,16 @@ def stage_digest(root: Path, stage: str, study: Study | None = None) -> str:
 def _settings(plan: Plan, study: Study) -> Record:
     """Those that have an effect, without paths. KLR's are there where they are not the defaults."""
     found = {key: study.settings.get(key) for key in ("repeats", "calibration")} | {"models": list(study.models)}
-    found |= {key: [law.name for law in study.shifts] if key == "shifts" else own for key, own in study.used.items()}
+    found |= {
+        key: [law.name for law in study.shifts] if key == "shifts" else value for key, value in study.used.items()
+    }
     if "n_p" in study.used:
         found |= {f"sizes of {name}": study.config["data"][name].get("sizes") for name in study.datasets}
     if "klr" in study.models:
         found |= {
-            f"{key} of klr": own for key, own in study.config["model"].items() if own != plan.defaults["model"][key]
+            f"{key} of klr": value
+            for key, value in study.config["model"].items()
+            if value != plan.defaults["model"][key]
         }
     return {key: value for key, value in found.items() if value not in (None, []) and value is not False}
 
@@ -42,10 +46,11 @@ def _settings(plan: Plan, study: Study) -> Record:
 def for_summaries(plan: Plan, study: Study) -> Record:
     """The fields of ``Results``."""
     metrics = METRICS | {
-        own.name: Metric(own.name, own.load(), 1, getattr(own.load(), "higher_is_better", False))
-        for own in study.own_metrics
+        metric.name: Metric(metric.name, metric.load(), 1, getattr(metric.load(), "higher_is_better", False))
+        for metric in study.own_metrics
     }
-    shown, data = [given.rpartition(":")[2] for given in study.metrics], plan.config["data"]
+    shown = [given.rpartition(":")[2] for given in study.metrics]
+    data = plan.config["data"]
     parameters = defaultdict[tuple[str, str], Record](dict)
     for name, method in study.methods.items():
         for key in method.swept:
@@ -60,12 +65,12 @@ def for_summaries(plan: Plan, study: Study) -> Record:
             "dataset": {
                 name: plan.title(name) for name in (*study.datasets, *plan.defaults["studies"]["paper"]["datasets"])
             },
-            "model": {name: own.title for name, own in study.models.items()} | {"stored": ""},
-            "method": {name: own.title for name, own in study.listed.items()},
+            "model": {name: model.title for name, model in study.models.items()} | {"stored": ""},
+            "method": {name: method.title for name, method in study.listed.items()},
             "metric": {name: metrics[name].title for name in (*shown, *metrics)},
         },
-        "scales": {name: own.scale for name, own in metrics.items()},
-        "signs": {name: -1 if own.higher_is_better else 1 for name, own in metrics.items()},
+        "scales": {name: metric.scale for name, metric in metrics.items()},
+        "signs": {name: -1 if metric.higher_is_better else 1 for name, metric in metrics.items()},
         "shown": shown,
         "against": study.against,
         "swept": dict(swept),
@@ -80,7 +85,7 @@ def for_summaries(plan: Plan, study: Study) -> Record:
 def for_provenance(plan: Plan, study: Study) -> Record:
     """The arguments of ``provenance``. Each of the user's own functions has its name, its file and its data files."""
     entries = [*(choice.entry for choice in study.choices), *study.own_metrics, *study.own_shifts]
-    own = [(plugin, entry.data_files) for entry in entries if (plugin := Plugin.of(entry))]
+    plugins = [(plugin, entry.data_files) for entry in entries if (plugin := Plugin.of(entry))]
     stages = ("split", "fit", "draw", "weigh", "score") if study.kind.design else [f"{study.kind.name}_run"]
     config: Record = {"study": study.folder, "kind": study.kind.name, "scenarios": list(study.scenarios)}
     config |= _settings(plan, study) if study.kind.design else study.settings
@@ -90,5 +95,5 @@ def for_provenance(plan: Plan, study: Study) -> Record:
         "config": config | {"data": {name: plan.entry(name) for name in study.datasets}},
         "code": {stage: stage_digest(plan.root, stage, study) for stage in ("fetch", *stages)}
         | {entry.name: entry_digest(entry) for entry in entries},
-        "plugins": [[plugin.name, *map(os.path.relpath, (plugin.file, *files))] for plugin, files in own],
+        "plugins": [[plugin.name, *map(os.path.relpath, (plugin.file, *files))] for plugin, files in plugins],
     }

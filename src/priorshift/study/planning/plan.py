@@ -32,9 +32,9 @@ def _with_sections(config: Record) -> Record:
 
 def _flat(entry: Mapping[str, Any]) -> Record:
     """With the keys of its ``protocol`` among the others. A study's own ``strengths`` are not the protocol's."""
-    own = {key.replace("strengths", "weaker_shifts"): value for key, value in entry.items()}
-    protocol = own.pop("protocol", {})
-    return own | protocol
+    flat = {key.replace("strengths", "weaker_shifts"): value for key, value in entry.items()}
+    protocol = flat.pop("protocol", {})
+    return flat | protocol
 
 
 class Plan:
@@ -51,12 +51,10 @@ class Plan:
         config = merged(defaults, given)
         for section, keys in _SOURCES.items():
             config[section] |= {name: entry for name, entry in given[section].items() if entry.keys() & keys}
-        self.root, self.given, self.defaults, self.config = (
-            root,
-            given,
-            _with_sections(defaults),
-            _with_sections(config),
-        )
+        self.root = root
+        self.given = given
+        self.defaults = _with_sections(defaults)
+        self.config = _with_sections(config)
         studies = self.config["studies"]
         studies.setdefault(main, {})
         for name in studies.keys() & {"data", "reference"}:
@@ -79,13 +77,13 @@ class Plan:
 
     def _kind(self, name: str, entry: Record) -> Kind:
         """Unless the study says, its shifts do, or its data: groups without the poster's sizes, or stored outputs."""
-        data = [self.config["data"].get(own, {}) for own in entry.get("datasets", [])]
-        grouped = data and all("group" in own and "sizes" not in own for own in data)
+        data = [self.config["data"].get(dataset, {}) for dataset in entry.get("datasets", [])]
+        grouped = data and all("group" in dataset and "sizes" not in dataset for dataset in data)
         stored = any(map(is_stored, data)) and name != "paper"
         usual = "field" if grouped else "leaderboard" if stored else "paper"
         if entry.get("shifts") and name != "paper":
             usual = "leaderboard"
-        choices = [own.name for own in self.kinds.values() if own.design or own.name == name]
+        choices = [other.name for other in self.kinds.values() if other.design or other.name == name]
         if (kind := entry.get("kind", usual)) not in choices:
             raise InputError(f"studies.{name}.kind is {kind!r}. {suggestion(kind, choices)}")
         return self.kinds[kind]
@@ -103,7 +101,8 @@ class Plan:
 
     def _with_design(self, folder: str, kind: Kind, entry: Record, ours: Record) -> Study:
         """``ours`` has the values that config.yaml ships for it, which are no choice of the user's."""
-        design, given = designs.Design.named(kind.design), entry | self.overrides
+        design = designs.Design.named(kind.design)
+        given = entry | self.overrides
         settings = {
             **self.config["protocol"],
             **self._inherited("paper"),
@@ -132,7 +131,8 @@ class Plan:
 
     def study(self, folder: str) -> Study:
         if folder not in self.studies:
-            name, ours = folder.rpartition("/")[2], self.defaults["studies"]
+            name = folder.rpartition("/")[2]
+            ours = self.defaults["studies"]
             entry = _flat(self.config["studies"][name])
             kind = self._kind(name, entry | self.overrides)
             if kind.cases:
@@ -159,7 +159,8 @@ class Plan:
 
     def entry(self, name: str) -> Record:
         """The part of a data set's entry that decides its arrays. Of a local file only the content does."""
-        others, entry = ("title", "file", "bundled", "sizes", "tuned", "repeats_rows"), self.config["data"][name]
+        others = ("title", "file", "bundled", "sizes", "tuned", "repeats_rows")
+        entry = self.config["data"][name]
         return {
             key: "local" if key in STORED and isinstance(value, str) else value
             for key, value in entry.items()

@@ -27,7 +27,8 @@ class Needs:
         def most(key: str, usual: int) -> int:
             return int(np.max(settings.get(key) or usual))
 
-        entry, settings = study.config["data"][dataset], study.settings_of(dataset)
+        entry = study.config["data"][dataset]
+        settings = study.settings_of(dataset)
         kept = entry.get("classes", entry.get("expect", {}).get("classes", 50))
         K = self.n_classes = len(kept) if isinstance(kept, list) else kept
         n_p = self.n_p = min(
@@ -45,9 +46,11 @@ class Needs:
         """For a job that trains this model, or without one for a job that reads posteriors."""
         n_p, columns, copies = self.n_p, 0, 5
         if model and model.use == "klr":  # it may hold its kernel in float64, or its distances beside it
-            columns, copies = min(2 * n_p, 3 * (model.arguments["n_components"] or n_p)), 0
+            columns = min(2 * n_p, 3 * (model.arguments["n_components"] or n_p))
+            copies = 0
         elif model:  # a source may have fewer rows than n_p
-            columns, copies = max(min(n_p, EXACT_ROWS) ** 2 // n_p, landmark_count(n_p) or 0), 13
+            columns = max(min(n_p, EXACT_ROWS) ** 2 // n_p, landmark_count(n_p) or 0)
+            copies = 13
         solver = fit_bytes(n_p, columns, self.n_classes, 4) if model else 0
         return 700 + (4 * copies * self.predicted * self.n_classes + solver) // 10**6
 
@@ -69,7 +72,8 @@ def costs(studies: Iterable[Study]) -> Iterator[tuple[str, str, float, float]]:
     """The rule, the output, the core-seconds and the bytes of each heavy job."""
     for study in studies:
         for dataset, repeat, split in study.jobs():
-            needs, stem = Needs(study, dataset), f"results/{study.folder}/{{}}/{dataset}/{repeat}-{split}".format
+            needs = Needs(study, dataset)
+            stem = f"results/{study.folder}/{{}}/{dataset}/{repeat}-{split}".format
             for name in study.models_of(dataset):
                 rule, end = ("fit", ".npz") if name == "klr" else ("fit_model", f"/{name}.npz")
                 yield rule, stem("fit") + end, needs.seconds, needs.disk_bytes

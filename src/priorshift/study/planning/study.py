@@ -71,9 +71,9 @@ class Study:
         self.metrics: list[str] = self.settings.get("metrics", [])
         self.own_metrics = [outside("metric", given) for given in self.metrics if ":" in given]
         self.shifts = list(laws_of(self.settings.get("shifts")))
-        self.own_shifts: list[Entry] = [outside("shift", own.law) for own in self.shifts if ":" in own.law]
+        self.own_shifts: list[Entry] = [outside("shift", shift.law) for shift in self.shifts if ":" in shift.law]
         self.scenarios = {
-            name: own for name, own in self.design.SCENARIOS.items() if name in self.settings["scenarios"]
+            name: scenario for name, scenario in self.design.SCENARIOS.items() if name in self.settings["scenarios"]
         }
         self.csv_only = () if self.settings.get("estimators") else self.kind.csv_only  # in runs.csv alone
         self.needs = {METRICS[name].needs: name for name in self.metrics if name in METRICS}
@@ -153,9 +153,9 @@ class Study:
 
     def swept(self, dataset: str) -> dict[str, list[Any]]:
         return {
-            key: own
-            for key, own in self.settings_of(dataset).items()
-            if isinstance(own, list) and key in self.used.keys() - _LISTS
+            key: value
+            for key, value in self.settings_of(dataset).items()
+            if isinstance(value, list) and key in self.used.keys() - _LISTS
         }
 
     def setups(self, job: Job) -> Iterator[Setup]:
@@ -196,12 +196,13 @@ class Study:
     @cached_property
     def against(self) -> dict[str, str]:
         """The model or the method, or both, that the config's ``against`` names by any of their names."""
-        found, given = {}, self.settings.get("against") or []
+        found = {}
+        given = self.settings.get("against") or []
         for name in [given] if isinstance(given, str) else given:
-            meant = [own for own in self.choices if name in (own.name, own.title)]
-            meant = meant or [own for own in self.choices if name in (own.use, own.family)]
+            meant = [choice for choice in self.choices if name in (choice.name, choice.title)]
+            meant = meant or [choice for choice in self.choices if name in (choice.use, choice.family)]
             if len(meant) != 1 or meant[0].what in found:
-                choices = "; ".join(own.name for own in self.choices)
+                choices = "; ".join(choice.name for choice in self.choices)
                 raise InputError(f"`against` has {name!r}. Give one model, one method or one of each, of: {choices}")
             found[meant[0].what] = meant[0].name
         return found

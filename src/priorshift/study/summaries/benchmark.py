@@ -15,12 +15,12 @@ _COLUMNS = ["case", "size", "seconds", "floor_seconds", "peer", "peer_seconds", 
 
 
 def _row(run: Any) -> list[str]:
-    peer, ratio, times = "", "", run.peer_seconds / run.seconds
+    peer = ""
+    ratio = ""
+    times = run.peer_seconds / run.seconds
     if times > 0:
-        peer, ratio = (
-            f"{run.peer_seconds:.2f} ({run.peer})",
-            f"{times:.1f}×" if times >= 1 else f"{1 / times:.1f}× slower",
-        )
+        peer = f"{run.peer_seconds:.2f} ({run.peer})"
+        ratio = f"{times:.1f}×" if times >= 1 else f"{1 / times:.1f}× slower"
     return [run.case, run.size, fixed(run.seconds), fixed(run.floor_seconds), peer, ratio, fixed(run.peak_gb), run.note]
 
 

@@ -84,7 +84,9 @@ def field_figure(results: Results) -> Figure:
     shares = classes.merge(spread.drop_duplicates("dataset", keep="last")[["dataset", "class"]]).eval("mean = share")
     truth = shares.eval("mean = true_share").assign(method="True share", training_groups=False, low=np.nan, high=np.nan)
     both = (
-        pd.concat([shares, truth]).eval("x = group").assign(along="", **{"class": lambda own: "class " + own["class"]})
+        pd.concat([shares, truth])
+        .eval("x = group")
+        .assign(along="", **{"class": lambda rows: "class " + rows["class"]})
     )
     figure = curves(results, both, ["dataset", "class"], ["method", "training_groups"], "Share of the class", across=2)
     for axes in figure.axes:

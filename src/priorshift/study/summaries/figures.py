@@ -59,7 +59,8 @@ def sweeps_figure(results: Results) -> Figure:
 
 def rivals_figure(results: Results) -> Figure:
     """A panel for each metric, against the first swept setting."""
-    key, lines = [*results.varying(*results.swept), "scenario"][0], [*results.varying("model"), "method"]
+    key = [*results.varying(*results.swept), "scenario"][0]
+    lines = [*results.varying("model"), "method"]
     by = ["dataset", *(name for name in results.varying("calibration", *results.conditions) if name != key), "metric"]
     scores = _along(rival_scores(results), key, spelt_out(key))
     log = "x" if key in results.swept and scores["x"].min() > 0 else ""

@@ -27,7 +27,7 @@ def ranked(losses: DataFrame, against: str) -> DataFrame:
     losses = losses.dropna(axis=1).round(_DIGITS)
     gaps = losses.sub(losses.get(against, np.nan), axis=0).round(_DIGITS).drop(columns=against, errors="ignore")
     pvalues = pd.Series(
-        {name: wilcoxon(own[own != 0]).pvalue if (own != 0).sum() > 1 else 1.0 for name, own in gaps.items()},
+        {name: wilcoxon(gap[gap != 0]).pvalue if (gap != 0).sum() > 1 else 1.0 for name, gap in gaps.items()},
         dtype=float,
     )
     holm = (pvalues.sort_values() * np.arange(len(pvalues), 0, -1)).cummax().clip(upper=1)
@@ -44,7 +44,7 @@ def _against(results: Results) -> str:
 def _ranks(results: Results, scores: DataFrame, unit: str, *by: str) -> DataFrame:
     losses = scores.assign(value=scores["metric"].map(results.signs) * scores["value"])
     groups = losses.groupby(list(by), sort=False, dropna=False)
-    return groups.apply(lambda own: ranked(own.pivot_table("value", unit, "method"), _against(results))).reset_index()
+    return groups.apply(lambda rows: ranked(rows.pivot_table("value", unit, "method"), _against(results))).reset_index()
 
 
 def _how_tested(results: Results) -> str:
@@ -60,7 +60,8 @@ def _how_tested(results: Results) -> str:
 def leaderboard_page(results: Results) -> Page:
     """The shift ``all`` is the mean over the shifts. The CSV file has the metrics as runs.csv does, not scaled."""
     columns = list(dict.fromkeys(["scenario", "shift", *results.conditions]))
-    scores, shared = results.scores(results.shown, "shift"), ["metric", "calibration", *columns]
+    scores = results.scores(results.shown, "shift")
+    shared = ["metric", "calibration", *columns]
     scores = pd.concat([scores, scores.dropna(subset="shift").assign(shift="all")])
     across = _ranks(results, scores, "dataset", *shared)
     within = _ranks(results, scores, "repeat", *shared, "dataset", "model").drop(columns="average_rank")
@@ -84,9 +85,11 @@ def leaderboard_page(results: Results) -> Page:
 
 def ranks_figure(results: Results) -> Figure:
     """Over repeats, for the first metric. A bar is as long as Nemenyi's critical difference."""
-    scores, by = results.scores(results.shown[:1]), ["dataset", *results.varying("model", "scenario")]
+    scores = results.scores(results.shown[:1])
+    by = ["dataset", *results.varying("model", "scenario")]
     ranks = _ranks(results, scores, "repeat", *by, "calibration").rename(columns={"average_rank": "mean"})
-    k, n = max(ranks["method"].nunique(), 2), scores["repeat"].nunique()
+    k = max(ranks["method"].nunique(), 2)
+    n = scores["repeat"].nunique()
     half = studentized_range.ppf(1 - LEVEL, k, np.inf) * (k * (k + 1) / (12 * n)) ** 0.5 / 2
     bars = ranks.assign(low=ranks["mean"] - half, high=ranks["mean"] + half)
     return dots(results, bars, by, "method", ["calibration"], "Average rank", across=len(bars.drop_duplicates(by)))

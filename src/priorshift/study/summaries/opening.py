@@ -11,14 +11,16 @@ from priorshift.study.summaries.statistics import fixed, summarise
 
 def _against_baseline(results: Results) -> Iterator[str]:
     """For each method, in the first metric. A case is a data set under one scenario, shift and model."""
-    metric, case = results.shown[0], [*results.blocks, *results.conditions]
+    metric = results.shown[0]
+    case = [*results.blocks, *results.conditions]
     differences = results.differences(results.scores([metric]), BASELINE)
     cases = summarise(differences[~differences["method"].isin(ORACLES)], results.unit, "method", *case)
-    for title, own in results.parts(cases, ["method"]):
-        above, below = (own["low"] > 0).sum(), (own["high"] < 0).sum()
+    for title, rows in results.parts(cases, ["method"]):
+        above = (rows["low"] > 0).sum()
+        below = (rows["high"] < 0).sum()
         better, worse = (below, above) if results.signs[metric] > 0 else (above, below)
-        counts = f"is clearly better than Baseline in {better} of {len(own)} cases, and clearly worse in {worse}"
-        mean = f"{results.title('metric', metric)} differs by {fixed(own['mean'].mean(), sign='+')} on average"
+        counts = f"is clearly better than Baseline in {better} of {len(rows)} cases, and clearly worse in {worse}"
+        mean = f"{results.title('metric', metric)} differs by {fixed(rows['mean'].mean(), sign='+')} on average"
         yield f"{title} {counts}. {mean}."
 
 

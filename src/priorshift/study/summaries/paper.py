@@ -23,11 +23,13 @@ def _classes(results: Results) -> DataFrame:
 
 def _caveats(results: Results) -> Iterator[str]:
     """Whether a balanced test set is too small, and how often a class ran out of rows."""
-    for title, own in results.parts(_classes(results), ["dataset", "scenario"]):
-        test = own.drop_duplicates("class")["test"]
-        if not own["unlabelled"].any() and is_thin(test.sum(), len(test)):
+    for title, rows in results.parts(_classes(results), ["dataset", "scenario"]):
+        test = rows.drop_duplicates("class")["test"]
+        if not rows["unlabelled"].any() and is_thin(test.sum(), len(test)):
             yield f"{title}: there are only {test.sum()} balanced test rows, too few to mean anything."
-        short = (own["requested_share"] - own["reached_share"] > _SHORT).groupby([own["repeat"], own["target"]]).any()
+        short = (
+            (rows["requested_share"] - rows["reached_share"] > _SHORT).groupby([rows["repeat"], rows["target"]]).any()
+        )
         if short.any():
             what = f"a class ran out of rows, and fell over {100 * _SHORT:g} points short of its share"
             yield f"{title}: in {short.sum()} of {len(short)} shifted samples {what}."
@@ -35,21 +37,24 @@ def _caveats(results: Results) -> Iterator[str]:
 
 def _by_scenario(results: Results, summary: DataFrame) -> DataFrame:
     """A row for each data set, origin and method or difference, with each scenario's figures side by side."""
-    keys, figures = ["dataset", "origin", "method"], ["mean", "sd", "low", "high"]
+    keys = ["dataset", "origin", "method"]
+    figures = ["mean", "sd", "low", "high"]
     others = ["model", "metric", *results.varying("calibration"), *results.conditions[1:]]
-    rows = pd.concat(own for _, own in results.parts(summary, ["dataset", "origin", *others, "method", "against"]))
+    rows = pd.concat(part for _, part in results.parts(summary, ["dataset", "origin", *others, "method", "against"]))
     rows["method"] += rows["against"].str.lower().str.replace("over ", "_over_")
     rows = rows.replace({"method": "ccp_over_baseline"}, "gain").round(4)
     wide = rows[keys + others].drop_duplicates()
     for scenario in SCENARIOS:
-        own = rows.loc[rows["scenario"] == scenario, keys + others + figures]
-        wide = wide.merge(own.rename(columns={name: f"{scenario}_{name}" for name in figures}), "left")
+        of_scenario = rows.loc[rows["scenario"] == scenario, keys + others + figures]
+        wide = wide.merge(of_scenario.rename(columns={name: f"{scenario}_{name}" for name in figures}), "left")
     return wide[[*wide.columns.drop(others), *others]]
 
 
 def accuracy_page(results: Results) -> Page:
     """Under each method stand its paired differences. The poster's figures follow where they fit the columns."""
-    scores, blocks, columns = results.scores(results.shown), ["origin", *results.blocks], results.conditions
+    scores = results.scores(results.shown)
+    blocks = ["origin", *results.blocks]
+    columns = results.conditions
     summary = cells(
         results,
         pd.concat([scores, results.differences(scores, {})]).assign(origin="measured"),
@@ -80,14 +85,15 @@ def ceiling_page(results: Results) -> Page:
 
 def class_mixes_figure(results: Results) -> Figure:
     """The class shares of each part, for the first repeat and its first target."""
-    first, names = results.first(_classes(results), "repeat", "target"), ["source", "test", "unlabelled", "auxiliary"]
+    first = results.first(_classes(results), "repeat", "target")
+    names = ["source", "test", "unlabelled", "auxiliary"]
     figure, parts = panels(results, first.sort_values(names, ascending=False), ["dataset", "scenario"])
-    for axes, own in parts:
-        shares = (100 * own[names] / own[names].sum()).add_suffix(" rows")
-        if len(own) > 26:
+    for axes, rows in parts:
+        shares = (100 * rows[names] / rows[names].sum()).add_suffix(" rows")
+        if len(rows) > 26:
             shares.reset_index(drop=True).plot(ax=axes, legend=False, xlabel="Class, by rank")
         else:
-            shares.set_axis(own["class"].map(shortened)).plot.bar(
+            shares.set_axis(rows["class"].map(shortened)).plot.bar(
                 ax=axes, legend=False, xlabel="Class", width=0.9, fontsize=5
             )
     figure.supylabel("Share (%)")
@@ -98,13 +104,13 @@ def weights_figure(results: Results) -> Figure:
     """Estimated against true weights: a point for each class, target and repeat. Eq. 3 estimates nothing."""
     estimated = _classes(results).query("scenario != 'long_tailed'")
     figure, parts = panels(results, estimated if len(estimated) else _classes(results), ["dataset", "scenario"], 2)
-    for axes, own in parts:
-        axes.plot(own["true_weight"], own["true_weight"], color="grey", linewidth=0.6)
+    for axes, rows in parts:
+        axes.plot(rows["true_weight"], rows["true_weight"], color="grey", linewidth=0.6)
         axes.scatter(
-            own["true_weight"],
-            own["estimated_weight"],
+            rows["true_weight"],
+            rows["estimated_weight"],
             6,
-            alpha=min(12 / len(own) ** 0.5, 0.7),
+            alpha=min(12 / len(rows) ** 0.5, 0.7),
             linewidths=0,
             rasterized=True,
         )

@@ -41,19 +41,21 @@ def panels(
     matplotlib.style.use(Path(__file__).with_suffix(".mplstyle"))
     figure = Figure((min(_WIDTH, 2.6 * across + 1.5), height * rows + 0.6), layout="constrained")
     return figure, [
-        (figure.add_subplot(rows, across, i, title=fill(title, 110 // across)), own)
-        for i, (title, own) in enumerate(parts, 1)
+        (figure.add_subplot(rows, across, i, title=fill(title, 110 // across)), part)
+        for i, (title, part) in enumerate(parts, 1)
     ]
 
 
 def _series(
-    results: Results, summary: DataFrame, own: DataFrame, by: Columns
+    results: Results, summary: DataFrame, panel: DataFrame, by: Columns
 ) -> list[tuple[DataFrame, dict[str, Any]]]:
     """A panel's rows for each label, with the look that the label has in all panels. What is no rival is grey."""
     labels = [label for label, _ in results.parts(summary, by) if label not in _GREY]
     looks = {label: {"color": f"C{i}", "marker": _MARKERS[i % len(_MARKERS)]} for i, label in enumerate(labels)}
     looks |= {label: {"color": "grey", "marker": "s", "linestyle": line} for label, line in _GREY.items()}
-    return [(rows, looks[label] | {"label": f" {label}"}) for label, rows in results.parts(own, by)]  # _name is hidden
+    return [
+        (rows, looks[label] | {"label": f" {label}"}) for label, rows in results.parts(panel, by)
+    ]  # _name is hidden
 
 
 def _logarithmic(axes: Axes, name: str) -> None:
@@ -71,13 +73,13 @@ def curves(
 ) -> Figure:
     """Against ``x``, whose label is ``along``. Values that are text are set evenly apart. ``log`` names axes."""
     figure, parts = panels(results, summary, [*by, "along"], across=across)
-    for axes, own in parts:
-        series = _series(results, summary, own.infer_objects(), lines)
+    for axes, panel in parts:
+        series = _series(results, summary, panel.infer_objects(), lines)
         for rows, look in series:
             axes.plot(rows["x"], rows["mean"], **look)
             if len(series) <= _MOST_BANDS and "low" in rows:
                 axes.fill_between(rows["x"], rows["low"], rows["high"], color=look["color"], alpha=0.16, linewidth=0)
-        axes.set(title=fill(results.label(own.iloc[0], by), 24), xlabel=fill(own["along"].iloc[0], 24))
+        axes.set(title=fill(results.label(panel.iloc[0], by), 24), xlabel=fill(panel["along"].iloc[0], 24))
         for name in log:
             _logarithmic(axes, name)
     figure.supylabel(ylabel)
@@ -95,10 +97,10 @@ def dots(
     across: int = 0,
 ) -> Figure:
     """A line of the plot for each value of ``rows``, on which the ``marks`` stand a little apart."""
-    names = {own[rows].iloc[0]: shortened(label, 34) for label, own in results.parts(summary, [rows])}
+    names = {part[rows].iloc[0]: shortened(label, 34) for label, part in results.parts(summary, [rows])}
     figure, parts = panels(results, summary, by, 0.8 + 0.17 * len(names), across)
-    for axes, own in parts:
-        series = _series(results, summary, own, marks)
+    for axes, panel in parts:
+        series = _series(results, summary, panel, marks)
         for i, (line, look) in enumerate(series):
             y = line[rows].map(list(names).index) + 0.7 * ((i + 0.5) / len(series) - 0.5)
             if "low" in line:

@@ -38,7 +38,7 @@ def _logs(errors: DataFrame, reference: Mapping[str, str]) -> DataFrame:
 def _ratios(logs: DataFrame, *by: str) -> DataFrame:
     found = summarise(logs, "dataset", *by).drop(columns="sd")
     found[["mean", "low", "high"]] = np.exp(found[["mean", "low", "high"]])
-    found["score"] = grouped(logs, *by).agg(lambda own: f"{(own < 0).sum()}–{(own > 0).sum()}")["value"]
+    found["score"] = grouped(logs, *by).agg(lambda values: f"{(values < 0).sum()}–{(values > 0).sum()}")["value"]
     return found.assign(cell=[f"{with_interval(row)} {row.score}" for _, row in found.iterrows()])
 
 
@@ -52,9 +52,11 @@ def _in_subsets(results: Results, logs: DataFrame, **others: Any) -> DataFrame:
     }
     logs = logs.query("method != 'baseline'")
     parts = {"All": logs} | {
-        title: logs[logs["dataset"].isin(own)] for title, own in (subsets | others).items() if names - set(own)
+        title: logs[logs["dataset"].isin(members)]
+        for title, members in (subsets | others).items()
+        if names - set(members)
     }
-    return pd.concat(own.assign(subset=f"{title} ({own['dataset'].nunique()})") for title, own in parts.items())
+    return pd.concat(part.assign(subset=f"{title} ({part['dataset'].nunique()})") for title, part in parts.items())
 
 
 def _error_rates(results: Results) -> DataFrame:
@@ -63,7 +65,8 @@ def _error_rates(results: Results) -> DataFrame:
 
 
 def survey_page(results: Results) -> Page:
-    errors, paper = _error_rates(results), results.against or {"model": "klr", "method": "ccp"}
+    errors = _error_rates(results)
+    paper = results.against or {"model": "klr", "method": "ccp"}
     trees = grouped(
         errors.query("model in ('extra_trees', 'boosting')").assign(model="trees"), *errors.columns.drop("value")
     ).min()
@@ -76,7 +79,8 @@ def survey_page(results: Results) -> Page:
             results, _logs(pd.concat([errors.query("model == 'recipe'"), trees]), {"model": "trees"})
         ),
     }
-    rows, columns = [*_PAIR, *results.varying("calibration")], results.conditions
+    rows = [*_PAIR, *results.varying("calibration")]
+    columns = results.conditions
     tables = [
         table(
             results, _ratios(logs, "subset", *rows, *columns).assign(table=caption), caption, ["subset"], columns, rows

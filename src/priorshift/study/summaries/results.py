@@ -135,16 +135,18 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """For under a table: the settings, and what the means leave out."""
-        runs, notes = self.rows(), [f"Settings: {self.settings}."]
+        runs = self.rows()
+        notes = [f"Settings: {self.settings}."]
         for method, title in self.titles["method"].items():
-            own = runs[runs["method"] == method]
-            for column, count in own.filter(like="_undefined").sum().loc[lambda counts: counts > 0].items():
-                metric, targets = column.removesuffix("_undefined"), f"{count:.0f} of {own['n_targets'].sum()} targets"
+            of_method = runs[runs["method"] == method]
+            for column, count in of_method.filter(like="_undefined").sum().loc[lambda counts: counts > 0].items():
+                metric = column.removesuffix("_undefined")
+                targets = f"{count:.0f} of {of_method['n_targets'].sum()} targets"
                 notes += [f"For {title}, {metric} is undefined on {targets}, which its means leave out."]
-            notes += [f"{title} has no result."] * (own.empty and method not in ORACLES)
+            notes += [f"{title} has no result."] * (of_method.empty and method not in ORACLES)
         if "reached_ratio" in runs:
             cases = self.parts(runs.dropna(subset="reached_ratio"), ["dataset", *self.varying("imbalance_ratio")])
-            reached = "; ".join(f"{own['reached_ratio'].mean():.0f} ({title})" for title, own in cases)
+            reached = "; ".join(f"{case['reached_ratio'].mean():.0f} ({title})" for title, case in cases)
             notes += [f"With whole rows, and as many as each class has, the imbalance ratio came to {reached}."]
         if failed := (~runs["converged"]).sum():
             notes += [f"{failed:,} of {len(runs):,} runs did not converge; runs.csv marks them."]

@@ -30,12 +30,16 @@ def table(
     if columns[1:] and set(summary.get("scenario", [])) == {"domain_adaptation"}:  # which then goes without saying
         columns = [name for name in columns if name != "scenario"]
     texts = {i: Bold(row["cell"]) if row.get("best") is True else row["cell"] for i, row in summary.iterrows()}
-    parts = {label or "Mean": set(own.index) for label, own in results.parts(summary, columns)}
+    parts = {label or "Mean": set(part.index) for label, part in results.parts(summary, columns)}
     lines = [[*(_HEADINGS.get(keys[0], keys[0].title()) for keys in (blocks, rows)), *parts]]
     for heading, block in results.parts(summary, blocks):
         for label, line in results.parts(block, rows):
             lines.append(
-                [heading, label, *(next((texts[i] for i in line.index if i in own), "") for own in parts.values())]
+                [
+                    heading,
+                    label,
+                    *(next((texts[i] for i in line.index if i in column), "") for column in parts.values()),
+                ]
             )
             heading = ""
     return Table(caption, lines, summary.drop(columns=["cell", "best"], errors="ignore"))
@@ -66,12 +70,12 @@ def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "", 
 def metric_tables(
     results: Results, summary: DataFrame, blocks: Columns, columns: Columns, rows: Columns = _ROWS
 ) -> list[Table]:
-    about = " ".join(_DIFFERENCES if own else _MEANS for own in summary["against"].astype(bool).unique()).replace(
-        "{}", results.unit
-    )
+    about = " ".join(
+        _DIFFERENCES if is_difference else _MEANS for is_difference in summary["against"].astype(bool).unique()
+    ).replace("{}", results.unit)
     return [
-        table(results, own, f"{title}. {about}", blocks, columns, rows)
-        for title, own in results.parts(summary, ["metric"])
+        table(results, part, f"{title}. {about}", blocks, columns, rows)
+        for title, part in results.parts(summary, ["metric"])
     ]
 
 
@@ -118,14 +122,15 @@ def rival_scores(results: Results) -> DataFrame:
 
 def rivals_page(results: Results) -> Page:
     """All models, methods and calibrations compete in one block. The first metric's paired differences follow."""
-    scores, columns = rival_scores(results), results.varying(*results.conditions) or ["scenario"]
+    scores = rival_scores(results)
+    columns = results.varying(*results.conditions) or ["scenario"]
     rows = [*results.varying("model"), "method", *results.varying("calibration")]
     for key in results.swept.keys() & columns:
-        results.titles[key] = {own: f"{spelt_out(key)} {own:g}" for own in sorted(scores[key].dropna().unique())}
+        results.titles[key] = {value: f"{spelt_out(key)} {value:g}" for value in sorted(scores[key].dropna().unique())}
     means = cells(results, scores, ["dataset", *columns], rows=rows)
     gaps = results.differences(scores[scores["metric"] == results.shown[0]], results.against or BASELINE)
     gaps = cells(results, gaps, ["dataset", *columns], rows=rows)
     tables = metric_tables(results, means, ["dataset"], columns, rows)
-    for title, own in results.parts(gaps, ["metric", "against"]):
-        tables.append(table(results, own, f"{title}. {_DIFFERENCES.format(results.unit)}", ["dataset"], columns, rows))
+    for title, part in results.parts(gaps, ["metric", "against"]):
+        tables.append(table(results, part, f"{title}. {_DIFFERENCES.format(results.unit)}", ["dataset"], columns, rows))
     return Page(tables, results.notes)

@@ -17,8 +17,8 @@ from priorshift.study.theory.families import FAMILIES
 _TITLES = {
     "case": {"fitted": "", "true": "true posterior", "absent": "a class absent", "floor": "fitted posterior"},
     "family": {
-        name: f"d = {own.d}, α = {own.alpha:g}, β {'≥ 1' if own.beta >= 1 else f'= {own.beta:g}'}"
-        for name, own in FAMILIES.items()
+        name: f"d = {family.d}, α = {family.alpha:g}, β {'≥ 1' if family.beta >= 1 else f'= {family.beta:g}'}"
+        for name, family in FAMILIES.items()
     },
 }
 
@@ -58,7 +58,8 @@ def rates_page(results: Results) -> Page:
             **asdict(FAMILIES[name]),
             "repeats": runs["repeat"].nunique(),
         }
-        found, bound = slope(runs), _bound(sweep, name)
+        found = slope(runs)
+        bound = _bound(sweep, name)
         rows.append(key | dict(found) | {"theory_slope": bound, "cell": f"{with_interval(found)}; {fixed(bound)}"})
     rates = DataFrame(rows).round(3).rename(columns={"mean": "slope", "low": "slope_low", "high": "slope_high"})
     return Page(
@@ -85,7 +86,7 @@ def rates_figure(results: Results) -> Figure:
         .assign(family="Where a class is below 1%")
     )
     groups = pd.concat([results.runs, rare]).groupby(["sweep", "family", "scenario", "case"], sort=False, dropna=False)
-    risks = groups.apply(lambda own: _resampled(own).apply(_interval).T).reset_index().rename(columns={"size": "x"})
+    risks = groups.apply(lambda runs: _resampled(runs).apply(_interval).T).reset_index().rename(columns={"size": "x"})
     bounds = (
         risks.query("case in ('fitted', 'true')")
         .drop_duplicates(["sweep", "family", "x"])

@@ -61,7 +61,8 @@ def _judged(results: Results, scores: DataFrame, poster: DataFrame) -> DataFrame
     claims = [gains.assign(claim="beats"), gains.dropna(subset="poster").assign(claim="gain")]
     rows = pd.concat([*claims, *(_rises(results, size) for size in SAMPLES)], ignore_index=True)
     about = rows["poster"].where(rows["claim"] == "gain")
-    least, most = about.fillna(0) / FACTOR, about.fillna(np.inf) * FACTOR
+    least = about.fillna(0) / FACTOR
+    most = about.fillna(np.inf) * FACTOR
     verdicts = {
         "not measured": rows["mean"].isna(),
         "held": (rows["low"] > least) & (rows["high"] <= most),
@@ -75,7 +76,11 @@ def _weight_errors(results: Results) -> DataFrame:
     """The factor between estimated and true weights, whichever is larger. Eq. 3 estimates nothing."""
     rows = _of_klr(results, results.read("classes")).query(f"scenario == 'transfer' or unlabelled >= {_FEW}")
     ratios = rows["estimated_weight"] / rows["true_weight"]
-    figures = {"Median": "median", f"Over {FACTOR} (%)": lambda own: 100 * (own > FACTOR).mean(), "Largest": "max"}
+    figures = {
+        "Median": "median",
+        f"Over {FACTOR} (%)": lambda factors: 100 * (factors > FACTOR).mean(),
+        "Largest": "max",
+    }
     cell = _cell(results)
     found = grouped(rows.assign(value=np.maximum(ratios, 1 / ratios)), *cell).agg(**figures).melt(cell)
     return found.assign(cell=[fixed(value, 1) or "estimated as 0" for value in found["value"]])
@@ -87,9 +92,9 @@ def _headlines(results: Results, verdicts: DataFrame, levels: DataFrame, errors:
         yield "This run lacks the model klr, so no claim is judged."
     if ends := [f"{row['mean']:+z.2f} ({results.label(row, _cell(results))})" for _, row in gains.iterrows()]:
         yield f"In points of accuracy, CCP's gain over Baseline runs from {ends[0]} to {ends[-1]}."
-    for claim, own in verdicts.dropna(subset="mean").groupby("claim")["verdict"]:
-        counts = ", ".join(f"{verdict} in {n}" for verdict, n in own.value_counts().items())
-        yield f"{_CLAIMS[claim]}: {counts} of {len(own)} cells."
+    for claim, judged in verdicts.dropna(subset="mean").groupby("claim")["verdict"]:
+        counts = ", ".join(f"{verdict} in {n}" for verdict, n in judged.value_counts().items())
+        yield f"{_CLAIMS[claim]}: {counts} of {len(judged)} cells."
     if len(levels):
         yield f"Our accuracy differs from the poster's in {(levels['side'] != 'near').sum()} of {len(levels)} cells."
         lacking = verdicts[~verdicts["dataset"].isin(gains["dataset"])]
@@ -118,10 +123,12 @@ def _claim_cell(row: pd.Series) -> str:
 def verdict_page(results: Results) -> Page:
     scores = _of_klr(results, results.scores(["accuracy"]))
     poster = results.read("poster").rename(columns={"mean": "value"})
-    verdicts, levels = _judged(results, scores, poster), _levels(results, scores, poster)
+    verdicts = _judged(results, scores, poster)
+    levels = _levels(results, scores, poster)
     errors = _weight_errors(results)
     claims = verdicts.assign(cell=verdicts.apply(_claim_cell, axis=1)).dropna(subset="mean")
-    gains, rises = claims.query("claim != 'rises'"), claims.query("claim == 'rises'")
+    gains = claims.query("claim != 'rises'")
+    rises = claims.query("claim == 'rises'")
     results.titles["claim"] = _CLAIMS
     contents = [
         (gains, "claim", "CCP's gain over Baseline, and the poster's."),

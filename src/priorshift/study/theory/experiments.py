@@ -58,7 +58,8 @@ def _along_n_p(name: str, settings: Mapping[str, Any]) -> Iterator[Record]:
 
 def _along_n_q_and_n_s(case: str, settings: Mapping[str, Any]) -> Iterator[Record]:
     """With the true posterior ("true", and "absent" for a target without one class), or a fitted one ("floor")."""
-    family, shares = FAMILIES[PLUG_IN], ABSENT if case == "absent" else SHIFTED
+    family = FAMILIES[PLUG_IN]
+    shares = ABSENT if case == "absent" else SHIFTED
     for repeat in range(settings["fitted_repeats" if case == "floor" else "plug_in_repeats"]):
         rng = stream(settings["seed"], "theory", case, repeat)
         model, prior = _fitted(family, FLOOR_N_P, rng) if case == "floor" else (family.posterior, family.prior)

@@ -59,12 +59,14 @@ class Family:
     def sample(self, n: int, shares: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Independent rows with the source's ``p(x | y)`` and these class shares, by rejection."""
         keep = shares / self.prior / (shares / self.prior).max()
-        X, y = np.empty((0, self.d)), np.empty(0, int)
+        X = np.empty((0, self.d))
+        y = np.empty(0, int)
         while len(y) < n:
             points = rng.random((n, self.d))
             labels = (rng.random((n, 1)) > self.posterior(points).cumsum(axis=1)[:, :-1]).sum(axis=1)
             kept = rng.random(n) < keep[labels]
-            X, y = np.vstack([X, points[kept]]), np.r_[y, labels[kept]]
+            X = np.vstack([X, points[kept]])
+            y = np.r_[y, labels[kept]]
         return X[:n], y[:n]
 
     def divergences(self, predicted: Array, shares: Array) -> Array:
