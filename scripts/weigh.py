@@ -10,6 +10,6 @@ from priorshift.study.job import logged
 snakemake: Any
 
 params = snakemake.params
-with logged(snakemake, (own.entry for own in (*params.methods, *params.retrained))):
+with logged(snakemake, (choice.entry for choice in (*params.methods, *params.retrained))):
     samples = Samples.load(snakemake.input, params, "labels")
     save(snakemake.output.answers, weigh(samples, params.methods, params.with_intervals, params.retrained))

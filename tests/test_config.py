@@ -16,7 +16,7 @@ from priorshift.cli.study import for_snakemake
 from priorshift.recipe.landmarks import EXACT_ROWS
 from priorshift.study.planning.config import shipped
 from priorshift.study.planning.plan import SECTIONS, Plan
-from priorshift.study.planning.resources import Needs, check_disk, costs, local_resources
+from priorshift.study.planning.resources import JobResources, check_disk, costs, local_resources
 from snakemake_logger_plugin_priorshift.time_left import TimeLeft
 
 
@@ -214,7 +214,7 @@ def test_too_little_disk_is_said_for_what_is_still_to_be_made(tmp_path, monkeypa
 
 def test_memory_is_planned_for_the_recipes_largest_exact_fit():
     large, small = (Planned({"datasets": ["letter"]}, name).study for name in ("quantification", "survey"))
-    memory = [Needs(study, "letter").memory_mb(study.models["recipe"]) for study in (large, small)]
+    memory = [JobResources(study, "letter").memory_mb(study.models["recipe"]) for study in (large, small)]
     assert memory[0] > 4 * EXACT_ROWS**2 / 1e6 > memory[1]
 
 
@@ -235,7 +235,7 @@ def test_the_time_left_weighs_jobs_by_their_cost_and_learns_the_pace():
 
 def test_resources_follow_the_size():
     study = Planned({}).study
-    small, large = Needs(study, "satimage"), Needs(study, "dionis")
+    small, large = JobResources(study, "satimage"), JobResources(study, "dionis")
     assert small.threads == 1 < large.threads
     assert small.memory_mb(study.models["klr"]) < 1000 < 2500 < large.memory_mb(study.models["klr"])
 

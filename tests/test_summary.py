@@ -14,7 +14,7 @@ from studies import Planned, cell
 from workflow_runner import ROOT
 
 from priorshift.study import job
-from priorshift.study.planning import closing
+from priorshift.study.planning import messages
 from priorshift.study.summaries.leaderboard import ranked
 from priorshift.study.summaries.pages import for_markdown
 from priorshift.study.summaries.plots import save
@@ -300,7 +300,7 @@ def test_a_failed_run_ends_with_its_cause(tmp_path, monkeypatch, error, said):
         with pytest.raises(SystemExit), job.logged(SimpleNamespace(log=["job.log"], wildcards={})):
             raise error
         assert said in Path("job.log").read_text()
-    assert said in list(closing.closing(Planned({}).plan, [], failed=True))[-1]
+    assert said in list(messages.final_lines(Planned({}).plan, [], failed=True))[-1]
 
 
 def test_warnings_of_one_kind_are_merged():
@@ -311,5 +311,5 @@ def test_warnings_of_one_kind_are_merged():
         "Gap 4.0e-02 left.",
         "Alone.",
     ]
-    found = [own.text for own in closing.one_of_each(job.Message("warning", text) for text in texts * 2)]
+    found = [own.text for own in messages.one_of_each(job.Message("warning", text) for text in texts * 2)]
     assert found == [f"{texts[0]} The logs have more like it.", f"{texts[2]} The logs have more like it.", "Alone."]

@@ -16,7 +16,7 @@ from priorshift.adaptation.calibration import Calibration, fitted_bias, floor_of
 from priorshift.adaptation.validation import REAL, VARIANCE
 from priorshift.core.arrays import Array, class_shares, cross_entropy, softmax, truncate
 from priorshift.core.scaling import Scaling, fit_scaling
-from priorshift.model.storage import FORMAT_KEY, FORMAT_VERSION, Stored, with_placeholders
+from priorshift.model.storage import FORMAT_KEY, FORMAT_VERSION, Stored, stored_key, with_placeholders
 from priorshift.tables.columns import typed
 from priorshift.tables.frames import tidy_categories
 
@@ -45,8 +45,9 @@ _KEYS_OF_0_2 = {
 def register_pickled_classes() -> None:
     """Make every old name resolve. Only the attributes of such an object are read, so any class will do."""
     for path, names in _PICKLED_CLASSES.items():
+        name = f"priorshift.{path}"
         try:
-            module = import_module(name := f"priorshift.{path}")
+            module = import_module(name)
         except ModuleNotFoundError:
             module = sys.modules[name] = ModuleType(name)
         for missing in set(names) - set(vars(module)):
@@ -128,8 +129,7 @@ def _attributes(part: Any, path: str) -> Stored:
     if path.endswith("/members"):
         part = SimpleNamespace(count=len(part), **{str(i): member for i, member in enumerate(part)})
     if path == "model/estimator" or isinstance(part, np.ndarray) or not hasattr(part, "__dict__"):
-        key = next((new + path.removeprefix(old) for old, new in _KEYS_OF_0_2.items() if path.startswith(old)), path)
-        return {key: part}
+        return {stored_key(path, _KEYS_OF_0_2): part}
     return {
         key: value for name, inner in vars(part).items() for key, value in _attributes(inner, f"{path}/{name}").items()
     }

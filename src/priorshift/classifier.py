@@ -161,7 +161,8 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
             model = model.reordered(np.argsort(model.source.classes))
         self._model: Any = model
         self.estimator_ = model.estimator if isinstance(model, WrappedModel) else None
-        self._kind = Outputs.of(held_out.values).kind if (held_out := model.source.held_out) else "probabilities"
+        held_out = model.source.held_out
+        self._kind = Outputs.of(held_out.values).kind if held_out else "probabilities"
         self.classes_ = model.source.classes
         self.source_prior_ = model.source.prior
         return self._apply(adaptation or Adaptation(self.source_prior_))
@@ -247,7 +248,7 @@ class PriorShiftClassifier(ClassifierMixin, BaseEstimator):
         source = self._model.source
         found = self._adaptation
         outputs = self._outputs(X)[0]
-        if found.learnt and found.learnt.truncated:
+        if found.label_fit and found.label_fit.truncated:
             return reweight(softmax(found.slope * np.log(source.likelihood(outputs))), found.target_prior)
         return found.corrected(source, outputs)
 

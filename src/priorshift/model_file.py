@@ -29,7 +29,7 @@ _ADAPTED: dict[str, tuple[Any, ...]] = {  # each array's kind and shape; any may
     "moved": ("U", "moved"),
     "withheld": ("U",),
 }
-_LEARNT: dict[str, tuple[Any, ...]] = {  # all or none
+_LABEL_FIT: dict[str, tuple[Any, ...]] = {  # all or none
     "rows": ("i",),
     "slope": ("f",),
     "new_labels": ("U", "new"),
@@ -72,7 +72,8 @@ class _Checker:
     def encoder(self, path: str, is_text: Array) -> int:
         """The number of columns that it makes."""
         n = int((~is_text).sum())
-        self.take(f"{path}/median", "f", n), self.take(f"{path}/mean", "f", n)
+        self.take(f"{path}/median", "f", n)
+        self.take(f"{path}/mean", "f", n)
         _require(self.take(f"{path}/scale", "f", n, finite=False) > 0)
         _require(np.isin(self.take(f"{path}/category_columns", "i", path), np.arange(is_text.sum())))
         if self.has(f"{path}/bounds"):
@@ -80,7 +81,8 @@ class _Checker:
         return n + len(self.take(f"{path}/categories", "U", path))
 
     def view(self, path: str, width: int) -> None:
-        self.take(f"{path}/centre", "f", width), self.take(f"{path}/spread", "f", width)
+        self.take(f"{path}/centre", "f", width)
+        self.take(f"{path}/spread", "f", width)
         self.take(f"{path}/metric", "f", *[width] * (2 if self.arrays[f"{path}/metric"].ndim == 2 else 1))
         if self.has(f"{path}/table"):
             _require(np.diff(self.take(f"{path}/table", "f", 2, width, KNOTS)) >= 0)
@@ -89,7 +91,8 @@ class _Checker:
         """A node's children come after it, so every row reaches a leaf."""
         features = self.take(f"{path}/features", "i", "nodes")
         children = self.take(f"{path}/children", "i", "nodes", 2)
-        self.take(f"{path}/thresholds", "f", "nodes"), self.take(f"{path}/values", "f", "nodes")
+        self.take(f"{path}/thresholds", "f", "nodes")
+        self.take(f"{path}/values", "f", "nodes")
         inner = np.flatnonzero(features >= 0)
         roots = self.take(f"{path}/roots", "i", "trees")
         _require(np.isin(features, range(-1, width)))
@@ -132,16 +135,18 @@ def _checked(arrays: Stored) -> Stored:
     is_text = check.take("model/is_text", "b", int(used.sum()))
     _require(len(np.unique(names)) == len(names))
     _require(np.isin(check.take("model/dates", "U", "dates"), names))
-    check.take("model/ids", "U", "ids"), check.take("model/named", "b")
+    check.take("model/ids", "U", "ids")
+    check.take("model/named", "b")
     check.ensemble("model/ensemble", is_text)
-    check.view("model/space/view", width := check.encoder("model/space/encoder", is_text))
+    width = check.encoder("model/space/encoder", is_text)
+    check.view("model/space/view", width)
     check.source("model/source", width)
     if any(key.startswith("adapted/") for key in arrays):
         check.shares("adapted/target_prior", "K")
     for name in (name for name in _ADAPTED if f"adapted/{name}" in arrays):
         check.take(f"adapted/{name}", *_ADAPTED[name])
     if any(key.startswith("adapted/learnt/") for key in arrays):
-        for name, shape in _LEARNT.items():
+        for name, shape in _LABEL_FIT.items():
             check.take(f"adapted/learnt/{name}", *shape)
     return check.taken
 

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 from priorshift._utils.errors import InputError
 from priorshift.study.digests import LIBRARY, code_digest, content_digest, entry_digest
-from priorshift.study.planning import checks, closing, describing
+from priorshift.study.planning import checks, describing, messages
 from priorshift.study.planning.interpreter import without_spaces
 from priorshift.study.planning.plan import Plan
-from priorshift.study.planning.resources import Needs, check_disk, costs, table_bytes
+from priorshift.study.planning.resources import JobResources, check_disk, costs, table_bytes
 from priorshift.study.planning.study import Job
 
 ROOT = Path(str(workflow.current_basedir)).parents[1]
@@ -68,7 +68,7 @@ def job(wildcards):
 
 
 def needs(wildcards):
-    return Needs(study(wildcards), wildcards.dataset)
+    return JobResources(study(wildcards), wildcards.dataset)
 
 
 def code(stage):
@@ -100,20 +100,22 @@ def cores():
 
 def fit_files(wildcards):
     """For each model. The paper's fit serves as it is, unless out-of-fold posteriors are needed."""
-    own, stem = study(wildcards), "results/{study}/fit/{dataset}/{repeat}-{split}"
+    chosen, stem = study(wildcards), "results/{study}/fit/{dataset}/{repeat}-{split}"
     return [
-        f"{stem}.npz" if name == "klr" and not own.needs_held_out else f"{stem}/{name}.npz"
-        for name in own.models_of(wildcards.dataset)
+        f"{stem}.npz" if name == "klr" and not chosen.needs_held_out else f"{stem}/{name}.npz"
+        for name in chosen.models_of(wildcards.dataset)
     ]
 
 
 def score_files(wildcards):
-    own = study(wildcards)
+    chosen = study(wildcards)
     files = [
-        f"score/{dataset}/{repeat}-{split}/{name}" for dataset, repeat, split in own.jobs() for name in own.method_jobs
+        f"score/{dataset}/{repeat}-{split}/{name}"
+        for dataset, repeat, split in chosen.jobs()
+        for name in chosen.method_jobs
     ]
-    files += [f"{own.kind.name}_run/{case}" for case in own.settings.get("cases", [])]
-    return [f"results/{own.folder}/{file}.json" for file in files]
+    files += [f"{chosen.kind.name}_run/{case}" for case in chosen.settings.get("cases", [])]
+    return [f"results/{chosen.folder}/{file}.json" for file in files]
 
 
 def opens_report(wildcards):
@@ -123,14 +125,16 @@ def opens_report(wildcards):
 
 def job_logs(wildcards):
     """Of all jobs behind a study's tables, by data set."""
-    own = study(wildcards)
-    logs = {name: [f"logs/fetch/{name}.log"] for name in own.datasets}
-    logs[""] = [f"logs/{own.kind.name}_run/{own.folder}/{case}.log" for case in own.settings.get("cases", [])]
-    for dataset, repeat, split in own.jobs():
-        stem = f"{own.folder}/{dataset}/{repeat}-{split}"
+    chosen = study(wildcards)
+    logs = {name: [f"logs/fetch/{name}.log"] for name in chosen.datasets}
+    logs[""] = [f"logs/{chosen.kind.name}_run/{chosen.folder}/{case}.log" for case in chosen.settings.get("cases", [])]
+    for dataset, repeat, split in chosen.jobs():
+        stem = f"{chosen.folder}/{dataset}/{repeat}-{split}"
         logs[dataset] += [f"logs/{rule}/{stem}.log" for rule in ("split", "fit", "draw")]
-        logs[dataset] += [f"logs/fit_model/{stem}/{name}.log" for name in own.models_of(dataset)]
-        logs[dataset] += [f"logs/{rule}/{stem}/{name}.log" for rule in ("weigh", "score") for name in own.method_jobs]
+        logs[dataset] += [f"logs/fit_model/{stem}/{name}.log" for name in chosen.models_of(dataset)]
+        logs[dataset] += [
+            f"logs/{rule}/{stem}/{name}.log" for rule in ("weigh", "score") for name in chosen.method_jobs
+        ]
     return logs
 
 
@@ -149,7 +153,7 @@ def goals(folder):
             with stopping():
                 for name in found.datasets:
                     warnings = checks.check_sizes(found, name, plan.data_files(name))
-                    tell(closing.warning(plan, name, text) for text in warnings)
+                    tell(messages.warning(plan, name, text) for text in warnings)
         requested[folder] = found
         may_fail = found.own_metrics or len(found.method_jobs) > 1
         return summary_files(wildcards) + ([f"results/{folder}/.checked"] if may_fail else [])
@@ -158,7 +162,7 @@ def goals(folder):
 
 
 def close(failed, log):
-    lines = [f"Snakemake's log is {', '.join(log)}", *closing.closing(plan, printed, failed)]
+    lines = [f"Snakemake's log is {', '.join(log)}", *messages.final_lines(plan, printed, failed)]
     logger.warning("\n".join(lines), extra={"closing": True})
 
 
@@ -166,7 +170,7 @@ onstart:
     # Under a rate limit, which no option lifts, each job leaves a timer that wakes the scheduler once a second for ever.
     if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
-    closing.pop_messages("table", "figure", "error")  # of a run that was killed
+    messages.pop_messages("table", "figure", "error")  # of a run that was killed
     with stopping():
         check_disk(requested.values())
     logger.info("", extra={"opening": [cost[:3] for cost in costs(plan.studies.values())]})

@@ -51,12 +51,12 @@ rule weigh:
     resources:
         mem_mb=lambda w: max(map(needs(w).memory_mb, [None, *study(w).retrained(w.dataset, w.methods)])),
     params:
-        models=lambda w: [own.name for own in study(w).models_of(w.dataset).values()],
+        models=lambda w: [model.name for model in study(w).models_of(w.dataset).values()],
         retrained=lambda w: study(w).retrained(w.dataset, w.methods),
         calibrations=lambda w: study(w).settings["calibration"],
         methods=lambda w: study(w).method_jobs[w.methods],
         with_intervals=lambda w: study(w).with_intervals,
-        methods_code=lambda w: describing.digests(own.entry for own in study(w).method_jobs[w.methods]),
+        methods_code=lambda w: describing.digests(method.entry for method in study(w).method_jobs[w.methods]),
         code=code("weigh"),
     script:
         "../../scripts/weigh.py"
@@ -80,7 +80,7 @@ rule score:
     resources:
         mem_mb=lambda w: needs(w).memory_mb(),
     params:
-        models=lambda w: [own.name for own in study(w).models_of(w.dataset).values()],
+        models=lambda w: [model.name for model in study(w).models_of(w.dataset).values()],
         calibrations=lambda w: study(w).settings["calibration"],
         settings=lambda w: study(w).scoring(w.methods),
         metrics=lambda w: describing.digests(study(w).own_metrics),

@@ -63,6 +63,12 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(map(quoted, every[:most])) + (f" and {len(every) - most} more" if len(every) > most else "")
 
 
+def shortened(name: str, letters: int = 14) -> str:
+    """With its end, where long names tend to differ."""
+    name = " ".join(name.split())
+    return name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - letters // 2 :]}"
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The remedy for an unknown name."""
     known = list(known)

@@ -25,7 +25,8 @@ def _draft(target: Path) -> Path:
     for old in target.parent.glob(f"{stem}-*-*.part"):
         import psutil
 
-        if (owner := old.name.split("-")[1]).isdecimal() and not psutil.pid_exists(int(owner)):
+        owner = old.name.split("-")[1]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
             with suppress(OSError):
                 old.unlink()
     return target.with_name(f"{stem}-{os.getpid()}-{secrets.token_hex(4)}.part")

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from math import ceil
 from typing import Any
 
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
@@ -48,7 +49,7 @@ def threads() -> Iterator[None]:
 
 def blocks(length: int, size: int) -> list[slice]:
     """Cut ``range(length)`` into nearly equal slices of at most ``size``."""
-    count = -(-length // size)
+    count = ceil(length / size)
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 

@@ -19,7 +19,8 @@ from priorshift._utils.errors import InputError, MethodError, blaming, suggestio
 
 def _search(folder: Path) -> None:
     """Last, so that a user's random.py or pandas.py hides nothing."""
-    sys.path += [str(folder)] * (str(folder) not in sys.path)
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
     invalidate_caches()
 
 

@@ -19,7 +19,7 @@ UNCHECKED, UNSUPPORTED, HARMFUL = "unchecked", "unsupported", "harmful"
 
 
 @dataclass(frozen=True)
-class FromLabels:
+class LabelFit:
     """What ``rows`` known labels of one group add, with those of the others. A figure is an estimate and its interval.
 
     ``accuracy`` has a figure before and after correcting, and ``new_shares`` one for each label that the model lacks.
@@ -54,13 +54,13 @@ class Adaptation:
     rows: int | None = None
     warned: bool = False
     trust: Array | None = None
-    learnt: FromLabels | None = None
+    label_fit: LabelFit | None = None
     moved: Array | None = None
     withheld: str | None = None
 
     @property
     def slope(self) -> float:
-        return self.learnt.slope if self.learnt else 1.0
+        return self.label_fit.slope if self.label_fit else 1.0
 
     @property
     def shares(self) -> Array:

@@ -1,4 +1,8 @@
-"""From the weighted models of one group to its correction and shares: step 6 of docs/trust.md."""
+"""From the weighted models of one group to its correction and shares: step 6, after those of ``learning.py``.
+
+The shares of the unlabelled rows are their mean probabilities at the posterior mean. Their squared error comes from the
+delta method, averaged over the models.
+"""
 
 from typing import NamedTuple
 
@@ -11,7 +15,7 @@ _ROWS, _MODELS = 1000, 12  # that give a share's error, for time alone
 _NEGLIGIBLE = 1e-3  # a weight of a model, likewise
 
 
-class Estimated(NamedTuple):
+class GroupEstimate(NamedTuple):
     """Of one group: the correction, and the ``mean`` and ``variance`` of each share among its unlabelled rows.
 
     The correction's uncertainty is ``offset_variance`` for each class alone, and a standard normal multiple of each
@@ -42,7 +46,7 @@ def _squared_error(law: Normal, logits: Array, estimate: Array, n_rows: int) -> 
     return (proba.mean(axis=0) - estimate) ** 2 + by_offsets + by_slopes + diagonal / n_rows
 
 
-def _cautious(law: Normal, weights: Array) -> tuple[float, Array]:
+def _upper_scale(law: Normal, weights: Array) -> tuple[float, Array]:
     """The scale a standard deviation above its mean, and the offsets to match.
 
     The model's own order of the classes then stands until the labels are clear enough to overturn it.
@@ -62,12 +66,12 @@ def _directions(law: Normal, weights: Array) -> Array:
     return weighted.reshape(-1, means.shape[1])
 
 
-def averaged(law: Normal, log_weights: Array, unlabelled: Array) -> Estimated:
+def model_average(law: Normal, log_weights: Array, unlabelled: Array) -> GroupEstimate:
     """``unlabelled`` has the logits of the rows whose shares are unknown."""
     weights = softmax(log_weights)
-    correction = *_cautious(law, weights), weights @ law.variance, _directions(law, weights)
+    correction = *_upper_scale(law, weights), weights @ law.variance, _directions(law, weights)
     if not len(unlabelled):
-        return Estimated(*correction, *np.zeros((2, unlabelled.shape[1])))
+        return GroupEstimate(*correction, *np.zeros((2, unlabelled.shape[1])))
     proba = softmax(weights @ law.mean[:, 0] * unlabelled + weights @ law.offset)
 
     # No model is exactly right, so the error is taken under the square root of their weights, by a systematic sample.
@@ -78,4 +82,4 @@ def averaged(law: Normal, log_weights: Array, unlabelled: Array) -> Estimated:
     logits = unlabelled[some]
     estimate = proba[some].mean(axis=0)
     errors = [_squared_error(law.take(i), logits, estimate, len(proba)) for i in models]
-    return Estimated(*correction, proba.mean(axis=0), np.average(errors, axis=0, weights=counts))
+    return GroupEstimate(*correction, proba.mean(axis=0), np.average(errors, axis=0, weights=counts))

@@ -1,4 +1,4 @@
-"""The ten constants that shape ``auto`` and were chosen by trial. docs/trust.md derives the rest."""
+"""The ten constants that shape ``auto`` and were chosen by trial. All others are derived."""
 
 from typing import Literal, NamedTuple
 
@@ -26,11 +26,11 @@ RIDGE = 0.125
 class Hypothesis(NamedTuple):
     """A normal prior for the model with known labels. Each slope has a mean and a standard deviation.
 
-    ``believes`` says what is taken from the model: its probabilities; only how it ranks the classes within a row; or
+    ``uses`` says what is taken from the model: its probabilities; only how it ranks the classes within a row; or
     only how it ranks the rows within a class. For the last two, the logits are scaled to a variance of 1.
     """
 
-    believes: Literal["probabilities", "classes", "rows"]
+    uses: Literal["probabilities", "classes", "rows"]
     scale: tuple[float, float]
     real_part: tuple[float, float]
     level_variance: float

@@ -21,7 +21,7 @@ from priorshift.adaptation.adapt import (
 )
 from priorshift.adaptation.drift import MAX_TESTED, Features
 from priorshift.adaptation.estimators import DEFAULT_METHOD, ESTIMATORS, HELD_OUT
-from priorshift.adaptation.labelled import from_labels
+from priorshift.adaptation.labelled import LabelledTarget, from_labels
 from priorshift.adaptation.outputs import Kind, Outputs
 from priorshift.adaptation.shift import Shift
 from priorshift.adaptation.source import Source
@@ -138,10 +138,9 @@ def _estimated(source: Source, target: Target, method: Entry, seed: int) -> list
         with warnings.catch_warnings(record=True, action="always") as caught:
             result = from_unlabelled(shift, method, cache)
             adaptation = assess(result, shift, len(rows))
-        if len(target.names) and shift.beyond_drift < 1:
-            adaptation = replace(
-                adaptation, moved=np.array([*dict.fromkeys(target.names[j] for j in shift.moved_columns())], str)
-            )
+        if len(target.names) and shift.drift_factor < 1:
+            moved = dict.fromkeys(target.names[j] for j in shift.moved_columns())
+            adaptation = replace(adaptation, moved=np.array(list(moved), str))
         found.append(adaptation)
         messages.append([(str(warning.message), warning.category) for warning in caught])
         of_drift.append(result.warning(shift))
@@ -179,8 +178,8 @@ def correct(
             )
         known.check_blanks(outputs.values, source.classes)
         known.check_random(outputs.values, groups)
-        shifts = _shifts(source, target, seed)
-        found, tallies = from_labels(source, outputs, shifts, groups.rows, groups.periods, known.labels, known.new)
+        labelled = LabelledTarget(outputs, groups.rows, groups.periods, known.labels, np.array(known.new, str))
+        found, tallies = from_labels(source, labelled, _shifts(source, target, seed))
     elif source.held_out or asked:
         with naming(source.classes):
             found = _estimated(source, target, entry, seed)

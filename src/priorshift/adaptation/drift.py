@@ -71,7 +71,7 @@ def _informative(rows: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Reference:
+class DriftTests:
     """A third of the source's rows choose the columns and the metrics, and the others are compared with targets.
 
     A metric draws the rows that it learnt from together, so on wide data testing those would always raise an alarm.
@@ -94,16 +94,19 @@ class Reference:
         values = source.values[order]
         labels = source.labels[order]
         learns = rank_in_class(labels) % 3 == 2
-        if len(labels) < MIN_TESTED or not learns.any() or not (columns := _informative(values[learns])).any():
+        if len(labels) < MIN_TESTED or not learns.any():
+            return None
+        columns = _informative(values[learns])
+        if not columns.any():
             return None
         scale = 1 / np.maximum(values[:, columns].std(axis=0), 0.5)
         values = values[:, columns] * scale
-        learnt = Labelled(values[learns], labels[learns])
+        training = Labelled(values[learns], labels[learns])
         tested = Labelled(values[~learns], labels[~learns])
         shrinkage = 0.1 + values.shape[1] / learns.sum()
 
         # Whitening by the gaps between neighbours makes classes stand out as clusters.
-        gaps = neighbour_gaps(learnt.values, squared_distances(learnt.values, learnt.values))
+        gaps = neighbour_gaps(training.values, squared_distances(training.values, training.values))
         local = scatter_power(gaps, -0.5, shrinkage)
         rows = values @ local
         within = squared_distances(rows, rows)

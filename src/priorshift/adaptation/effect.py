@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri
 
-from priorshift.adaptation.uncertainty import SIGNIFICANCE
 from priorshift.core.arrays import Array
+from priorshift.core.measures import Z_95
 
 
 def tallies(before: Array, after: Array, labels: Array, groups: Sequence[Array]) -> Array:
@@ -45,7 +44,7 @@ class Effect(NamedTuple):
         # A few rows may all agree by luck, so the interval adds one row that won and one that lost.
         centre = rows * mean / (rows + 2)
         centre_square = (rows * mean_square + 2) / (rows + 2)
-        half = ndtri(1 - SIGNIFICANCE / 2) * np.sqrt((centre_square - centre**2) / (rows + 2))
+        half = Z_95 * np.sqrt((centre_square - centre**2) / (rows + 2))
         return cls(*(100 * changed * np.clip([mean, centre - half, centre + half], -1, 1) + 0.0).tolist())
 
     @property

@@ -44,7 +44,8 @@ class Evidence:
     batch, position : list of Evidence, and int
         With ``known``: the evidence of all groups that may learn from each other, and this one's place among them.
     period : int
-        The group's place in time. A group learns from no later period. Groups that are not times all have 0.
+        The group's place in time, counted from 0. A group learns from no later period. Groups that are not times all
+        have 0.
     """
 
     source_prior: Array | None
@@ -71,6 +72,13 @@ class Evidence:
     @property
     def n_classes(self) -> int:
         return next(array for array in (self.source_prior, self.labelled_proba) if array is not None).shape[-1]
+
+    @property
+    def complete(self) -> tuple[Array, Array, Array, Array] | None:
+        """The first four arrays, where the scenario hides none of them."""
+        if self.source_prior is None or self.target_proba is None or self.labelled_proba is None or self.labels is None:
+            return None
+        return self.source_prior, self.target_proba, self.labelled_proba, self.labels
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """``compute()``, worked out once for all targets that have the same labelled rows."""
@@ -119,7 +127,7 @@ class Result:
         if found.novel > NOVEL:
             remedy = "Label some target rows to check."
             return f"{start} it has rows unlike any of the source's, as from a new class. {remedy}"
-        if shift.beyond_drift > 0.5 or total_variation(shift.mix(1.0), shift.start) < MISLEADING:
+        if shift.drift_factor > 0.5 or total_variation(shift.mix(1.0), shift.start) < MISLEADING:
             return None
         return f"{start} its features have drifted, so {self.DRIFT_REMEDY}"
 

@@ -1,7 +1,8 @@
 """Laplace's approximation for a multinomial logistic regression with a random offset for each group.
 
 Row i of group g has the logits ``a z_i + offset_g``, where ``offset_g = s d_g + level + own_g`` and
-``own_g ~ N(0, v I)``. The slopes ``(a, s)`` and the level have a normal prior. docs/trust.md states the model.
+``own_g ~ N(0, v I)``. The slopes ``(a, s)`` and the level have a normal prior. ``learning.py`` has the priors.
+A group's Hessian in its offsets is taken to be a multinomial's, ``diag(h) - h hᵀ / Σ h``, so the cost is linear in K.
 
 Many priors are fitted at once. Axes are, in this order, n rows or G groups, H hypotheses, K classes and the 2 slopes.
 """
@@ -201,7 +202,8 @@ def _fit(model: _Model) -> Posterior:
         for _ in range(_MOST_HALVINGS):
             point = _Point(*(old + step * (new - old) for old, new in zip(start, quadratic.mode, strict=True)))
             proba, of_groups, value = model.evaluate(point)
-            if not (worse := value < before - _TOLERANCE).any():
+            worse = value < before - _TOLERANCE
+            if not worse.any():
                 break
             step[worse] /= 2
         if (value < before + _TOLERANCE).all():

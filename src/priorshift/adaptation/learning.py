@@ -1,6 +1,28 @@
-"""The posterior of each group's correction and shares, given known labels. The steps are those of docs/trust.md.
+"""The posterior of each group's correction and shares, given known labels.
 
-``laplace`` does the fitting. Here are the priors, and the passage through time.
+Row i of group g has the logits z, calibrated first if there are held-out rows. Its label follows
+
+    softmax(a (z - origin) + base + s d_g + level + own_g),    own_g ~ N(0, v I)
+
+a is the scale, d_g the group's apparent log weights and s their real part. ``level`` is a bias that the groups share.
+
+1. Units. The first period gives each class's mean logit m, and the standard deviation σ around those. Groups that are
+   no times are all one period. d is at most log 10.
+2. Priors. The five ``HYPOTHESES`` are equally likely, and each is crossed with five values of v. With p the source's
+   mix, or without one the first period's mean probability, what a hypothesis ``uses`` of the model sets the rest:
+
+       uses            origin   base    unit of a   d
+       probabilities   log p    log p   1           the apparent shift, shrunk by the false discovery rate
+       classes         0        0       1 / σ       the log of how often each class leads in z - m, over the first
+       rows            m        log p   1 / σ       period's; for both
+
+   For a useless model a goes to 0, and the shares go to the counts.
+3. Update. ``laplace.py`` fits all groups of a period together. The marginal likelihood multiplies each model's weight.
+4. Time. The posterior is the next period's prior, after ``level`` has taken a random step of one of the ``WALKS``.
+5. A group apart. Each group is also fitted alone, from the first priors with v of 0.4 or 2. That fit is used if it
+   makes its labels 20 times likelier than the shared posterior's mode does. The group stays in the shared posterior.
+
+``averaging.py`` has step 6, and ``labelled.py`` the rest.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,7 +32,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import logsumexp
 
-from priorshift.adaptation.averaging import Estimated, averaged
+from priorshift.adaptation.averaging import GroupEstimate, model_average
 from priorshift.adaptation.constants import AMPLIFICATION, DRIFTS, HYPOTHESES, WALKS, Hypothesis
 from priorshift.adaptation.laplace import Data, Normal, fit
 from priorshift.adaptation.outputs import units
@@ -52,10 +74,10 @@ class _Models(NamedTuple):
         laws = []
         log_prior = np.log(sample.prior)
         zeros = np.zeros_like(sample.prior)
-        for believes, scale, real_part, level_variance in sample.hypotheses:
-            origin = {"probabilities": log_prior, "classes": zeros, "rows": centre}[believes]
-            base = zeros if believes == "classes" else log_prior
-            unit = 1 if believes == "probabilities" else spread
+        for uses, scale, real_part, level_variance in sample.hypotheses:
+            origin = {"probabilities": log_prior, "classes": zeros, "rows": centre}[uses]
+            base = zeros if uses == "classes" else log_prior
+            unit = 1 if uses == "probabilities" else spread
             mean, deviation = np.column_stack([np.divide(scale, unit), real_part])
             precision = np.diag(deviation**-2)
             laws.append((mean, precision, base - mean[0] * origin, np.c_[-origin, zeros], zeros + level_variance))
@@ -84,7 +106,7 @@ class _Models(NamedTuple):
         return after, found.groups, logsumexp(found.group_evidence, axis=1, b=softmax(after.log_weights))
 
 
-def _log_tally(logits: Array) -> Array:
+def _log_predicted_shares(logits: Array) -> Array:
     """The log share of the rows in which each class comes first, with Jeffreys's half a row."""
     counts = np.bincount(logits.argmax(axis=1), minlength=logits.shape[1]) + 0.5
     return np.log(counts / counts.sum())
@@ -105,14 +127,15 @@ def first_rows(rows: Sequence[Array], periods: Array, n_classes: int) -> Array:
     return first[some_rows(len(first), _MOST_CELLS // n_classes)]
 
 
-def learn(sample: Sample, set_apart: bool = True) -> list[Estimated]:
+def learn(sample: Sample, set_apart: bool = True) -> list[GroupEstimate]:
     """For each group, from its own period and the earlier ones. Without ``set_apart``, step 5 is left out."""
     # Step 1.
     first = sample.logits(first_rows(sample.rows, sample.periods, len(sample.prior)))
     centre, spread = units(first)
-    tallies = np.array([_log_tally(sample.logits(rows) - centre) for rows in sample.rows]) - _log_tally(first - centre)
+    from_predictions = np.array([_log_predicted_shares(sample.logits(rows) - centre) for rows in sample.rows])
+    from_predictions -= _log_predicted_shares(first - centre)
     apparent = [
-        sample.shifts if hypothesis.believes == "probabilities" else tallies for hypothesis in sample.hypotheses
+        sample.shifts if hypothesis.uses == "probabilities" else from_predictions for hypothesis in sample.hypotheses
     ]
     covariates = np.stack(apparent, axis=1).clip(max=np.log(AMPLIFICATION))
 
@@ -135,5 +158,5 @@ def learn(sample: Sample, set_apart: bool = True) -> list[Estimated]:
                 if logsumexp(alone.log_weights, b=SIGNIFICANCE / len(alone.log_weights)) > likelihoods[i]:
                     law = its_laws[0]
                     log_weights = alone.log_weights
-            found[g] = averaged(law, log_weights, sample.logits(rows[sample.labels[rows] < 0]))
+            found[g] = model_average(law, log_weights, sample.logits(rows[sample.labels[rows] < 0]))
     return [found[g] for g in sorted(found)]

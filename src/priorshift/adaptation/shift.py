@@ -65,19 +65,23 @@ class Shift:
 
     @cached_property
     def _likeliest(self) -> tuple[Estimate, Array]:
-        """With half a row a class, as Jeffreys would add, but in the source's mix. Also which classes were held."""
+        """With half a row a class, as Jeffreys would add, but in the source's mix. Also which classes were capped.
+
+        Where no held-out row has checked the model, a share of over ten times both its mean probability and its source
+        share is capped at the larger of those.
+        """
         start = self.start
         mean = self.proba.mean(axis=0)
-        held = np.zeros(len(self.start), bool)
+        capped = np.zeros(len(self.start), bool)
         pseudo_counts = len(start) / 2 * start
         found = maximise_posterior(self.likelihood, self.source.prior, pseudo_counts)
         shares = found.target_prior
         while not self.source.held_out and (inflated := shares > AMPLIFICATION * np.maximum(mean, start)).any():
-            held |= inflated
-            others = maximise_posterior(self.likelihood[:, ~held], start[~held], pseudo_counts[~held])
-            shares = np.where(held, np.maximum(mean, start), 0)
-            shares[~held] = others.target_prior * (1 - shares.sum())
-        return replace(found, target_prior=shares), np.flatnonzero(held)
+            capped |= inflated
+            others = maximise_posterior(self.likelihood[:, ~capped], start[~capped], pseudo_counts[~capped])
+            shares = np.where(capped, np.maximum(mean, start), 0)
+            shares[~capped] = others.target_prior * (1 - shares.sum())
+        return replace(found, target_prior=shares), np.flatnonzero(capped)
 
     @property
     def full(self) -> Estimate:
@@ -85,7 +89,7 @@ class Shift:
         return self._likeliest[0]
 
     @property
-    def held(self) -> Array:
+    def capped(self) -> Array:
         return self._likeliest[1]
 
     @cached_property
@@ -98,17 +102,18 @@ class Shift:
         return float(chdtrc(len(self.start) - 1, self.statistic))
 
     @property
-    def beyond_chance(self) -> float:
+    def james_stein_factor(self) -> float:
         """James and Stein's factor. A row is no evidence for its own correction, so one of them does not count."""
         return max(0.0, 1 - (len(self.start) - 1) / max(self.statistic, 1e-9)) * (1 - 1 / len(self.proba))
 
     def mix(self, real: Array | float) -> Array:
         """If this part of the shift beyond chance is real; a row for each part."""
-        return self.start + np.multiply.outer(real * self.beyond_chance, self.full.target_prior - self.start)
+        return self.start + np.multiply.outer(real * self.james_stein_factor, self.full.target_prior - self.start)
 
-    def followed(self, real: Array | float) -> Array:
+    def significant_mix(self, real: Array | float) -> Array:
         """The same, where the test finds a shift. A false alarm costs about 2 nats, which few rows cannot bear."""
-        return self.mix(real * (self.pvalue < min(SIGNIFICANCE, WORTHWHILE * len(self.proba) / 2)))
+        is_significant = self.pvalue < min(SIGNIFICANCE, WORTHWHILE * len(self.proba) / 2)
+        return self.mix(real * is_significant)
 
     def corrected(self, mix: Array) -> Array:
         joint = self.likelihood * mix
@@ -127,8 +132,11 @@ class Shift:
     move = cached_property(moved)
 
     @property
-    def beyond_drift(self) -> float:
-        """The same factor for drift beyond any training group's, which may fake as much as it shows elsewhere."""
+    def drift_factor(self) -> float:
+        """The part of the apparent shift that is left after drift beyond any training group's.
+
+        We assume that drift may have caused as much of the apparent shift as we see elsewhere in the features.
+        """
         usual = self.source.validation.drift if self.source.validation else 0
         return max(0.0, 2 - 1 / max(self.move.explained(usual), 1e-9)) if self.move else 1.0
 
@@ -148,14 +156,14 @@ class Shift:
         """Three tests share the level: for rows far from the source's, rows that the model is unsure of, and a move."""
         source = self.source
         features = self.features
-        reference = self.source.comparable
-        if features is None or len(features) < MIN_TESTED or not reference or not source.held_out:
+        tests = self.source.drift_tests
+        if features is None or len(features) < MIN_TESTED or not tests or not source.held_out:
             return None
         expected = self.fully_corrected.mean(axis=0)
         in_source, found = (-np.round(proba.max(axis=1), 12) for proba in (source.held_out.values, self.proba))
         unsure = tail_excess(Labelled(in_source, source.held_out.labels), found, expected)
-        remote = reference.neighbour_distance(features, expected)
-        kernel_pvalue, distance = reference.mean_discrepancy(features, expected)
+        remote = tests.neighbour_distance(features, expected)
+        kernel_pvalue, distance = tests.mean_discrepancy(features, expected)
         # A miscalibrated model's confidence changes with the size of its training set, so its folds are no guide.
         pvalue = min(1.0, 3 * min(remote.pvalue, 1 if source.calibration else unsure.pvalue, kernel_pvalue))
         # Drift moves the mean, which the step allows for. Where the mix explains the mean, what is left is a new shape.

@@ -8,17 +8,16 @@ import numpy as np
 
 from priorshift.adaptation.calibration import Calibration
 from priorshift.adaptation.constants import FEWEST_COUNTED, ZERO
-from priorshift.adaptation.drift import Reference
+from priorshift.adaptation.drift import DriftTests
 from priorshift.adaptation.move import ClassMoments
 from priorshift.adaptation.outputs import Kind, Outputs
 from priorshift.adaptation.uncertainty import Labelled
-from priorshift.core.arrays import Array, softmax, stratified_sample, truncate
+from priorshift.core.arrays import SATURATED, Array, softmax, stratified_sample, truncate
 from priorshift.core.scaling import Scaling
 from priorshift.weights.correction import reweight
 
 MAX_HELD_OUT = 20_000
 MAX_REFERENCE = 2_000
-_CERTAIN = 40  # a logit whose probability is 1 to every digit
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,8 @@ class Source:
         """The logits under ``prior``."""
         if not self.calibration:
             return outputs.logits(depth)
-        if len((scaling := self.calibration.scaling).slopes) > 2:  # as stored by 0.2 and 0.3
+        scaling = self.calibration.scaling
+        if len(scaling.slopes) > 2:  # as stored by 0.2 and 0.3
             return np.log(self.calibration(outputs.proba))
         return scaling.slopes[-1] * outputs.logits(depth) + scaling.bias
 
@@ -111,13 +111,14 @@ class Source:
         """The same as ``softmax(scale × z + offset)``. For labels z is 1 and 0, and a scale of 1 keeps those."""
         scaling = self.calibration.scaling if self.calibration else Scaling(np.ones(1), np.zeros(1))
         scale = slope * scaling.slopes[-1] if len(scaling.slopes) <= 2 else np.nan
-        unit = 1 if kind != "labels" else _CERTAIN if scale == 1 else -np.log(ZERO)
+        unit = 1 if kind != "labels" else SATURATED if scale == 1 else -np.log(ZERO)
         with np.errstate(divide="ignore"):
             return scale * unit, slope * (scaling.bias - np.log(self.prior)) + np.log(mix)
 
     def step(self, mix: Array, full: Array) -> float:
         """How far ``mix`` is on the way from the prior to ``full``."""
-        return float(np.clip((mix - self.prior) @ (way := full - self.prior) / (way @ way + 1e-300), 0, 1))
+        way = full - self.prior
+        return float(np.clip((mix - self.prior) @ way / (way @ way + 1e-300), 0, 1))
 
     @cached_property
     def effective_rows(self) -> float:
@@ -135,5 +136,5 @@ class Source:
         return ClassMoments.of(self.reference) if self.reference else None
 
     @cached_property
-    def comparable(self) -> Reference | None:
-        return Reference.of(self.reference) if self.reference else None
+    def drift_tests(self) -> DriftTests | None:
+        return DriftTests.of(self.reference) if self.reference else None

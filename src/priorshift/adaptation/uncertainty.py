@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from priorshift.core.arrays import Array, class_means, class_shares, stratified_sample
+from priorshift.core.measures import Z_95
 
 SIGNIFICANCE = 0.05
 
@@ -92,10 +92,10 @@ def textbook_intervals(proba: Array, held_out: Labelled, estimate: Array) -> Arr
     unmixed = proba @ held_out.unmixing.T
     variance = unmixed.var(axis=0) / max(n - 1, 1) + 2 / n**2
     variance += held_out.unmixed_variances @ (estimate**2 / np.bincount(held_out.labels))
-    half = ndtri(1 - SIGNIFICANCE / 2) * np.sqrt(variance) + 1e6 * held_out.undetermined
-    return holding(unmixed.mean(axis=0) - half, unmixed.mean(axis=0) + half, estimate)
+    half = Z_95 * np.sqrt(variance) + 1e6 * held_out.undetermined
+    return enclosing(unmixed.mean(axis=0) - half, unmixed.mean(axis=0) + half, estimate)
 
 
-def holding(*points: Array) -> Array:
+def enclosing(*points: Array) -> Array:
     """The (K, 2) intervals that hold all these shares."""
     return np.column_stack([np.min(points, axis=0), np.max(points, axis=0)]).clip(0, 1)

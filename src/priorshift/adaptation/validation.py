@@ -45,7 +45,7 @@ def supported(source: Source, careful: bool = False) -> bool:
 
 def _evidence(shift: Shift, labels: Array) -> Array:
     """The labels' log marginal likelihood at each point of the grid."""
-    log_mixes = np.log(shift.followed(REAL))
+    log_mixes = np.log(shift.significant_mix(REAL))
     n = len(REAL)
     slopes = np.ones((n, 2)), np.tile(np.eye(2) / _FIXED, (n, 1, 1))
     prior = Normal(*slopes, 0 * log_mixes, np.zeros((*log_mixes.shape, 2)), np.full_like(log_mixes, _FIXED))
@@ -61,7 +61,7 @@ def _errors(targets: list[tuple[Shift, Array]], real: float) -> Array:
     """By the method of moments. Few groups say little of one class, so it gets at least the variance of all."""
     excess, units = np.zeros((2, len(targets[0][0].start)))
     for shift, labels in targets:
-        proba = shift.corrected(shift.followed(real))
+        proba = shift.corrected(shift.significant_mix(real))
         shares = proba.mean(axis=0)
         excess += (class_shares(labels, len(shares)) - shares) ** 2 - sampling_variance(proba)
         units += (shares * (1 - shares)) ** 2
@@ -84,7 +84,6 @@ def validate_on_groups(source: Source, out_of_group: OutOfGroup, features: Featu
         return source
     drift = max(shift.move.rest if shift.move else 0.0 for shift, _ in targets)
     evidence = np.sum([_evidence(*target) for target in targets], axis=0)
-    found = GroupValidation(
-        len(targets), float(drift), evidence - evidence.max(), _errors(targets, real_part(evidence))
-    )
+    errors = _errors(targets, real_part(evidence))
+    found = GroupValidation(len(targets), float(drift), evidence - evidence.max(), errors)
     return replace(source, validation=found)

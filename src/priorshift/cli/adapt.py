@@ -42,7 +42,7 @@ def _stated_counts(path: str, options: Namespace, table: pd.DataFrame) -> dict[s
     """A class at zero that the model has no column for is a category that was never used."""
     has = has_column(table)
     if options.predicted:
-        has = set(columns.text_of(table, *columns.find_columns(table, [options.predicted]))).__contains__
+        has = set(columns.text_of(table, columns.find_column(table, options.predicted))).__contains__
     read = read_prior(path, lambda name: has(name) or name == options.positive, origin(table).how)
     given = dict(zip(as_in_columns(read, table), read.values(), strict=True))
     if zero := [name for name, share in given.items() if not share and has(name)]:
@@ -58,7 +58,7 @@ def _labelled(
 ) -> tuple[list[str], tuple[Outputs, Array]]:
     """Without stated ``classes``, they are those of these rows."""
     table = columns.data_rows(read_table(options.labelled, origin(target).how))
-    (label,) = columns.find_columns(table, [options.label])
+    label = columns.find_column(table, options.label)
     given = columns.labels_of(table, label)
     classes = classes or natural_order(as_in_columns(labelled_classes(table, table, label), table))
     labels, _ = columns.class_indices(given, classes, options.labelled)
@@ -98,7 +98,7 @@ def run(options: Namespace) -> None:
     prior = prior_of(options, source)
 
     labelling = beside.labelling(table, options, source.classes, used, outputs.values)
-    carried = {name: columns.copied(table, name, options.output) for name in table.columns if name and name not in used}
+    carried = {name: columns.copied(table, name, options.output) for name in columns.named_columns(table, used)}
     if (names := columns.row_names(table)) is not None:
         carried = {next(name for n in count() if (name := "row" + "_" * n) not in carried): names} | carried
     if not carried:

@@ -43,11 +43,8 @@ def check_outputs(options: Namespace, inputs: Sequence[str | None]) -> None:
         options.to_label = None
     paths = [path for path in (options.output, options.mixes, options.report, options.to_label) if path is not None]
     for path in paths:
-        check_output(
-            path,
-            [*inputs, *options.known],
-            is_table=path != options.report and not (path == options.mixes and _is_json(path)),
-        )
+        is_table = path != options.report and not (path == options.mixes and _is_json(path))
+        check_output(path, [*inputs, *options.known], is_table)
     if len({is_stdout(path) or Path(path).resolve() for path in paths}) < len(paths):
         raise InputError("Two of -o, --mixes, --report and --to-label name the same file. Give each its own.")
     if options.to_label:
@@ -97,7 +94,8 @@ def _describe(result: Report) -> None:
     elif accuracy := listings.of_accuracy(findings):
         tables["The output's accuracy, by the known labels:"] = accuracy
     for title, table in tables.items():
-        say(*[title] * bool(title))
+        if title:
+            say(title)
         show(table.header, table.lines, table.names, _SHOWN_GROUPS if findings.several else None)
         say("")
     say(story.headline, *story.moved, *story.corrected, *story.assumptions, *story.next)

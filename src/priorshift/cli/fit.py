@@ -17,10 +17,10 @@ from priorshift.tables import columns
 from priorshift.tables.delimited import NUMBER
 from priorshift.tables.frames import as_text, as_typed, holds_dates
 from priorshift.tables.identifiers import identifiers
+from priorshift.tables.missing import MISSING
 from priorshift.tables.origin import Reading, origin
 from priorshift.tables.outputs import check_output
 from priorshift.tables.reader import read_table
-from priorshift.tables.times import MISSING
 
 _HEAD = 30
 
@@ -58,7 +58,9 @@ def _read(options: Namespace) -> tuple[pd.DataFrame, Array, Array | None, list[s
         found = identifiers(
             frame, y, text + numbers, "Name it with --id, or with --number or --text if it is a feature."
         )
-    say(*origin(table).notes, *["Columns without a name are left out."] * ("" in table.columns))
+    say(*origin(table).notes)
+    if "" in table.columns:
+        say("Columns without a name are left out.")
     if found:
         say(f"Identifiers are not trained on: {listed(found)}. If one is a measurement, name it with --number.")
     return frame.drop(columns=found), y, groups, ids + found

@@ -25,14 +25,18 @@ def as_in_columns(classes: Collection[str], table: pd.DataFrame) -> list[str]:
     return names if len(set(names)) == len(names) else list(classes)
 
 
+def _named_outputs(table: pd.DataFrame, options: Namespace) -> list[str]:
+    return columns.find_columns(table, [name for name in (options.predicted, options.score) if name])
+
+
 def classes_in(table: pd.DataFrame, options: Namespace, without: list[str]) -> list[str]:
     """Where no file lists them: those that the columns name, or else the labels that occur."""
     if not (options.predicted or options.score):
         return natural_order(column_classes(table, without, options.logits))
     classes = [options.positive]
     if options.predicted:
-        classes = sorted(set(columns.classes_of(table, *columns.find_columns(table, [options.predicted]))))
-    used = columns.find_columns(table, list(filter(None, [options.predicted, options.score])))
+        classes = sorted(set(columns.classes_of(table, columns.find_column(table, options.predicted))))
+    used = _named_outputs(table, options)
     known = np.concatenate([[], *(labels.text for labels in known_labels(table, options, used).values())])
     labels, others = columns.class_indices(known, classes, "--known")
     check_classes(classes + others, origin(table).name)
@@ -44,7 +48,7 @@ def classes_in(table: pd.DataFrame, options: Namespace, without: list[str]) -> l
 
 def _check_whose_score(table: pd.DataFrame, options: Namespace, classes: list[str], without: list[str]) -> None:
     """Scores that never fall under a half, beside a column of both classes, are those of a predicted label."""
-    for name in (name for name in table.columns if name and name not in without):
+    for name in columns.named_columns(table, without):
         if {label.lower() for label in pd.unique(columns.text_of(table, name))} == set(map(str.lower, classes)):
             raise InputError(
                 f"No score in {quoted(options.score)} is under 0.5, and {quoted(name)} holds the classes, so it may be "
@@ -60,7 +64,8 @@ def read_outputs(
     if len(classes) < 2:
         raise InputError(f"{lister} has only one class. List every class that the model was trained on.")
     if options.predicted:
-        label, *score = used = columns.find_columns(table, [options.predicted, *[options.score] * bool(options.score)])
+        used = _named_outputs(table, options)
+        label, *score = used
         text = columns.labels_of(table, label)
         scores = scores_of(table, score)[:, 0] if score else None
         values = predicted_columns(text, scores, classes, options.logits, origin(table).name, "--logits")
@@ -71,7 +76,7 @@ def read_outputs(
     elif len(classes) > 2:
         raise InputError(f"--score is for two classes, and {lister} has {len(classes)}. Give a column for each class.")
     elif positive := match_labels([options.positive], classes, "--positive").get(options.positive):
-        found = {positive: columns.find_columns(table, [options.score])[0]}
+        found = {positive: columns.find_column(table, options.score)}
     else:
         raise InputError(f"--positive {options.positive} is not a class of {lister}. Use {listed(classes)}.")
     outputs = Outputs.of(outputs_of(table, classes, found, options.logits, lister, "--logits"), options.logits)

@@ -22,7 +22,7 @@ from priorshift.tables.spelling import match_names
 def _feature_names(table: pd.DataFrame, trained: Columns, others: list[str]) -> list[str]:
     if trained.named or set(trained.names) <= set(table.columns):
         return columns.find_columns(table, trained.features.tolist())
-    present = [name for name in table.columns if name and name not in others]
+    present = columns.named_columns(table, others)
     if len(present) != len(trained.names):
         raise InputError(
             f"The model was trained on {len(trained.names)} columns without names, and {origin(table).name} has "
@@ -54,9 +54,8 @@ def _read(options: Namespace, model: RecipeModel) -> tuple[Cells, Groups, Labell
     if set(ids.values()) <= set(target.groups.keys):
         columns.check_aligned(table, names)
     notes = origin(table).notes
-    blank = np.all(
-        [np.isin(column, ("", "-")) if column.dtype == object else pd.isna(column) for column in cells.values()], axis=0
-    )
+    gaps = [np.isin(column, ("", "-")) if column.dtype == object else pd.isna(column) for column in cells.values()]
+    blank = np.all(gaps, axis=0)
     if blank.any():
         notes.append(f"{blank.sum():,} rows, from row {table.index[blank.argmax()]} on, have no value in any feature.")
     if absent := [name for name in model.columns.ids if name not in ids]:

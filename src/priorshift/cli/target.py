@@ -39,7 +39,7 @@ def _is_column(name: str, table: pd.DataFrame) -> bool:
 
 
 def _column(table: pd.DataFrame, name: str) -> Array:
-    return columns.text_of(table, *columns.find_columns(table, [name]))
+    return columns.text_of(table, columns.find_column(table, name))
 
 
 def known_labels(table: pd.DataFrame, options: Namespace, used: Sequence[str]) -> dict[str, Labels]:
@@ -64,7 +64,8 @@ class TargetColumns:
         by = columns.find_columns(table, options.by)
         known = [name for name in options.known if _is_column(name, table)]
         flags = dict.fromkeys(columns.find_columns(table, known), "--known")
-        flags |= dict.fromkeys(columns.find_columns(table, [options.truth] * (options.truth is not None)), "--truth")
+        if options.truth is not None:
+            flags[columns.find_column(table, options.truth)] = "--truth"
         for name in set(flags) & set(by):
             raise InputError(f"--by {name} would let the labels of {flags[name]} choose the groups. Drop one of them.")
         return cls(columns.groups_of(table, by), flags)

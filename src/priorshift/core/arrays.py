@@ -12,6 +12,8 @@ Array = NDArray[Any]
 Arrays = Mapping[str, Array]
 
 TRUNCATION = 1e-8
+SATURATED = 40  # a logit whose probability is 1 to every digit
+LARGEST = 1e100  # of a feature or a logit, so that its square cannot overflow
 
 
 def softmax(scores: Array) -> Array:

@@ -5,6 +5,7 @@ from scipy.special import ndtri, stdtrit
 
 from priorshift.core.arrays import TRUNCATION, Array, class_shares, cross_entropy
 
+Z_95 = float(ndtri(0.975))  # the standard errors on each side of a normal 95% interval
 _BINS = 15
 
 
@@ -32,13 +33,13 @@ def total_variation(shares: Array, truth: Array) -> float:
 
 
 def student(freedom: int) -> float:
-    """The standard errors on each side of a 95% interval."""
+    """The standard errors on each side of Student's 95% interval."""
     return float(stdtrit(freedom, 0.975))
 
 
 def counted(labels: Array, n_classes: int) -> Array:
     """A row for each class: its share, and Wilson's 95% interval."""
     shares = class_shares(labels, n_classes)
-    added = ndtri(0.975) ** 2 / len(labels)
+    added = Z_95**2 / len(labels)
     half = np.sqrt(added * shares * (1 - shares) + added**2 / 4)
     return np.column_stack([shares, *((shares + added / 2 + side * half) / (1 + added) for side in (-1, 1))])

@@ -17,15 +17,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from priorshift._utils.errors import warn
 from priorshift._utils.pairing import check_paired
 from priorshift._utils.parallel import threads
-from priorshift.core.arrays import TRUNCATION, Array, from_scores
+from priorshift.core.arrays import LARGEST, TRUNCATION, Array, from_scores
 from priorshift.core.folds import Folds, stratified_folds
 from priorshift.klr.fit import Fit
 from priorshift.klr.kernels import KERNELS, Kernel, default_gamma
 from priorshift.klr.search import DEFAULT_CS, GAMMA_FACTORS, best
 from priorshift.klr.training import Trainer
 from priorshift.weights.identifiability import naming, warn_of_single_rows
-
-_LARGEST_FEATURE = 1e100  # squared distances of larger values can overflow
 
 
 def _check_number(name: str, value: Any, least: int | None = None) -> None:
@@ -72,8 +70,8 @@ class _Base(ClassifierMixin, BaseEstimator):
         if self.n_components is not None:
             _check_number("n_components", self.n_components, least=1)
         rows, y = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
-        if np.abs(rows).max() > _LARGEST_FEATURE:
-            raise ValueError(f"X has values beyond {_LARGEST_FEATURE:g}. Scale the features.")
+        if np.abs(rows).max() > LARGEST:
+            raise ValueError(f"X has values beyond {LARGEST:g}. Scale the features.")
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
@@ -95,7 +93,8 @@ class _Base(ClassifierMixin, BaseEstimator):
         else:
             by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
             weights = _check_weights(weights * by_class[labels], len(labels), "class_weight")
-        present, labels = np.unique(labels[kept := weights > 0], return_inverse=True)
+        kept = weights > 0
+        present, labels = np.unique(labels[kept], return_inverse=True)
         if len(present) < 2:
             raise ValueError("The weights are zero for all but one class. Give weight to two classes or more.")
         self.classes_ = self.classes_[present]
@@ -324,10 +323,11 @@ class KernelLogisticRegressionCV(_Base):
             warn_of_single_rows(labels)
         extend = self.Cs is None, self.gammas is None
         cells = trainer.search(rows, labels, folds, (Cs, gammas), self.max_classes, extend, weights)
-        self.C_ = best(cells).C
+        chosen = best(cells)
+        self.C_ = chosen.C
         columns = {"C": "C", "gamma": "gamma", "cross_entropy": "loss", "converged": "converged"}
         self.cv_results_ = {k: np.array([getattr(c, v) for c in cells]) for k, v in columns.items()}
-        return self._take(trainer.fit(rows, labels, self.C_, best(cells).gamma, weights), best(cells).gamma)
+        return self._take(trainer.fit(rows, labels, chosen.C, chosen.gamma, weights), chosen.gamma)
 
     def _folds(self, X: Array, labels: Array, groups: Any, rng: np.random.Generator) -> Folds:
         cv = self.cv

@@ -24,12 +24,13 @@ MANY_CLASSES = 40  # beyond which fresher samples, and more steps for the coupli
 _GROUP_CELLS = 2**17  # of the factors that one thread takes at a time
 
 
-def threshold(weights: Array, count: float) -> float:
-    """The τ at which about ``count`` entries are sampled."""
+def threshold(weights: Array, sample_size: int, C: float, scale: float) -> float:
+    """The τ at which each function samples about so many rows, unless fewer matter beside the penalty."""
+    count = sample_size * len(weights)
     tau = float(weights.sum()) / count
     for _ in range(4):
         tau = float(np.minimum(weights, tau).sum()) / count
-    return tau
+    return max(tau, FLOOR / (C * scale))
 
 
 def cholesky(matrix: Callable[[], Array], ridge: Array | float, scale: float) -> Array:
@@ -66,7 +67,7 @@ class Preconditioner:
 
     def update(self, weights: Array, proba: Array, C: float, sample_size: int) -> None:
         """Factor each function's sample, of ``sample_size`` rows on average. ``proba`` is (folds, classes, rows)."""
-        tau = max(threshold(weights, sample_size * len(weights)), FLOOR / (C * self.scale))
+        tau = threshold(weights, sample_size, C, self.scale)
         sampled = weights > tau * self.draws
         # A sample cannot see the curvature outside its span. Stand in for it with a stronger penalty, in
         # proportion to the kernel variance that a sampled row has beyond what the others explain.

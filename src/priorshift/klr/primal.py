@@ -13,7 +13,7 @@ from scipy.linalg import cho_solve
 from priorshift._utils.parallel import for_blocks
 from priorshift.core.arrays import Array
 from priorshift.klr.objective import Objective, Point, dot
-from priorshift.klr.preconditioner import FLOOR, Preconditioner, cholesky, threshold
+from priorshift.klr.preconditioner import Preconditioner, cholesky, threshold
 from priorshift.klr.products import sparse_times, times, times_transposed
 from priorshift.klr.solver import PATIENCE, SAMPLE_CELLS, Solver, Vector
 
@@ -43,12 +43,13 @@ class SampledHessians:
 
     def update(self, weights: Array, C: float, sample_size: int) -> None:
         """Rows are sampled, and the penalty is raised for those that are not, as in ``Preconditioner``."""
-        tau = max(threshold(weights, sample_size * len(weights)), FLOOR / (C * self.scale))
+        tau = threshold(weights, sample_size, C, self.scale)
         ridge = 1 / C + _DAMPING * tau * self._novelty
         novelties = {}
 
         def fill(part: slice) -> None:
-            rows = np.flatnonzero(weights[k := part.start] > tau * self.draws[k])
+            k = part.start
+            rows = np.flatnonzero(weights[k] > tau * self.draws[k])
             sample = self.features[rows]
             kept_weights = np.maximum(weights[k, rows], tau)
             sample *= np.sqrt(kept_weights)[:, None]

@@ -3,6 +3,8 @@
 Dense functions are (folds, classes, any) arrays that sum to zero over the classes, so the last follows from the others.
 """
 
+from math import ceil
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -37,9 +39,8 @@ def times_transposed(functions: Array, matrix: Array) -> Array:
     out = np.empty((len(operand), len(matrix)), matrix.dtype)
     columns = np.ascontiguousarray(operand.T)
     alone = len(out) <= (2 if has_small_products() else 5)
-    tiles = (
-        blocks(width, _SMALL_PRODUCT // (8 * len(out))) if len(out) <= _FEW_FUNCTIONS and has_small_products() else []
-    )
+    is_tiled = len(out) <= _FEW_FUNCTIONS and has_small_products()
+    tiles = blocks(width, _SMALL_PRODUCT // (8 * len(out))) if is_tiled else []
 
     def fill(rows: slice) -> None:
         split = rows.stop - (rows.stop - rows.start) % 8 if alone or tiles else rows.start
@@ -76,7 +77,7 @@ def times_symmetric(functions: Array, matrix: Array) -> Array:
             out += coef[:, strip] @ block[strip]
         return out
 
-    return _completed(summed(part, len(matrix), max(512, -(-len(matrix) // 8))), functions)
+    return _completed(summed(part, len(matrix), max(512, ceil(len(matrix) / 8))), functions)
 
 
 def sparse_times(operand: csr_array, matrix: Array) -> Array:

@@ -47,7 +47,7 @@ def best(cells: Sequence[Cell]) -> Cell:
 
 def _continued(grid: Sequence[float], extend: bool) -> list[float]:
     """With further values at each end, in the ratio of the last two there."""
-    powers = range(1, 1 + MAX_BEYOND * (extend and len(grid) > 1))
+    powers = range(1, 1 + MAX_BEYOND) if extend and len(grid) > 1 else ()
     below = [grid[0] * (grid[0] / grid[1]) ** power for power in powers]
     return [*below[::-1], *grid, *(grid[-1] * (grid[-1] / grid[-2]) ** power for power in powers)]
 
@@ -93,9 +93,8 @@ def search(
     The rows' ``weights`` and the classes' ``offsets`` count in training and in that mean alike.
     """
     Cs, gammas = sorted(set(Cs)), sorted(set(gammas))
-    objective = Objective(
-        labels, int(labels.max()) + 1, folds.train if weights is None else folds.train * weights, offsets
-    )
+    train = folds.train if weights is None else folds.train * weights
+    objective = Objective(labels, int(labels.max()) + 1, train, offsets)
     fold_of, held_out = np.nonzero(folds.test)
     if not len(held_out):  # every class has one row, so nothing can be validated
         return [Cell(Cs[len(Cs) // 2], gammas[len(gammas) // 2], np.nan, True)]

@@ -118,7 +118,8 @@ class Solver(ABC):
         """L-BFGS's two loops around the approximate Newton step."""
         shares = []
         for s, y, curvature in reversed(memory):
-            shares.append(share := dot(s.image, residual.coef) / curvature)
+            share = dot(s.image, residual.coef) / curvature
+            shares.append(share)
             residual = Vector(residual.coef - share * y.coef, residual.image - share * y.image)
         coef, image = self._newton(residual)
         for s, y, curvature in memory:

@@ -1,6 +1,7 @@
 """The function space of a fit: a coefficient for every row, or weights on a few features."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy.linalg import lapack
@@ -81,7 +82,7 @@ class DenseSpace:
                     scores[:, rows] += coef[0, :, columns] @ values[i].T
             return scores
 
-        scores = summed(scores_of, len(tiles), -(-len(tiles) // _SUMS))[None]
+        scores = summed(scores_of, len(tiles), ceil(len(tiles) / _SUMS))[None]
         point = objective.at(coef, scores, dot(coef, scores))
         residual = point.errors[0] - coef[0] / C
 
@@ -144,7 +145,7 @@ class LandmarkSpace:
                 gradient += local.at(dual_coef, scores[..., rows], 0).errors @ values
             return gradient
 
-        residual = summed(gradient_of, len(self._X), -(-len(self._X) // _SUMS)) @ self._whitening - coef / C
+        residual = summed(gradient_of, len(self._X), ceil(len(self._X) / _SUMS)) @ self._whitening - coef / C
         return objective.at(coef, scores, dot(coef, coef)), C * dot(residual, residual) / 2
 
     def dual_coef(self, coef: Array) -> Array:

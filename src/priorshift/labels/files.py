@@ -29,7 +29,7 @@ class Labels(NamedTuple):
 
 
 def _label_column(given: pd.DataFrame, table: pd.DataFrame) -> str:
-    names = [name for name in given.columns if name]
+    names = columns.named_columns(given)
     its_own = [name for name in names if name not in match_names(names, table.columns)]
     for found in (match_names([LABEL], names).values(), its_own, match_names(["label", "class"], names).values()):
         if len(found) == 1 and KEY not in found:
@@ -54,7 +54,7 @@ def _by_key(given: pd.DataFrame, table: pd.DataFrame, shared: Sequence[str], use
     """A row is ``unchanged`` if it has the key's checksum. A number is no row's own, so with it that is required."""
     keys = pd.Series(columns.text_of(given, KEY), dtype="str").str.extract(KEY_PATTERN).fillna("")
     if name := keys["column"].max():
-        pairs = _pairs(keys["value"].to_numpy(), columns.text_of(table, *columns.find_columns(table, [name])))
+        pairs = _pairs(keys["value"].to_numpy(), columns.text_of(table, columns.find_column(table, name)))
     else:
         pairs = _pairs(keys["number"].to_numpy(), np.arange(1, len(table) + 1).astype(str))
     stated = keys["checksum"].str.lower().to_numpy()[pairs["line"]]

@@ -13,8 +13,8 @@ import pandas as pd
 from priorshift.core.arrays import Array
 from priorshift.tables import columns
 from priorshift.tables.identifiers import named_as_identifier
+from priorshift.tables.missing import MISSING
 from priorshift.tables.spelling import canonical
-from priorshift.tables.times import MISSING
 
 KEY, LABEL = "sampled_row", "known_label"
 KEY_PATTERN = r"(?is)^(?:row (?P<number>\d+)|(?P<column>.+?) = (?P<value>.*)) #(?P<checksum>[0-9a-f]{8})$"

@@ -102,9 +102,8 @@ def not_random(proba: Array, groups: Sequence[Array], labelled: Array) -> Array:
     excess = np.zeros((len(groups), proba.shape[1] + 1))
     variance = np.zeros(len(groups))
     for g, rows in enumerate(groups):
-        chosen, others = (
-            part[some_rows(len(part), _MOST_RANKED)] for part in (rows[labelled[rows]], rows[~labelled[rows]])
-        )
+        sides = rows[labelled[rows]], rows[~labelled[rows]]
+        chosen, others = (side[some_rows(len(side), _MOST_RANKED)] for side in sides)
         if len(chosen) and len(others):
             values = proba[np.r_[chosen, others]]
             ranks = pd.DataFrame(np.column_stack([values, values.max(axis=1)])).rank().to_numpy() / (len(values) + 1)

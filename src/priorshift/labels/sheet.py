@@ -38,7 +38,7 @@ def _follows(cells: Array, output: Array) -> bool:
 
 def opinions(table: pd.DataFrame, spared: Collection[str], proba: Array | None = None) -> list[str]:
     """The columns that are named like a model's output, or that repeat these ones in another form."""
-    names = [name for name in table.columns if name and name not in spared and not named_as_identifier(name)]
+    names = [name for name in columns.named_columns(table, spared) if not named_as_identifier(name)]
     if proba is None:
         return list(filter(named_as_opinion, names))
     rows = stream("opinions").permutation(len(table))[:_TESTED]

@@ -11,7 +11,7 @@ from priorshift._utils.pairing import by_names
 from priorshift.adaptation.outputs import Outputs
 from priorshift.core.arrays import Array
 from priorshift.tables.columns import class_indices
-from priorshift.tables.frames import as_frame, label_text
+from priorshift.tables.frames import as_frame, label_cells, label_text
 from priorshift.tables.order import natural_positions
 from priorshift.tables.predicted import check_classes, check_shared, predicted_columns
 from priorshift.tables.probabilities import as_logits
@@ -33,7 +33,7 @@ def predicted_labels(outputs: Any) -> tuple[Any, Array | None] | None:
 
 def _distinct(labels: Any) -> list[Any]:
     """A gap makes whole numbers floats."""
-    found = pd.Series(np.ma.filled(np.ma.asarray(labels, dtype=object), np.nan).ravel()).dropna().unique().tolist()
+    found = label_cells(labels).dropna().unique().tolist()
     return [int(label) if isinstance(label, float) and label.is_integer() else label for label in found]
 
 
@@ -75,6 +75,7 @@ def outputs_of(given: Any, classes: Array, logits: bool, name: str, by_name: boo
         given = (frame if order is None else frame.iloc[:, order]).to_numpy(float, na_value=np.nan)
     if not logits:
         return Outputs.of(as_proba(given, name, len(classes)))
-    if (values := np.asarray(given, float)).shape[1:] != classes.shape or len(classes) < 2 or not len(values):
+    values = np.asarray(given, float)
+    if values.shape[1:] != classes.shape or len(classes) < 2 or not len(values):
         raise InputError(f"{name} has shape {values.shape}. Give one row a sample and one column a class.")
     return Outputs.of(as_logits(values, name, range(len(values)), "logits=True"), logits)

@@ -91,7 +91,8 @@ class MonitoredColumns:
         if not positions:
             return None, None
         frame = frame.iloc[:, positions]
-        space, reference = FeatureSpace.fit(*numbers_and_text(frame, is_text := text_columns(frame)), labels[rows])
+        is_text = text_columns(frame)
+        space, reference = FeatureSpace.fit(*numbers_and_text(frame, is_text), labels[rows])
         names = list(frame.columns) if hasattr(X, "columns") and frame.columns.is_unique else []
         return cls(names, positions, is_text, space), reference
 

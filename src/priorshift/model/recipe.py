@@ -21,6 +21,7 @@ from priorshift.recipe.model import Ensemble
 from priorshift.recipe.training import train
 from priorshift.tables.encoding import varying
 from priorshift.tables.frames import holds_dates, numbers_and_text, text_columns
+from priorshift.tables.missing import BLANK_CATEGORIES
 from priorshift.tables.order import natural_codes
 from priorshift.tables.spelling import candidates, with_unified_categories
 from priorshift.weights.identifiability import naming, warn_of_single_rows
@@ -28,16 +29,14 @@ from priorshift.weights.identifiability import naming, warn_of_single_rows
 Cells = tuple[Array, Array]  # numbers and text
 _A_MONTH = 30 * 86400  # seconds
 
-# pandas reads these as missing, so a file and its data frame agree only if they count as an empty cell.
-_BLANKS = frozenset(["NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"])
-
 
 def _as_trained(text: Array, known: Sequence[set[str]]) -> Array:
     """In place. A cell that is no known category is empty if it marks a gap, or else the only one that it may spell."""
     for cells, categories in zip(text.T, known, strict=True):
         codes, names = pd.factorize(cells)
-        found = candidates([name for name in names if name not in _BLANKS], sorted(categories)) if categories else {}
-        spelt = dict.fromkeys(_BLANKS - categories, "") | {
+        filled = [name for name in names if name not in BLANK_CATEGORIES]
+        found = candidates(filled, sorted(categories)) if categories else {}
+        spelt = dict.fromkeys(BLANK_CATEGORIES - categories, "") | {
             name: spellings[0] for name, spellings in found.items() if len(spellings) == 1
         }
         cells[:] = np.array([spelt.get(name, name) for name in names], object)[codes]

@@ -20,11 +20,12 @@ _KEYS = {  # the first that a path starts with counts
     "model/columns/": "model/",
     "model/source/validation/groups": "model/source/groups",
     "model/source/validation/": "model/lessons/",
+    "adapted/label_fit/": "adapted/learnt/",
 }
 
 
-def _key(path: str) -> str:
-    return next((new + path.removeprefix(old) for old, new in _KEYS.items() if path.startswith(old)), path)
+def stored_key(path: str, keys: dict[str, str] = _KEYS) -> str:
+    return next((new + path.removeprefix(old) for old, new in keys.items() if path.startswith(old)), path)
 
 
 def _part_type(hint: Any) -> Any:
@@ -36,7 +37,7 @@ def _flattened(value: Any, hint: Any, path: str) -> Iterator[tuple[str, Any]]:
     if value is None:
         return
     if (kind := _part_type(hint)) is None:
-        yield _key(path), value
+        yield stored_key(path), value
     elif get_origin(hint) is list:
         yield f"{path}/count", len(value)
         for i, item in enumerate(value):
@@ -48,7 +49,7 @@ def _flattened(value: Any, hint: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 def _built(stored: Stored, hint: Any, path: str) -> Any:
     if (kind := _part_type(hint)) is None:
-        return stored.get(_key(path))
+        return stored.get(stored_key(path))
     if get_origin(hint) is list:
         return [_built(stored, kind, f"{path}/{i}") for i in range(stored[f"{path}/count"])]
     found = {name: _built(stored, inner, f"{path}/{name}") for name, inner in get_type_hints(kind).items()}
@@ -69,5 +70,6 @@ def with_placeholders(stored: Stored) -> Stored:
     """A file has a zero where a part does without an array, so that a lost array shows."""
     absent = [key.removesuffix("median") + "bounds" for key in stored if key.endswith("/median")]
     absent += [key.removesuffix("metric") + "table" for key in stored if key.endswith("/metric")]
-    absent += ["model/ensemble/trees/roots"] * ("model/ensemble/bias" in stored)
+    if "model/ensemble/bias" in stored:
+        absent.append("model/ensemble/trees/roots")
     return dict.fromkeys(absent, np.array(0.0)) | {"model/source/groups": np.array(0)} | stored

@@ -30,7 +30,8 @@ def _sorted_proba(estimator: Any, X: Any, classes: Array) -> Array:
     """A classifier that gives only labels has 1 for its own, and 0 for the others."""
     if not hasattr(estimator, "predict_proba"):
         return (estimator.predict(X)[:, None] == classes).astype(float)
-    proba = as_proba(given := estimator.predict_proba(X), "The estimator's predict_proba")
+    given = estimator.predict_proba(X)
+    proba = as_proba(given, "The estimator's predict_proba")
     if order := by_names(given, classes):
         return proba[:, order]
     return proba[:, np.argsort(estimator.classes_)] if hasattr(estimator, "classes_") else proba
@@ -79,7 +80,8 @@ class WrappedModel:
         classes, labels = np.unique(y, return_inverse=True)
         _check_frozen_classes(estimator, classes)
         counts = None if source_prior is None else stated_counts(classes, source_prior)
-        if (proba := _sorted_proba(estimator, X, classes)).shape[1] != len(classes):
+        proba = _sorted_proba(estimator, X, classes)
+        if proba.shape[1] != len(classes):
             raise ValueError(f"The model has {proba.shape[1]} classes, and y has {len(classes)}. Give rows of each.")
         monitored, reference = _monitored(estimator, X, classes, labels)
         features = partial(monitored, X) if monitored else None
@@ -93,13 +95,15 @@ class WrappedModel:
         """``params`` go to the estimator's ``fit``. Under ``sample_weight`` the source's mix is the weighted one."""
         classes, labels = np.unique(y, return_inverse=True)
         (X,) = indexable(X)
-        weights = row_weights(estimator := unfitted(estimator, labels), params)
+        estimator = unfitted(estimator, labels)
+        weights = row_weights(estimator, params)
         estimator, fitted_to = trained(estimator, X, y, groups, params)
 
         def refit(rows: Array, others: Array) -> Array:
             return _sorted_proba(*fitted_to(rows, others), classes)
 
-        if len(absent := classes[(counts := np.bincount(labels, weights)) <= 0]):
+        counts = np.bincount(labels, weights)
+        if len(absent := classes[counts <= 0]):
             raise ValueError(f"sample_weight is zero for the class {listed(absent)}. Drop its rows, or weight them.")
         proba = np.empty((len(y), len(classes)))
         for rows, others in covering_folds(labels, np.random.default_rng(seed)):

@@ -9,27 +9,22 @@ from priorshift.core.arrays import Array
 from priorshift.core.folds import Folds, stratified_folds
 from priorshift.recipe import views
 from priorshift.recipe.candidates import Candidate
-from priorshift.recipe.members import TUNING_CLASSES, VIEWS, Problem, Settings
-from priorshift.recipe.model import Member
-
-
-def _refitted(settings: Settings, X: Array, labels: Array, rows: Array) -> Member:
-    return Problem(settings, settings.view(X[rows], labels[rows]), X[rows], labels[rows]).member()
+from priorshift.recipe.members import TUNING_CLASSES, VIEWS, Problem, Settings, refitted
 
 
 def _candidate(settings: Settings, view: views.View, X: Array, labels: Array, folds: Folds) -> Candidate:
     """A view that had seen the labels of held-out rows would flatter them, so each fold learns its own."""
     scores = np.zeros((len(X), labels.max() + 1), np.float32)
-    shared = settings.learn_view is views.plain
-    for rows, others in () if shared else zip(folds.train, folds.test, strict=True):
-        scores[others] = Problem(settings, settings.view(X[rows], labels[rows]), X, labels).scores(rows[None])[
-            0, others
-        ]
-    problem = Problem(settings, view, X, labels)
-    if shared:
+    if settings.learn_view is views.plain:  # it learns nothing, so all folds are solved as one problem
+        problem = Problem(settings, view, X, labels)
         fold_of, held_out = np.nonzero(folds.test)
         scores[held_out] = problem.scores(folds.train)[fold_of, held_out]
-    return Candidate(problem.member(), scores[folds.test.any(axis=0)], partial(_refitted, settings, X, labels))
+    else:
+        for rows, others in zip(folds.train, folds.test, strict=True):
+            its_view = settings.view(X[rows], labels[rows])
+            scores[others] = Problem(settings, its_view, X, labels).scores(rows[None])[0, others]
+        problem = Problem(settings, view, X, labels)
+    return Candidate(problem.member(), scores[folds.test.any(axis=0)], partial(refitted, settings, X, labels))
 
 
 def candidates(X: Array, labels: Array, folds: Folds, tuning: Array, rng: np.random.Generator) -> Iterator[Candidate]:

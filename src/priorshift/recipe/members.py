@@ -14,6 +14,7 @@ from priorshift.klr.objective import Objective
 from priorshift.klr.search import best, search
 from priorshift.klr.spaces import KernelBasis
 from priorshift.recipe import views
+from priorshift.recipe.landmarks import EXACT_ROWS
 from priorshift.recipe.model import Member
 from priorshift.recipe.views import View
 
@@ -93,3 +94,10 @@ class Problem:
         kernel = self.space.kernel
         dual_coef = np.ascontiguousarray(self.space.dual_coef(coef), np.float64)
         return Member(self.view, kernel.name, kernel.gamma, kernel.centres, dual_coef)
+
+
+def refitted(settings: Settings, X: Array, labels: Array, rows: Array) -> Member:
+    """The same member, and its view, from these rows alone. An exact one has a sample of them, if they are too many."""
+    if not settings.landmarks:
+        rows = rows[stratified_sample(labels[rows], EXACT_ROWS, np.random.default_rng(0))]
+    return Problem(settings, settings.view(X[rows], labels[rows]), X[rows], labels[rows]).member()

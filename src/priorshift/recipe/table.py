@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def held_out_rows(labels: Array, rng: np.random.Generator) -> Array:
     """A mask of a fifth of each class's rows, or of fewer in a very large table. Never of a class's only row."""
     order = rng.permutation(len(labels))
     held_out = np.empty(len(labels), bool)
-    held_out[order] = rank_in_class(labels[order]) % max(FOLDS, -(-len(labels) // _MOST_HELD_OUT)) == 0
+    held_out[order] = rank_in_class(labels[order]) % max(FOLDS, ceil(len(labels) / _MOST_HELD_OUT)) == 0
     return held_out & (np.bincount(labels) > 1)[labels]
 
 

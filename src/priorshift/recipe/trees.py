@@ -36,7 +36,8 @@ class Trees:
         nodes = np.concatenate(trees)
         sizes = np.array(list(map(len, trees)))
         per_round = len(trees) // rounds
-        roots, first_class = sizes.cumsum() - sizes, int(per_round == 1)  # of two classes, the second has the trees
+        roots = sizes.cumsum() - sizes
+        first_class = int(per_round == 1)  # of two classes, the second has the trees
         values = nodes["value"].copy()
         values[: sizes[:per_round].sum()] += np.repeat(model._baseline_prediction.ravel(), sizes[:per_round])
         return cls(
@@ -67,7 +68,8 @@ class Trees:
         return nodes.reshape(len(X), -1)
 
     def scores(self, X: Array, n_classes: int) -> Array:
-        X, scores = np.ascontiguousarray(X), np.empty((len(X), n_classes))
+        X = np.ascontiguousarray(X)
+        scores = np.empty((len(X), n_classes))
 
         def fill(rows: slice) -> None:
             values = self.values[self._leaves(X[rows])]

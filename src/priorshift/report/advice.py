@@ -42,13 +42,13 @@ def _which_predictions(findings: Findings, effect: Effect | None, changed: int, 
 
 def _more_labels(findings: Findings, remedies: Remedies) -> Iterator[str]:
     """Where the intervals are widest."""
-    unfinished = [g for g, learnt in enumerate(findings.learnt) if learnt.rows < len(findings.groups.rows[g])]
+    unfinished = [g for g, label_fit in enumerate(findings.label_fits) if label_fit.rows < len(findings.groups.rows[g])]
     widths = [
         np.inf if adaptation.intervals is None else np.ptp(adaptation.intervals, axis=1).max()
         for adaptation in findings.adaptations
     ]
     if widest := sorted(sorted(unfinished, key=lambda g: -widths[g])[:NAMED]):
-        wanted = max(LABELS_A_GROUP, 2 * max(findings.learnt[g].rows for g in widest))
+        wanted = max(LABELS_A_GROUP, 2 * max(findings.label_fits[g].rows for g in widest))
         where = (
             f" most in {findings.where(widest)}, where the intervals are widest" if len(widest) < len(widths) else ""
         )
@@ -73,7 +73,7 @@ def advice(findings: Findings, effect: Effect | None, changed: int, remedies: Re
         yield f"The predictions may be unreliable{where}. Find out what else has changed, and train on such rows."
     if findings.scores and findings.scores.cells and not findings.given:
         yield f"To let the correction learn from the true labels, {remedies.learn_from_truth}."
-    elif findings.learnt:
+    elif findings.label_fits:
         yield from _more_labels(findings, remedies)
     elif not findings.given:
         yield from _first_labels(findings, remedies)

@@ -89,7 +89,8 @@ def _lasting_changes(findings: Findings, largest: list[Share]) -> Iterator[_Stat
 def _change(findings: Findings, share: Share) -> str:
     who = (f"In {findings.called(share.group)}, class" if findings.several else "Class") + f" {quoted(share.name)}"
     truly = "" if np.isnan(share.true) else f" By the true labels it is {percent(share.true)}"
-    truly += (", outside that interval." if share.missed else ".") * bool(truly)
+    if truly:
+        truly += ", outside that interval." if share.missed else "."
     if not findings.has_source_mix:
         return f"{who} has {percent(share.share)} of the rows (95% interval {share.interval}).{truly}"
     way = "rose" if share.share > share.source else "fell"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from priorshift._utils.errors import shortened
 from priorshift.core.arrays import Array
 from priorshift.report.findings import Findings, Share
 from priorshift.tables.order import Groups
@@ -13,12 +14,6 @@ from priorshift.tables.times import timeline
 _PANELS, _MARKS = 6, 2400  # classes with a chart each; shares in all of those charts
 _ROWS, _COLUMNS = 100, 12  # of a grid that can be taken in
 _GAP = 1.5  # steps between two times, beyond which one is missing
-
-
-def shortened(name: str, letters: int) -> str:
-    """With its end, where long names tend to differ."""
-    name = " ".join(name.split())
-    return name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - letters // 2 :]}"
 
 
 class Series(NamedTuple):
@@ -75,7 +70,8 @@ def _axis(findings: Findings, columns: list[int]) -> tuple[str, list[str], Array
     title = ", ".join(groups.titles[j] for j in columns)
     times = timeline(groups.dated[columns[0]], title) if len(columns) == 1 else None
     gaps = np.flatnonzero(np.diff([] if times is None else times) > _GAP) + 1
-    gaps = gaps[: len(gaps) * (len(gaps) <= len(names) / 2)]  # irregular times have no step that could be missing
+    if len(gaps) > len(names) / 2:  # irregular times have no step that could be missing
+        gaps = gaps[:0]
     spaced = np.insert(np.array(names, object), gaps, "").tolist()
     return title, spaced, places.ravel() + np.searchsorted(gaps, places.ravel(), "right"), times is not None
 

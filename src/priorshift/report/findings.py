@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import isolated, listed, quoted
-from priorshift.adaptation.adapt import UNCHECKED, FromLabels
+from priorshift.adaptation.adapt import UNCHECKED, LabelFit
 from priorshift.adaptation.correction import Correction
 from priorshift.core.arrays import Array
 from priorshift.report.scores import Scores
@@ -84,13 +84,13 @@ class Findings(Correction):
         return self.adaptations[0].step is None
 
     @cached_property
-    def learnt(self) -> list[FromLabels]:
+    def label_fits(self) -> list[LabelFit]:
         """For each group, if any labels were known."""
-        return [adaptation.learnt for adaptation in self.adaptations if adaptation.learnt]
+        return [adaptation.label_fit for adaptation in self.adaptations if adaptation.label_fit]
 
     @property
     def new_labels(self) -> list[str]:
-        return self.learnt[0].new_labels.tolist() if self.learnt else []
+        return self.label_fits[0].new_labels.tolist() if self.label_fits else []
 
     @cached_property
     def classes(self) -> list[str]:
@@ -105,7 +105,7 @@ class Findings(Correction):
         """The size of each group's change in each class. Of two that change alike, the rarer's is a trifle larger."""
         prior = np.pad(self.source.prior, (0, len(self.new_labels)))
         shares = [
-            np.r_[adaptation.shares, adaptation.learnt.new_shares[:, 0] if adaptation.learnt else []]
+            np.r_[adaptation.shares, adaptation.label_fit.new_shares[:, 0] if adaptation.label_fit else []]
             for adaptation in self.adaptations
         ]
         return np.abs(shares - prior).round(9) - 1e-10 * prior
@@ -144,10 +144,10 @@ class Findings(Correction):
         found = self.adaptations[g]
         prior = self.source.prior
         said = self.verdicts[g]
-        if found.learnt and k >= len(prior):
+        if found.label_fit and k >= len(prior):
             source = 0.0
             weight = np.nan
-            share, low, high = found.learnt.new_shares[k - len(prior)]
+            share, low, high = found.label_fit.new_shares[k - len(prior)]
         else:
             source = prior[k]
             weight = found.target_prior[k] / prior[k]

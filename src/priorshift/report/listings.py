@@ -1,7 +1,7 @@
 """The findings as tables of text, for the terminal and the page."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Listing(NamedTuple):
     @classmethod
     def of(cls, findings: Findings, rows: list[Row]) -> "Listing":
         """An empty column is left out."""
-        titles = findings.groups.titles * findings.several
+        titles = findings.groups.titles if findings.several else []
         everything = ["All rows", *[""] * len(titles)]
         filled = [title for title in rows[0].cells if any(row.cells[title] for row in rows)]
         names = [(everything if row.group is None else findings.groups.cells[row.group])[: len(titles)] for row in rows]
@@ -65,7 +65,7 @@ def _correction(found: Adaptation, prior: Array) -> tuple[str, float]:
     made = extent(found, prior)
     if made == "part":
         return f"{found.step:.0%}", found.step or 0
-    return "learnt" if found.learnt and not found.withheld else made, float(made == "full")
+    return "learnt" if found.label_fit and not found.withheld else made, float(made == "full")
 
 
 def of_groups(findings: Findings, room: int, reasons: bool = False) -> Listing:
@@ -85,10 +85,14 @@ def of_groups(findings: Findings, room: int, reasons: bool = False) -> Listing:
 def of_accuracy(findings: Findings) -> Listing | None:
     """Of the output. The change from the input is the effect, which a single group's labels say little of."""
     rows = []
-    for g, learnt in enumerate(findings.learnt):
-        accuracy, low, high = learnt.accuracy[1]
+    for g, label_fit in enumerate(findings.label_fits):
+        accuracy, low, high = label_fit.accuracy[1]
         if np.isfinite(accuracy):
-            cells = {"Known labels": f"{learnt.rows:,}", "Accuracy": percent(accuracy), "95% interval": span(low, high)}
+            cells = {
+                "Known labels": f"{label_fit.rows:,}",
+                "Accuracy": percent(accuracy),
+                "95% interval": span(low, high),
+            }
             rows.append(Row(g, cells))
     return Listing.of(findings, rows) if rows else None
 
@@ -96,5 +100,6 @@ def of_accuracy(findings: Findings) -> Listing | None:
 def of_scores(findings: Findings) -> Listing | None:
     if not ((scores := findings.scores) and scores.cells):
         return None
-    scored = [*[(None, scores.overall)] * findings.several, *scores.cells.items()]
-    return Listing.of(findings, [Row(g, dict(zip(HEADER, cells, strict=True))) for g, cells in scored])
+    scored: dict[Any, Sequence[str]] = {None: scores.overall} if findings.several else {}
+    scored |= scores.cells
+    return Listing.of(findings, [Row(g, dict(zip(HEADER, cells, strict=True))) for g, cells in scored.items()])

@@ -30,13 +30,13 @@ def _mix_table(source: Source, found: Adaptation, verdict: str, kind: Kind) -> p
     tests = {name: getattr(found, name) for name in ("step", "explained", "shift_pvalue", "label_shift_pvalue")}
     table |= {name: np.nan if value is None else value for name, value in tests.items()}
     frame = pd.DataFrame(table | {"reason": reason(source, found, verdict), "scale": scale, "offset": offset})
-    if not (learnt := found.learnt):
+    if not (label_fit := found.label_fit):
         return frame
-    if len(learnt.new_labels):
-        new = {"class": learnt.new_labels.tolist(), "source": 0.0, "weight": np.nan, "offset": np.nan}
-        new |= dict(zip(["share", "low", "high"], learnt.new_shares.T, strict=True))
-        frame = pd.concat([frame, frame.iloc[[0] * len(learnt.new_labels)].assign(**new)], ignore_index=True)
-    return frame.assign(known=learnt.rows, **dict(zip(_ACCURACY, learnt.accuracy.ravel(), strict=True)))
+    if len(label_fit.new_labels):
+        new = {"class": label_fit.new_labels.tolist(), "source": 0.0, "weight": np.nan, "offset": np.nan}
+        new |= dict(zip(["share", "low", "high"], label_fit.new_shares.T, strict=True))
+        frame = pd.concat([frame, frame.iloc[[0] * len(label_fit.new_labels)].assign(**new)], ignore_index=True)
+    return frame.assign(known=label_fit.rows, **dict(zip(_ACCURACY, label_fit.accuracy.ravel(), strict=True)))
 
 
 def mixes_table(
@@ -56,12 +56,13 @@ def mixes_json(table: pd.DataFrame, groups: Groups, overall: Mapping[str, Any]) 
     figures = table.iloc[:, len(groups.titles) :].astype({"class": str}).astype(object)
     records = figures.where(figures.notna() & (figures != -np.inf), None).to_dict("records")
     n = len(table) // len(groups.keys)
-    listed = [
-        {"group": dict(zip(groups.titles, map(as_typed, key), strict=True))}
-        | {name: value for name, value in records[g * n].items() if name not in _OF_A_CLASS}
-        | {"classes": [{name: row[name] for name in _OF_A_CLASS} for row in records[g * n : (g + 1) * n]]}
-        for g, key in enumerate(groups.keys.astype(object).to_numpy())
-    ]
+    listed = []
+    for g, key in enumerate(groups.keys.astype(object).to_numpy()):
+        rows = records[g * n : (g + 1) * n]
+        group = dict(zip(groups.titles, map(as_typed, key), strict=True))
+        shared = {name: value for name, value in rows[0].items() if name not in _OF_A_CLASS}
+        classes = [{name: row[name] for name in _OF_A_CLASS} for row in rows]
+        listed.append({"group": group, **shared, "classes": classes})
     about = {"schema_version": SCHEMA_VERSION, "priorshift_version": __version__, "by": groups.titles}
     text = json.dumps({**about, **overall, "groups": listed}, ensure_ascii=False, allow_nan=False, indent=1)
     return f"{text}\n".encode(errors="replace")

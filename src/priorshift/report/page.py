@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Sequence
 from importlib.resources import files
 from itertools import accumulate
+from math import ceil
 
 import numpy as np
 from jinja2 import StrictUndefined, Template
@@ -37,7 +38,8 @@ def _shares(findings: Findings) -> listings.Listing:
 def _bands(columns: Sequence[str]) -> tuple[float, list[slice]]:
     """The width in rem at which the longest name wraps into a few lines, and the columns that then fit side by side."""
     width = max(3.4, 1.1 * max(map(len, columns)) ** 0.5)
-    count = -(-len(columns) // -(-len(columns) // max(int(_WIDTH / width), 1)))
+    n_bands = ceil(len(columns) / max(int(_WIDTH / width), 1))
+    count = ceil(len(columns) / n_bands)
     return round(min(width, 11), 1), [slice(start, start + count) for start in range(0, len(columns), count)]
 
 

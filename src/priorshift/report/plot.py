@@ -1,14 +1,15 @@
 """The page's headline and charts as a Matplotlib figure."""
 
+from math import ceil
 from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from priorshift._utils.errors import shortened
 from priorshift._utils.terminal import for_terminal
 from priorshift.report import charts
-from priorshift.report.charts import shortened
 from priorshift.report.findings import Findings, Share, percent
 
 _BLUE, _ORANGE = "#0072b2", "#b04a00"
@@ -70,13 +71,11 @@ def _series(axes: Axes, chart: charts.Series) -> None:
 def _turned(chart: charts.Grid) -> int:
     """The letters of the longest column's name, if the names must stand upright."""
     letters = min(max(map(len, chart.columns)), 20)
-    return letters * (letters * len(chart.columns) > 36)
+    return letters if letters * len(chart.columns) > 36 else 0
 
 
 def _grid(axes: Axes, chart: charts.Grid) -> None:
-    points = np.array(
-        [[100 * (share.share - share.source) if share else np.nan for share in row] for row in chart.cells]
-    )
+    points = 100 * np.array([[cell.share - cell.source if cell else np.nan for cell in row] for row in chart.cells])
     greatest = max(np.nanmax(np.abs(points)), 10)
     image = axes.imshow(points, "RdBu", vmin=-1.6 * greatest, vmax=1.6 * greatest, aspect="auto")
     if len(chart.rows) <= _NAMED and len(chart.columns) <= 12:
@@ -84,9 +83,9 @@ def _grid(axes: Axes, chart: charts.Grid) -> None:
             axes.text(j, i, percent(chart.cells[i][j].share), ha="center", va="center", fontsize=6.5)
     axes.get_figure().colorbar(image, ax=axes, label="Change (points)", aspect=max(len(chart.rows), 10))  # type: ignore[union-attr]
     for axis, names, most in [(axes.xaxis, chart.columns, _NAMED // 3), (axes.yaxis, chart.rows, _NAMED)]:
-        places = range(0, len(names), -(-len(names) // most))
+        places = range(0, len(names), ceil(len(names) / most))
         axis.set_ticks(places, [shortened(names[i], 20) or "no rows" for i in places], parse_math=False)
-    axes.tick_params("x", labelrotation=90 * (_turned(chart) > 0))
+    axes.tick_params("x", labelrotation=90 if _turned(chart) else 0)
 
 
 def shares_figure(findings: Findings, headline: str) -> Figure:
@@ -102,7 +101,10 @@ def shares_figure(findings: Findings, headline: str) -> Figure:
     figure.suptitle(fill(for_terminal(headline), 80), parse_math=False)
     _ranking(first, findings, largest)
     for axes, chart in zip(others, overview, strict=True):
-        _grid(axes, chart) if isinstance(chart, charts.Grid) else _series(axes, chart)
+        if isinstance(chart, charts.Grid):
+            _grid(axes, chart)
+        else:
+            _series(axes, chart)
         title = f"Class '{shortened(chart.title, 30)}'" if chart.title else "All groups"
         axes.set_title(title, loc="left", fontsize="medium", parse_math=False)
     figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)

@@ -27,11 +27,11 @@ def _held_back(source: Source, found: Adaptation, step: float) -> str:
     """Why ``auto`` stopped at this step."""
     assert found.trust is not None
     causes = []
-    beyond_drift, real = found.trust
-    if beyond_drift < _WHOLE:
+    drift_factor, real = found.trust
+    if drift_factor < _WHOLE:
         columns = "" if found.moved is None or not len(found.moved) else f" (most of all {listed(found.moved[:3])})"
         causes.append(f"the features have drifted{columns}, which can fake a change of mix")
-    if real < _WHOLE * beyond_drift and source.validation:
+    if real < _WHOLE * drift_factor and source.validation:
         causes.append(f"in {_trained_on(source)}, such changes were not all real")
     if step < _WHOLE * real:
         causes.append(f"chance could explain the {'rest of the' if step >= _NIL else 'whole'} difference")
@@ -46,7 +46,7 @@ def _trained_on(source: Source) -> str:
 
 def extent(found: Adaptation, prior: Array) -> Literal["none", "part", "full"]:
     """How much of the correction was made."""
-    if found.step is None or found.learnt:
+    if found.step is None or found.label_fit:
         return "none" if np.allclose(found.target_prior, prior, _NIL, 0) and found.slope == 1 else "full"
     return "none" if found.step < _NIL else "full" if found.step >= _WHOLE else "part"
 
@@ -56,11 +56,11 @@ def cause(source: Source, found: Adaptation, verdict: str) -> str:
     if found.step is None:
         return "the class mix was given"
     if found.withheld == UNCHECKED:
-        return "there were no labels to learn from" + (" yet" if found.learnt else "")
+        return "there were no labels to learn from" + (" yet" if found.label_fit else "")
     if found.withheld == HARMFUL:
         return "on the known labels, correcting made the predictions clearly worse"
-    if found.learnt:
-        basis = "the known labels" if found.learnt.rows else "the other groups' labels"
+    if found.label_fit:
+        basis = "the known labels" if found.label_fit.rows else "the other groups' labels"
         return f"it fits the model's outputs to {basis}, which mends both a shift and the model's own bias"
     if found.withheld and source.validation:
         return f"in {_trained_on(source)}, correcting did not reliably help"
@@ -79,7 +79,7 @@ def cause(source: Source, found: Adaptation, verdict: str) -> str:
 
 def correction(source: Source, found: Adaptation, verdict: str) -> str:
     made = {"none": "No correction", "part": f"{found.step or 0:.0%} of the correction", "full": "The full correction"}
-    said = "A correction" if found.learnt and not found.withheld else made[extent(found, source.prior)]
+    said = "A correction" if found.label_fit and not found.withheld else made[extent(found, source.prior)]
     return f"{said} was made: {cause(source, found, verdict)}."
 
 

@@ -29,7 +29,7 @@ def _effect(findings: Findings, changed: Array) -> Effect | None:
         return findings.scores.effect
     if findings.tallies is None:
         return None
-    labelled = np.array([learnt.rows > 0 for learnt in findings.learnt])[findings.groups.codes]
+    labelled = np.array([label_fit.rows > 0 for label_fit in findings.label_fits])[findings.groups.codes]
     return Effect.of(findings.tallies, changed[labelled].mean())
 
 

@@ -60,15 +60,15 @@ class Scores:
     @classmethod
     def of(cls, correction: Correction, target: Target, truth: Known) -> Self:
         outputs, groups, known = target[:3]
-        taught = known.labels if known else np.full(len(truth.labels), -1)
+        known_labels = known.labels if known else np.full(len(truth.labels), -1)
         skewed = not_random(outputs.values, groups.rows, truth.labels >= 0)
-        labels = np.where(skewed[groups.codes] | (taught >= 0), -1, truth.labels)
+        labels = np.where(skewed[groups.codes] | (known_labels >= 0), -1, truth.labels)
         scored = np.unique(groups.codes[labels >= 0])
         shares = np.full((len(groups.rows), len(correction.source.prior), 3), np.nan)
         for g in scored:
-            shares[g] = _true_shares(np.maximum(labels[groups.rows[g]], taught[groups.rows[g]]), shares.shape[1])
+            shares[g] = _true_shares(np.maximum(labels[groups.rows[g]], known_labels[groups.rows[g]]), shares.shape[1])
         found = cls(shares, np.array(groups.names)[skewed].tolist())
-        rows = np.flatnonzero(np.isin(groups.codes, scored) & (taught < 0))
+        rows = np.flatnonzero(np.isin(groups.codes, scored) & (known_labels < 0))
         if not len(rows):
             return found
         among = replace(correction, groups=replace(groups, codes=groups.codes[rows]))

@@ -61,7 +61,7 @@ def _corrected(findings: Findings, changed: int) -> Iterator[str]:
         for g in findings.leading_groups:
             found = findings.adaptations[g]
             alike[extent(found, source.prior), cause(source, found, findings.verdicts[g])].append(g)
-        made = {"full": "A correction" if findings.learnt else "The full correction", "none": "No correction"}
+        made = {"full": "A correction" if findings.label_fits else "The full correction", "none": "No correction"}
         for (how_much, why), groups in list(alike.items())[: NAMED + 1]:
             where = "any group" if how_much == "none" and len(alike) == 1 else findings.where(groups)
             yield f"{made.get(how_much, 'Part of the correction')} was made in {where}: {why}."
@@ -92,7 +92,7 @@ def _helped(findings: Findings, effect: Effect | None, changed: int) -> Iterator
         labels = f"{scores.rows:,} true labels that the correction never saw"
         groups = len(scores.cells)
     else:
-        counts = [learnt.rows for learnt in findings.learnt]
+        counts = [label_fit.rows for label_fit in findings.label_fits]
         labels = f"the {sum(counts):,} known labels, each as if it had been unknown"
         groups = int(np.count_nonzero(counts))
     where = f" in the {findings.counted(groups)} that have labels" if groups < len(findings.adaptations) else ""
@@ -103,15 +103,16 @@ def _helped(findings: Findings, effect: Effect | None, changed: int) -> Iterator
 
 def _assumptions(findings: Findings, remedies: Remedies) -> Iterator[str]:
     source = findings.source
-    if findings.learnt:
-        yield f"The rows with known labels are taken to be a random sample{' of their group' * findings.several}."
+    if findings.label_fits:
+        whose = " of their group" if findings.several else ""
+        yield f"The rows with known labels are taken to be a random sample{whose}."
     elif not findings.unchecked:
         yield "Correcting assumes label shift: the class mix may change, but each class's rows look as they did."
-    if source.held_out and not (findings.saw_features or findings.given or findings.learnt):
+    if source.held_out and not (findings.saw_features or findings.given or findings.label_fits):
         yield "Only the probabilities were seen, so a drift of the features may have gone unnoticed."
-    if not (source.held_out or findings.learnt):
+    if not (source.held_out or findings.label_fits):
         yield f"Labelled rows ({remedies.labelled}) would check the model, and add intervals and a drift check."
-    if times := [findings.groups.titles[j] for j in findings.groups.time_columns if findings.learnt]:
+    if times := [findings.groups.titles[j] for j in findings.groups.time_columns if findings.label_fits]:
         yield f"Time runs along {listed(times)}: each period learns from its own labels and from earlier ones."
     if not source.counted:
         mean = "the mean output" + (" of the first period" if findings.groups.periods.any() else "")
@@ -131,7 +132,7 @@ class Story:
     @classmethod
     def of(cls, findings: Findings, effect: Effect | None, changed: int, remedies: Remedies) -> Self:
         """``changed`` counts the rows with a new prediction."""
-        on_trust = not (findings.source.held_out or findings.learnt or findings.unchecked)
+        on_trust = not (findings.source.held_out or findings.label_fits or findings.unchecked)
         return cls(
             headline=("The model's probabilities are taken on trust, as asked. " if on_trust else "")
             + _headline(findings),

@@ -161,7 +161,7 @@ class Plugin:
         others = [file for file in kept - {self.file} if file.is_file() and not file.is_relative_to(LIBRARY)]
         importing = re.compile(rb"(import|from).*\b%s\b" % re.escape(self.file.stem.encode()))
         whole = self.file.stem == "__init__" or any(importing.search(file.read_bytes()) for file in others)
-        loaded = set(map(os.path.relpath, [*others, *[self.file] * whole]))
+        loaded = set(map(os.path.relpath, [*others, self.file] if whole else others))
         lines = [json.dumps([file, content_digest(file)]) + "\n" for file in loaded - set(self.imports())]
         _LEDGERS.mkdir(parents=True, exist_ok=True)
         with self._ledger.open("a") as stream:

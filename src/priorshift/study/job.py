@@ -42,7 +42,8 @@ def one_of_each(messages: Iterable[Message]) -> Iterator[Message]:
     alike: dict[tuple[str, str], list[Message]] = {}
     for message in messages:
         problem = re.sub(r"^Class(es)? '.*?: |(?<= )[-+]?\d[\d.,e+-]*", "", message.text)
-        alike.setdefault((message.dataset * (message.kind == "warning"), problem), []).append(message)
+        dataset = message.dataset if message.kind == "warning" else ""
+        alike.setdefault((dataset, problem), []).append(message)
     for first, *others in alike.values():
         differ = any(other.text != first.text for other in others)
         yield first._replace(text=first.text + (" The logs have more like it." if differ else ""))

@@ -86,9 +86,9 @@ def _shots(name: str, fewest: int, most: float) -> Metric:
             return None
         counts = outcome.training_rows[outcome.labels]
         rows = (fewest <= counts) & (counts <= most)
-        return (
-            hits(outcome.proba[rows].argmax(axis=1), outcome.labels[rows])["balanced_accuracy"] if rows.any() else None
-        )
+        if not rows.any():
+            return None
+        return hits(outcome.proba[rows].argmax(axis=1), outcome.labels[rows])["balanced_accuracy"]
 
     return Metric(f"{name}-shot accuracy (%)", accuracy, higher_is_better=True)
 

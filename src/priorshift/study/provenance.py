@@ -36,9 +36,8 @@ def provenance(
     config: Mapping[str, Any], data: Mapping[str, Any], code: Mapping[str, str], plugins: Iterable[Sequence[str]] = ()
 ) -> dict[str, Any]:
     files = _own_files(plugins)
-    versions = dict(
-        sorted((package.name.lower(), package.version) for package in metadata.distributions() if package.name)
-    )
+    installed = [(package.name.lower(), package.version) for package in metadata.distributions() if package.name]
+    versions = dict(sorted(installed))
     versions |= {"priorshift": __version__, "python": platform.python_version()}
     digests = {str(file): file_digest(file) for file in files if not is_installed(file)}
     return {"config": config, "data": data, "versions": versions, **_commit(), "code": code, "files": digests}

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import InputError, about, listed, quoted
-from priorshift.core.arrays import Array
+from priorshift.core.arrays import LARGEST, Array
 from priorshift.tables.delimited import NUMBER
 from priorshift.tables.escape import from_csv
 from priorshift.tables.frames import as_dates, as_text, holds_dates, holds_text, tidy_categories
+from priorshift.tables.missing import MISSING
 from priorshift.tables.numbers import parse_numbers
 from priorshift.tables.order import Groups
 from priorshift.tables.origin import origin
 from priorshift.tables.outputs import is_parquet
 from priorshift.tables.spelling import match_labels, match_names, unified
-from priorshift.tables.times import MISSING
 
 _NOTED = 5  # respellings in one column
 MAX_LABEL = 1_000
@@ -39,7 +39,7 @@ def class_indices(text: Array, classes: list[str], where: str, exact: bool = Fal
 
 def find_columns(table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
     wanted = [name.strip() for name in wanted]
-    present = [name for name in table.columns if name]
+    present = named_columns(table)
     found = match_names(wanted, present)
     if missing := [name for name in wanted if name not in found]:
         numeric = sum(map(bool, map(NUMBER.fullmatch, present))) > len(present) / 2
@@ -47,6 +47,14 @@ def find_columns(table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
         name = origin(table).name
         raise InputError(f"{name} has no column {listed(missing)}. Its columns are {listed(present)}. {remedy}")
     return [found[name] for name in wanted]
+
+
+def find_column(table: pd.DataFrame, wanted: str) -> str:
+    return find_columns(table, [wanted])[0]
+
+
+def named_columns(table: pd.DataFrame, without: Collection[str] = ()) -> list[str]:
+    return [name for name in table.columns if name and name not in without]
 
 
 def cell_error(table: pd.DataFrame, column: str, mask: Array, problem: str) -> InputError:
@@ -125,7 +133,7 @@ def classes_of(table: pd.DataFrame, column: str) -> Array:
 
 
 def _finite(table: pd.DataFrame, column: str, values: Array) -> Array:
-    if (infinite := np.abs(values) > 1e100).any():
+    if (infinite := np.abs(values) > LARGEST).any():
         raise cell_error(table, column, infinite, "is infinite, or too large to use. Correct it, or empty it.")
     return values
 
@@ -140,24 +148,33 @@ def _numbers_or_truths(table: pd.DataFrame, column: str, largest: float = np.inf
     return values, words
 
 
-def numbers_of(table: pd.DataFrame, column: str, allow_missing: bool = True, largest: float = np.inf) -> Array:
-    """Dates stay dates. ``largest`` is as for ``parse_numbers``."""
+def _check_numbers(table: pd.DataFrame, column: str, words: Array) -> None:
+    if words.any():
+        raise cell_error(table, column, words, "is not a number. Write a number there.")
+
+
+def numbers_of(table: pd.DataFrame, column: str, largest: float = np.inf) -> Array:
+    """Of a feature, with NaN where it is missing. Dates stay dates. ``largest`` is as for ``parse_numbers``."""
     if holds_dates(table[column]):
         with about(origin(table).name):
             return as_dates(table[column]).to_numpy("M8[us]")
-    values, words = (_numbers_or_truths if allow_missing else parse_numbers)(table, column, largest)
-    if not allow_missing:
-        words = np.isnan(values)
-    if words.any():
-        raise cell_error(table, column, words, "is not a number. Write a number there.")
+    values, words = _numbers_or_truths(table, column, largest)
+    _check_numbers(table, column, words)
     return _finite(table, column, values)
+
+
+def required_numbers(table: pd.DataFrame, column: str) -> Array:
+    """Of a column that must have a number in every cell. It may be infinite."""
+    values, _ = parse_numbers(table, column)
+    _check_numbers(table, column, np.isnan(values))
+    return values
 
 
 def categories_of(table: pd.DataFrame, column: str) -> Array:
     return tidy_categories(text_of(table, column))
 
 
-def _inferred(table: pd.DataFrame, column: str, remedy: str) -> Array:
+def _inferred(table: pd.DataFrame, column: str, remedy: str) -> Array | pd.Categorical:
     """Numbers if every cell is one; an error if words look like slips among numbers; else categories."""
     values, words = _numbers_or_truths(table, column)
     if not words.any():
@@ -165,27 +182,27 @@ def _inferred(table: pd.DataFrame, column: str, remedy: str) -> Array:
     if not holds_text(values, words):
         problem = f"is not a number, unlike most of its column. Correct it or empty it; {remedy}."
         raise cell_error(table, column, words, problem)
-    return categories_of(table, column)
+    return pd.Categorical(categories_of(table, column))
 
 
 def features_of(
     table: pd.DataFrame, without: Collection[str], text: Collection[str], numbers: Collection[str], remedy: str
 ) -> pd.DataFrame:
     """Every other named column, as floats or as text. ``remedy`` says how to declare a column of text."""
-    names = [name for name in table.columns if name and name not in without]
+    names = named_columns(table, without)
     if not names:
         raise InputError(f"{origin(table).name} has no feature column. Check its header and separator.")
     text = {*text, *origin(table).text} - set(numbers)
     others = table[[name for name in names if name not in text]]  # only these can show how numbers are written
-    cells = {
-        name: numbers_of(others, name)
-        for name in names
-        if name in numbers or (name not in text and holds_dates(table[name]))
-    }
-    cells |= {
-        n: categories_of(table, n) if n in text else _inferred(others, n, remedy) for n in names if n not in cells
-    }
-    return pd.DataFrame({n: pd.Categorical(cells[n]) if cells[n].dtype == object else cells[n] for n in names})
+    cells: dict[str, Any] = {}
+    for name in names:
+        if name in text:
+            cells[name] = pd.Categorical(categories_of(table, name))
+        elif name in numbers or holds_dates(table[name]):
+            cells[name] = numbers_of(others, name)
+        else:
+            cells[name] = _inferred(others, name, remedy)
+    return pd.DataFrame(cells)
 
 
 def without_total(table: pd.DataFrame) -> pd.DataFrame:

@@ -24,9 +24,10 @@ _DOUBLE = "or double it inside a quoted cell."
 
 def decode(content: bytes, name: str, given: str | None = None) -> str:
     encoding = given or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_GUESSED)["encoding"]
+    encoding = encoding or "utf-8"
     remedy = "Name its encoding, as in --encoding cp1250 or a study's `encoding: cp932`."
     try:
-        text = content.decode(encoding := encoding or "utf-8")
+        text = content.decode(encoding)
     except LookupError:
         raise InputError(f"There is no encoding {quoted(given)}. Give a name such as utf-8, cp1251 or cp932.") from None
     except UnicodeError:

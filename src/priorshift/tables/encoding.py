@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -20,7 +21,7 @@ def varying(cells: Array) -> Array:
 
 def _fences(numbers: Array) -> Array:
     """Twice the range of a column's inner 98% beyond that range. A column that is constant there has none."""
-    trimmed = min(-(-len(numbers) // 100), len(numbers) // 10)
+    trimmed = min(ceil(len(numbers) / 100), len(numbers) // 10)
     low, high = np.sort(numbers, axis=0)[[trimmed, -1 - trimmed]]
     reach = np.where(high > low, 2 * (high - low), np.inf)
     return np.array([low - reach, high + reach])

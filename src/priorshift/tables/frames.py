@@ -12,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 
 from priorshift._utils.errors import InputError, listed, quoted
-from priorshift.core.arrays import Array
-from priorshift.tables.times import MISSING, dates
+from priorshift.core.arrays import LARGEST, Array
+from priorshift.tables.missing import MISSING
+from priorshift.tables.times import dates
 
 _A_DAY = r"\d{1,4}[-/. ]+\w+[-/. ]+\d|[A-Za-z]+ \d\d?,? \d{4}"
 _LONGEST = 64
@@ -76,7 +77,8 @@ def as_dates(cells: pd.Series) -> pd.Series:
     remedy = "Write its dates as year-month-day, or declare it a column of categories."
     times = _iso_dates(text)
     if len(unread := text[times.isna()].dropna().unique()):
-        readings = dates(names := text.dropna().unique().tolist())
+        names = text.dropna().unique().tolist()
+        readings = dates(names)
         if not readings or (readings[0] != readings[-1]).any():
             slips = [name for name in unread if not re.match(_A_DAY, name)] or unread
             problem = "could have the day or the month first" if readings else "is not a date like the others"
@@ -118,7 +120,7 @@ def _numbers(name: Any, cells: pd.Series) -> Array:
                 f"Column {quoted(name)} holds numbers, but has {listed(cells[words].astype(str).unique(), 3)}. Correct "
                 "that, or make it NaN. If the column holds categories, train with the dtype category."
             ) from None
-    if (np.abs(values) > 1e100).any():
+    if (np.abs(values) > LARGEST).any():
         raise InputError(f"Column {quoted(name)} has an infinite or too large value. Replace it with a number or NaN.")
     return values
 
@@ -170,11 +172,16 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(check_array(X, dtype=np.float64, ensure_all_finite="allow-nan"))
 
 
+def label_cells(labels: Any) -> pd.Series:
+    """From a list, an array, a masked array or a series of any library."""
+    return pd.Series(np.ma.filled(np.ma.asarray(labels, dtype=object), np.nan).ravel())
+
+
 def label_text(labels: Any, classes: Array, n: int, name: str) -> Array:
     """A caller's label for each of ``n`` rows as a file would spell it, and "" for a missing one."""
     if np.ndim(labels) == 0 or np.prod(np.shape(labels)[1:]) != 1:
         raise InputError(f"{name} must hold one label for each row. It has the shape {np.shape(labels)}.")
-    cells = pd.Series(np.ma.filled(np.ma.asarray(labels, dtype=object), np.nan).ravel())
+    cells = label_cells(labels)
     if len(cells) != n:
         raise InputError(f"{name} has {len(cells):,} rows, and its probabilities have {n:,}. Give one for each.")
     codes, distinct = pd.factorize(cells)

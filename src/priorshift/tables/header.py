@@ -90,7 +90,8 @@ def text_frame(rows: Iterator[Row], name: str, has_header: bool, separator: str 
             elif len(empty) < 1000:
                 empty.append(row)
 
-    head = list(islice(filled := filled_rows(), 200))
+    filled = filled_rows()
+    head = list(islice(filled, 200))
     if not head:
         raise InputError(f"{name} is empty. Give a table with a header row and rows under it.")
     if not has_header:

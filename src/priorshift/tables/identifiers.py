@@ -59,7 +59,8 @@ def _follows_the_rows(cells: pd.Series) -> bool:
 
 def _judged(name: str, cells: pd.Series, labels: Array, is_sorted: bool) -> bool | None:
     """True for an identifier, and None for what could be either."""
-    cells, is_number = cells.dropna(), cells.dtype.kind in "iuf"
+    cells = cells.dropna()
+    is_number = cells.dtype.kind in "iuf"
     distinct = (cells if is_number else as_text(cells)).nunique()
     if distinct < _FEWEST:
         return False
@@ -89,14 +90,13 @@ def identifiers(features: pd.DataFrame, labels: Array, declared: Collection[str]
         if name not in declared
     }
     found = [name for name, verdict in judged.items() if verdict]
-    doubtful = [name for name, verdict in judged.items() if verdict is None] or found * (
-        len(found) == features.shape[1]
-    )
+    doubtful = [name for name, verdict in judged.items() if verdict is None]
+    if len(found) == features.shape[1]:  # no feature would be left
+        doubtful = found
     if doubtful:
-        problem = (
-            "looks like an identifier, or follows the order of the rows, which gives the class away in a sorted table"
-        )
-        raise InputError(f"Column {quoted(doubtful[0])} {problem}. {remedy}")
+        problem = "looks like an identifier, or follows the order of the rows"
+        harm = "which gives the class away in a sorted table"
+        raise InputError(f"Column {quoted(doubtful[0])} {problem}, {harm}. {remedy}")
     return found
 
 

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from priorshift._utils.errors import InputError, quoted
 from priorshift.core.arrays import Array
 from priorshift.tables.frames import as_text, seconds
+from priorshift.tables.missing import MISSING
 from priorshift.tables.origin import origin
-from priorshift.tables.times import MISSING
 
 # [0-9], because \d also matches the digits of other scripts, which the conversion would then fail on.
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"

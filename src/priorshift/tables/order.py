@@ -109,9 +109,8 @@ class Groups:
 
     @cached_property
     def rows(self) -> list[Array]:
-        return np.split(
-            np.argsort(self.codes, kind="stable"), np.bincount(self.codes, minlength=len(self.keys)).cumsum()[:-1]
-        )
+        ends = np.bincount(self.codes, minlength=len(self.keys)).cumsum()
+        return np.split(np.argsort(self.codes, kind="stable"), ends[:-1])
 
     @cached_property
     def dated(self) -> list[list[str]]:
@@ -170,7 +169,8 @@ def given_groups(groups: Any, n: int, name: str) -> Groups:
     if (given := len(frame) if frame.shape[1] else 0) != n:
         raise ValueError(f"{name} has {given} values for {n} rows. Give one for each row.")
     remedy = "Spell them one way, or give the dtype category to keep them apart."
-    for j, (title, cells) in enumerate((frame := frame.copy(deep=False)).items()):
+    frame = frame.copy(deep=False)
+    for j, (title, cells) in enumerate(frame.items()):
         if pd.api.types.infer_dtype(cells) in ("string", "mixed", "mixed-integer"):
             text = cells.astype("str").fillna("").to_numpy(object)
             spelt, notes = unified(text, str(title), f"{name} has {{}}, which may or may not be the same. {remedy}")

@@ -71,9 +71,8 @@ def write_table(file: BinaryIO, path: str, frames: Iterable[pd.DataFrame]) -> No
     if is_parquet(path):
         import pyarrow.parquet
 
-        pyarrow.parquet.write_table(
-            with_plain_note(pa.Table.from_pandas(pd.concat(frames), preserve_index=False)), file
-        )
+        table = pa.Table.from_pandas(pd.concat(frames), preserve_index=False)
+        pyarrow.parquet.write_table(with_plain_note(table), file)
         file.flush()
         return
     separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
-from priorshift.core.arrays import Array
+from priorshift.core.arrays import LARGEST, Array
 from priorshift.tables import columns
 from priorshift.tables.origin import Reading, origin
 from priorshift.tables.reader import read_table
@@ -27,9 +27,9 @@ def _cells(table: pd.DataFrame) -> Array:
     """The header is a row like any other. `uniq -c` parts a count from a name that may hold spaces itself."""
     parts = [[name, *columns.text_of(table.iloc[:, [j]], name)] for j, name in enumerate(table.columns)]
     counted = [re.fullmatch(r"(\d+) (.+)", cell) for cell in parts[0]] if len(parts) == 1 else [None]
-    return (
-        np.array([match.groups() for match in counted if match], object) if all(counted) else np.array(parts, object).T
-    )
+    if all(counted):
+        return np.array([match.groups() for match in counted if match], object)
+    return np.array(parts, object).T
 
 
 def _layouts(cells: Array, is_class: IsClass) -> Iterator[tuple[tuple[float, ...], bool, int, list[int]]]:
@@ -57,12 +57,8 @@ def _long_form(table: pd.DataFrame, is_class: IsClass) -> pd.DataFrame:
     amounts = [i for i in amounts if grid[0, i]] or amounts  # an exported index has no name
     title = grid[0, j]
     amounts_above = set(grid[0, amounts])
-    unnamed = amounts_above <= {"0"} or (title, amounts_above, len(grid) > 2) == (
-        "0",
-        {"1"},
-        True,
-    )  # pandas numbers them
-    is_title = not title or title.lower() in _TITLES or unnamed
+    numbered_by_pandas = amounts_above <= {"0"} or (title == "0" and amounts_above == {"1"} and len(grid) > 2)
+    is_title = not title or title.lower() in _TITLES or numbered_by_pandas
     headed = not all(map(_AMOUNT.fullmatch, amounts_above)) or (is_title and not (title and is_class(title)))
     names = ["class", *(["share"] if len(amounts) == 1 else [f"amount {i + 1}" for i in range(len(amounts))])]
     long = pd.DataFrame(grid[:, [j, *amounts]], rows, names, dtype="str").iloc[int(headed) :]
@@ -74,12 +70,12 @@ def read_prior(path: str | Path, is_class: IsClass, how: Reading | None = None) 
     """Each class's count, share or percentage, as given. ``is_class`` tells names from amounts, titles and totals."""
     table = _long_form(read_table(path, how, unique_names=False), is_class)
     labels = columns.labels_of(table, "class")
-    given = {name: columns.numbers_of(table, name, allow_missing=False) for name in table.columns[1:]}
+    given = {name: columns.required_numbers(table, name) for name in table.columns[1:]}
     if (twice := pd.Index(labels).duplicated()).any():
         raise columns.cell_error(table, "class", twice, "is listed twice. Give each class one row.")
     for name, values in given.items():
-        if (values < 0).any():
-            raise columns.cell_error(table, name, values < 0, "is negative. Give a count, a share or a percentage.")
+        if (wrong := (values < 0) | (values > LARGEST)).any():
+            raise columns.cell_error(table, name, wrong, "is negative or too large. Give a count or a share.")
     if np.ptp([values / (values.sum() or 1) for values in given.values()], axis=0).sum() > 0.02:
         problem = f"has {len(given)} different sets of numbers for {listed(labels, 3)}"
         raise InputError(f"{path} {problem}. A prior has two columns: the class, and its share or count.")

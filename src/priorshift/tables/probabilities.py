@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
-from priorshift.core.arrays import Array
+from priorshift.core.arrays import LARGEST, SATURATED, Array
 from priorshift.tables import columns
 from priorshift.tables.numbers import parse_numbers
 from priorshift.tables.origin import origin
@@ -17,7 +17,6 @@ from priorshift.tables.spelling import folded, match_names
 from priorshift.weights.correction import ROUNDING, sum_tolerance
 
 _MANY, _HEAD = 20, 1000  # rows whose range says something; rows that are searched for a further class
-_SATURATED, _INFINITE = 40, 1e100  # a logit whose probability is 1 to every digit; one that can still be squared
 # Ours, then those of tidymodels, mlr3, PMML, H2O and R. The first ones say so plainly that one column will do.
 _PLAIN = ["p_{}", "p {}", "prob_{}", "proba_{}", "probability_{}"]
 _PLAIN += [".pred_{}", "prob.{}", "probability({})", "logit_{}", "p{}"]
@@ -62,9 +61,8 @@ def _readings(
     """Each way to find the classes' columns. Of two, one will do, unless columns named alike complete it to 1."""
     for pattern in _PATTERNS:
         found = _matches(pattern, classes, present)
-        alike = [
-            column for name, column in fractions.items() if name.lower().startswith(pattern.partition("{")[0].lower())
-        ]
+        prefix = pattern.partition("{")[0].lower()
+        alike = [column for name, column in fractions.items() if name.lower().startswith(prefix)]
         is_part = len(alike) > 1 and np.allclose(sum(alike), 1, atol=0.03)
         if len(found) == len(classes) or (len(classes) == 2 and found and pattern != "X{}" and not is_part):
             yield found
@@ -74,7 +72,7 @@ def class_columns(
     table: pd.DataFrame, classes: Sequence[str], without: Collection[str], logits: bool, lister: str
 ) -> dict[str, str]:
     """Each class's column: its name, bare or as in ``p_<class>``. ``lister`` is the file that the classes come from."""
-    present = [name for name in table.columns if name and name not in without]
+    present = columns.named_columns(table, without)
     file = origin(table).name
     numbers = _numbers(table, present)
     labels = {name for name, column in numbers.items() if np.isin(column, (0, 1)).all()}
@@ -105,7 +103,7 @@ def class_columns(
 
 def column_classes(table: pd.DataFrame, without: Collection[str], logits: bool) -> list[str]:
     """The classes that the columns name, where no file lists them: as in ``p_<class>``, or else bare."""
-    present = [name for name in table.columns if name and name not in without]
+    present = columns.named_columns(table, without)
     for pattern in _PLAIN[:-1]:
         named = re.compile(re.escape(pattern).replace(r"\{\}", "(.+)"), re.IGNORECASE)
         if len(classes := [found[1] for name in present if (found := named.fullmatch(name))]) > 1:
@@ -148,7 +146,7 @@ def _misnamed(values: Array) -> str | None:
         unit = 100 if values.max() > 1 + ROUNDING else 1
         if not alone and (np.abs(totals / unit - 1) <= sum_tolerance(values / unit)).all():
             return "probabilities already: its rows sum to " + str(unit)
-        if many and alone and values.any() and (unit == 1 or _SATURATED < values.max() <= 100):
+        if many and alone and values.any() and (unit == 1 or SATURATED < values.max() <= 100):
             return f"probabilities already: all its values lie from 0 to {unit}"
     if alone and many and values.max() <= ROUNDING and (values > -0.1).sum() >= _MANY / 2:
         return "logarithms of probabilities, not log odds: they stop at 0. Give the other class's column too"
@@ -161,21 +159,20 @@ def as_logits(values: Array, name: str, rows: Sequence[object], flag: str) -> Ar
     if (bad := np.isnan(values).any(axis=1) | (not alone and np.isneginf(values).all(axis=1))).any():
         raise InputError(f"{name}, row {rows[int(bad.argmax())]} holds NaN, or no finite logit. Correct it.")
     if instead := _misnamed(values):
-        raise InputError(f"{name} holds {instead}. {f'Drop {flag}.' * instead.startswith('prob')}".strip())
-    return (np.c_[np.zeros_like(values), values] if alone else values).clip(-_INFINITE, _INFINITE)
+        remedy = f" Drop {flag}." if instead.startswith("prob") else ""
+        raise InputError(f"{name} holds {instead}.{remedy}")
+    return (np.c_[np.zeros_like(values), values] if alone else values).clip(-LARGEST, LARGEST)
 
 
 def as_probabilities(values: Array, name: str, rows: Sequence[object], flag: str) -> Array:
     """Likewise, rows that sum to 1, from probabilities or percentages that may have been rounded."""
     alone = values.shape[1] == 1
     with np.errstate(invalid="ignore"):
-        proba = (
-            np.c_[1 - values, values]
-            if alone
-            else values / (100 if abs(np.median(values.sum(axis=1)) - 100) < 5 else 1)
-        )
+        unit = 100 if abs(np.median(values.sum(axis=1)) - 100) < 5 else 1
+        proba = np.c_[1 - values, values] if alone else values / unit
         inside = proba.min(axis=1) >= -ROUNDING
-        if not (valid := inside & (np.abs(proba.sum(axis=1) - 1) <= sum_tolerance(proba))).all():
+        valid = inside & (np.abs(proba.sum(axis=1) - 1) <= sum_tolerance(proba))
+        if not valid.all():
             row = values[valid.argmin()]
             shown = ", ".join(f"{value:.4g}" for value in row[:5]) + (", ..." if len(row) > 5 else "")
             rule = "Give values from 0 to 1, or with a % sign" if alone else "Give rows of 0 or more that sum to 1"
@@ -188,16 +185,13 @@ def as_probabilities(values: Array, name: str, rows: Sequence[object], flag: str
 
 def scores_of(table: pd.DataFrame, names: Iterable[str]) -> Array:
     """The numbers in these columns, which may be infinite."""
-    values = {name: parse_numbers(table, name)[0] for name in names}
-    for name, column in values.items():
-        if np.isnan(column).any():
-            raise columns.cell_error(table, name, np.isnan(column), "is not a number. Write a number there.")
-    return np.column_stack(list(values.values()))
+    return np.column_stack([columns.required_numbers(table, name) for name in names])
 
 
 def _check_complete(table: pd.DataFrame, used: Collection[str], values: Array, lister: str) -> None:
     """What other columns have of a row's probability belongs to classes that are not listed."""
-    lacking = (100 if (totals := values.sum(axis=1)).max() > 2 else 1) - totals
+    totals = values.sum(axis=1)
+    lacking = (100 if totals.max() > 2 else 1) - totals
     if not (np.isfinite(lacking).all() and lacking.max() > 1e-6 and values.min() >= -ROUNDING):
         return
     others = _numbers(table, table.columns.difference(list(used)))
@@ -217,7 +211,8 @@ def outputs_of(
     table: pd.DataFrame, classes: Sequence[str], found: Mapping[str, str], logits: bool, lister: str, flag: str
 ) -> Array:
     """Probabilities or logits in the order of the classes, from the columns that were ``found`` for them."""
-    values = scores_of(table, used := [found[name] for name in classes if name in found])
+    used = [found[name] for name in classes if name in found]
+    values = scores_of(table, used)
     if len(used) > 1 and not logits:
         _check_complete(table, used, values[:_HEAD], lister)
     values = (as_logits if logits else as_probabilities)(values, origin(table).name, table.index, flag)

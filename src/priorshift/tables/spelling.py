@@ -11,7 +11,8 @@ import pandas as pd
 
 from priorshift._utils.errors import InputError, listed
 from priorshift.core.arrays import Array
-from priorshift.tables.times import MISSING, in_time
+from priorshift.tables.missing import MISSING
+from priorshift.tables.times import in_time
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,25}(?:\.[0-9]{1,25}(?:e[+-]?[0-9]{1,2})?|,[0-9]{1,2})?")
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,]0)?")

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from priorshift.core.arrays import Array
+from priorshift.tables.missing import MISSING
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-", "--", "–", "—", ".", "\\n")
 _NAMES = [  # English first, then German, French, Spanish, Italian and Portuguese
     "january januar janvier enero gennaio janeiro",
     "february februar février febrero febbraio fevereiro",
@@ -56,7 +56,8 @@ def _parts(name: str) -> tuple[str, str]:
         tokens[1] = _MONTHS[int(dotted[1]) - 1]
     words = " ".join(_MONTHS[_MONTH[token]] if token in _MONTH else token for token in tokens if token not in _DAY)
     for pattern, replacement in _REWRITTEN.items():
-        words = found.expand(replacement).strip() if (found := re.fullmatch(pattern, words)) else words
+        if found := re.fullmatch(pattern, words):
+            words = found.expand(replacement).strip()
     if found := re.fullmatch(r"(\d{4}) (q [1-4]|h [12])", words):
         words = f"{found[1]} {1 + (int(found[2][2]) - 1) * (3 if found[2][0] == 'q' else 6)}"
     return "" if _CODE.fullmatch(date.strip()) else words, clock
@@ -165,7 +166,9 @@ def timeline(names: Sequence[str], title: str = "") -> Array | None:
     found = [times for kind in readings(names, title) for times in kind]
     if all(re.fullmatch(r"-?[0-9]{1,15}", name) for name in names) and not years(names):
         numbers = np.array(names, float)
-        found += [numbers] * (2 ** _irregularity(numbers) <= 2 * len(names))
-    found += [np.arange(len(names), dtype=float)] * (time_unit(names, title) >= 0)
+        if 2 ** _irregularity(numbers) <= 2 * len(names):
+            found.append(numbers)
+    if time_unit(names, title) >= 0:
+        found.append(np.arange(len(names), dtype=float))
     times = next((times for times in found if len(times) > 1 and (np.diff(times) > 0).all()), None)
     return None if times is None else (times - times[0]) / np.diff(times).min()

@@ -42,7 +42,9 @@ def _check_formulas(written: Any, computed: Any, pending: bool, name: str) -> No
     pairs = (pair for rows in zip(written.rows, computed.rows, strict=True) for pair in zip(*rows, strict=True))
     results = [result for cell, result in pairs if cell.data_type == "f"]
     lacking = [result for result in results if result.value is None and result.data_type == "n"]
-    if lacking := lacking or results * (pending and all(result.value == 0 for result in results)):
+    if pending and all(result.value == 0 for result in results):
+        lacking = results
+    if lacking:
         raise InputError(
             f"{name}: {len(lacking):,} cells, from {lacking[0].coordinate} on, hold formulas without values. Open the "
             "workbook in a spreadsheet and save it, which works them out."
@@ -71,7 +73,8 @@ def read_workbook(archive: zipfile.ZipFile, name: str, header: bool, sheet: str 
     """``attrs["typed"]`` has the positions of the columns that store fractions as numbers."""
     written = _open(archive, False)
     values = []
-    computed = _open(archive, True)[title := _title(written, name, sheet)]
+    title = _title(written, name, sheet)
+    computed = _open(archive, True)[title]
     markup = archive.read(computed._worksheet_path)  # which alone shows merged cells, when openpyxl only reads
     if re.search(rb"<(\w+:)?f[ >]", markup):
         pending = "xl/workbook.xml" in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")

@@ -59,16 +59,16 @@ def matching_derivatives(likelihood: Array, prior: Array, q: Array) -> tuple[Arr
     inverse = 1 / (likelihood @ q)
     n = len(likelihood)
     residual = prior * (1 - inverse @ likelihood / n)
-    pull = inverse * (likelihood @ (prior * residual))
+    row_gradient = inverse * (likelihood @ (prior * residual))
 
     def hessians(free: Array) -> list[Array]:
         used = likelihood.compress(free, axis=1)
         twice_divided = used * np.square(inverse)[:, None]
         jacobian = prior[:, None] * (likelihood.T @ twice_divided) / n
         gauss_newton = jacobian.T @ jacobian
-        return [gauss_newton - (twice_divided.T * pull) @ used * (2 / n), gauss_newton]
+        return [gauss_newton - (twice_divided.T * row_gradient) @ used * (2 / n), gauss_newton]
 
-    return (pull * inverse) @ likelihood / n, hessians
+    return (row_gradient * inverse) @ likelihood / n, hessians
 
 
 def _em_steps(likelihood: Array, extra: Array) -> Array:
@@ -93,7 +93,8 @@ def maximise_posterior(likelihood: Array, prior: Array, pseudo_counts: Array) ->
 
     That is a Dirichlet prior. It matters for few rows, and for classes that the rows hardly tell apart.
     """
-    likelihood, extra = _scaled(likelihood), pseudo_counts / len(likelihood)
+    likelihood = _scaled(likelihood)
+    extra = pseudo_counts / len(likelihood)
 
     def value(q: Array) -> float:
         return likelihood_value(likelihood, q) + extra.sum() * q.sum() - extra @ np.log(q) if q.min() > 0 else np.inf

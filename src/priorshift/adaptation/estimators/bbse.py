@@ -15,10 +15,9 @@ NEEDS = ("held_out",)
 
 
 def estimate(evidence: Evidence) -> Estimate | None:
-    prior, proba = evidence.source_prior, evidence.target_proba
-    labelled, labels = evidence.labelled_proba, evidence.labels
-    if prior is None or proba is None or labelled is None or labels is None:
+    if not evidence.complete:
         return None
+    prior, proba, labelled, labels = evidence.complete
     n_classes = len(prior)
     confusion = evidence.cached("confusion", lambda: class_means(np.eye(n_classes)[labelled.argmax(axis=1)], labels))
     predicted = class_shares(proba.argmax(axis=1), n_classes)

@@ -9,9 +9,8 @@ NEEDS = ("held_out",)
 
 
 def estimate(evidence: Evidence) -> Result | None:
-    prior, proba = evidence.source_prior, evidence.target_proba
-    labelled, labels = evidence.labelled_proba, evidence.labels
-    if prior is None or proba is None or labelled is None or labels is None:
+    if not evidence.complete:
         return None
+    prior, proba, labelled, labels = evidence.complete
     scale = evidence.cached("scale", lambda: Calibration.temperature(labelled, labels, prior))
     return Result(maximise_likelihood(scale(proba) / prior, prior), scale)

@@ -28,10 +28,9 @@ def _log_densities(proba: Array, labelled: Array, labels: Array, bandwidth: floa
 
 def estimate(evidence: Evidence, bandwidth: float = 0.1) -> Estimate | None:
     """``bandwidth`` is the standard deviation of the Gaussian kernel on the simplex."""
-    prior, proba = evidence.source_prior, evidence.target_proba
-    labelled, labels = evidence.labelled_proba, evidence.labels
-    if prior is None or proba is None or labelled is None or labels is None:
+    if not evidence.complete:
         return None
+    prior, proba, labelled, labels = evidence.complete
     # Targets that are drawn from one pool share many rows.
     earlier: dict[bytes, Array] = evidence.cached(("densities", bandwidth), dict)
     keys = [row.tobytes() for row in proba]

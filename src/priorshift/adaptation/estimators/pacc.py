@@ -15,10 +15,9 @@ NEEDS = ("held_out",)
 
 
 def estimate(evidence: Evidence) -> Estimate | None:
-    prior, proba = evidence.source_prior, evidence.target_proba
-    labelled, labels = evidence.labelled_proba, evidence.labels
-    if prior is None or proba is None or labelled is None or labels is None:
+    if not evidence.complete:
         return None
+    prior, proba, labelled, labels = evidence.complete
     means = evidence.cached("means", lambda: class_means(labelled, labels))
     n_classes = len(prior)
     # On the simplex the residual is linear in q, so a loose pull of the sum towards 1 changes only q's scale.

@@ -17,10 +17,9 @@ _LOG_RIDGES = (-30.0, 15.0)
 
 
 def estimate(evidence: Evidence, alpha: float = 0.01) -> Estimate | None:
-    prior, proba = evidence.source_prior, evidence.target_proba
-    labelled, labels = evidence.labelled_proba, evidence.labels
-    if prior is None or proba is None or labelled is None or labels is None:
+    if not evidence.complete:
         return None
+    prior, proba, labelled, labels = evidence.complete
     joint = evidence.cached("joint", lambda: class_means(labelled, labels) * prior)
     mean = proba.mean(axis=0)
     n_classes = len(prior)
@@ -34,9 +33,9 @@ def estimate(evidence: Evidence, alpha: float = 0.01) -> Estimate | None:
     def excess(log_ridge: float) -> float:
         """The minimiser is that of the squared norms, at the ridge where this is zero."""
         weights = ridge(log_ridge)
-        pull = np.exp(log_ridge) * np.linalg.norm(weights - 1)
+        penalty = np.exp(log_ridge) * np.linalg.norm(weights - 1)
         residual = np.linalg.norm(joint @ weights - mean)
-        return float(np.log((pull + 1e-300) / (rho * residual + 1e-300)))
+        return float(np.log((penalty + 1e-300) / (rho * residual + 1e-300)))
 
     low, high = _LOG_RIDGES
     found = low if excess(low) >= 0 else high if excess(high) <= 0 else brentq(excess, low, high, xtol=1e-6)

@@ -29,6 +29,7 @@ from priorshift.klr.estimators import KernelLogisticRegression, KernelLogisticRe
 from priorshift.klr.fit import fit
 from priorshift.klr.kernels import Kernel
 from priorshift.klr.products import times_transposed
+from priorshift.klr.solver import Progress
 from priorshift.klr.spaces import KernelBasis
 from priorshift.study import running
 from priorshift.study.benchmark.peer import Peer, Trace, peer_search, race, scipys_blas
@@ -86,15 +87,11 @@ def exact(data: Arrays, n: int, gamma: float, C: float, times: int) -> Record:
     X, y, _, _ = _sample(data, n)
     ours = []
     start = time.perf_counter()
-    best = fit(
-        KernelBasis(X, bias=0),
-        y,
-        C,
-        gamma,
-        1e-4,
-        200,
-        lambda state: ours.append((time.perf_counter() - start, state.objective)),
-    )
+
+    def watch(state: Progress) -> None:
+        ours.append((time.perf_counter() - start, state.objective))
+
+    best = fit(KernelBasis(X, bias=0), y, C, gamma, tol=1e-4, max_iter=200, watch=watch)
     goal = best.objective * (1 + QUALITY)
     peak = _peak_gb()
     model = KernelLogisticRegression(C, gamma=gamma, fit_intercept=False)
@@ -174,9 +171,8 @@ def recipe_growth(data: Arrays, n: int = 200_000) -> Record:
 
 def dionis_shape(data: Arrays, study: Study, features: int = 60) -> Record:
     """The components see every row, so this is a timing and nothing else."""
-    reduced = Dataset(**data)._replace(
-        numbers=PCA(features, random_state=0).fit_transform(data["numbers"].astype(float))
-    )
+    components = PCA(features, random_state=0).fit_transform(data["numbers"].astype(float))
+    reduced = Dataset(**data)._replace(numbers=components)
     [(seconds, tables)] = _timed(lambda: running.run(study, dict.fromkeys(study.datasets, reduced)))
     size = f"{tables.runs[0]['n_p']:,} × {features}, {len(reduced.classes)} classes"
     note = "converged" if all(run["converged"] for run in tables.runs) else "not converged"

@@ -12,7 +12,7 @@ from priorshift._utils.errors import InputError, about, listed
 from priorshift.core.arrays import Array, Arrays, stream
 from priorshift.study.data import stored
 from priorshift.study.data.download import DownloadError, download
-from priorshift.study.data.from_openml import Served, served
+from priorshift.study.data.from_openml import OpenMLFile, openml_file
 from priorshift.study.data.grouping import groups_of
 from priorshift.study.data.local import STORED, is_stored
 from priorshift.tables import columns
@@ -62,19 +62,19 @@ def _labels(name: str, entry: Entry, table: pd.DataFrame, column: str) -> pd.Ser
     return labels.where(labels == one, f"not {one}")
 
 
-def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) -> dict[str, Array]:
+def load(name: str, entry: Entry, path: str | Path, described: OpenMLFile | None = None) -> dict[str, Array]:
     """``numbers`` (NaN where missing), ``text``, integer ``labels`` and the ``classes`` that they index.
 
-    With a ``group``, also ``groups`` and the ``group_names`` that they index. ``told`` is OpenML's word on the file.
+    With a ``group``, also ``groups`` and the ``group_names`` that they index. OpenML may have ``described`` it.
     """
     table = columns.data_rows(read_table(path, Reading.of(entry)))
     group = entry.get("group")
-    told = told or Served(Path(path), verified=False)
+    described = described or OpenMLFile(Path(path), verified=False)
     usual = (column for column in ("class", "target") if match_names([column], table.columns))
-    fallback = told.target or (next(usual, "class") if entry.get("header", True) else table.columns[-1])
+    fallback = described.target or (next(usual, "class") if entry.get("header", True) else table.columns[-1])
     unused = [entry.get("label", fallback), *entry.get("ignore", []), *([group] if isinstance(group, str) else [])]
     label, *ignored = columns.find_columns(table, unused)
-    ignored += [column for column in told.ignored if column in table and column not in (label, *ignored)]
+    ignored += [column for column in described.ignored if column in table and column not in (label, *ignored)]
     text, measured = (columns.find_columns(table, entry.get(key, [])) for key in ("text", "numbers"))
     remedy = f"for categories, list it in data.{name}.text"
     features = columns.features_of(table, [label, *ignored], text, measured, remedy)
@@ -91,12 +91,12 @@ def load(name: str, entry: Entry, path: str | Path, told: Served | None = None) 
 
 
 def load_from_openml(name: str, entry: Entry, server: str, timeout: float, cache: Path) -> dict[str, Array]:
-    told = served(entry["openml"], server, timeout, cache)
+    described = openml_file(entry["openml"], server, timeout, cache)
     try:
-        return load(name, entry, told.path, told)
+        return load(name, entry, described.path, described)
     except InputError as error:
-        if not told.verified:
-            told.path.unlink(missing_ok=True)  # so that the next run asks the server again
+        if not described.verified:
+            described.path.unlink(missing_ok=True)  # so that the next run asks the server again
         raise DownloadError(f"OpenML data set {entry['openml']} is not what the config describes. {error}") from error
 
 

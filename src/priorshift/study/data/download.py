@@ -80,9 +80,8 @@ def _receive(url: str, checksum: str | None, timeout: float, file: BinaryIO) -> 
             shutil.copyfileobj(reply.raw, sent)
             is_the_file = checksum and _digest(sent, checksum) == checksum
             sent.seek(0)
-            shutil.copyfileobj(
-                urllib3.HTTPResponse(sent, {} if is_the_file else reply.headers, preload_content=False), file
-            )
+            decoded = urllib3.HTTPResponse(sent, {} if is_the_file else reply.headers, preload_content=False)
+            shutil.copyfileobj(decoded, file)
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise breakdown(url, error, timeout) from error
 

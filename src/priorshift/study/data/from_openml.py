@@ -18,7 +18,7 @@ from priorshift.study.data.download import DownloadError, breakdown, download, r
 _BUSY = 107  # OpenML's code for an overloaded database
 
 
-class Served(NamedTuple):
+class OpenMLFile(NamedTuple):
     """``verified`` says that the file has the server's checksum. ``ignored`` includes the row id."""
 
     path: Path
@@ -103,7 +103,7 @@ def _file(stem: Path, description: dict[str, Any], timeout: float) -> Path:
     return path
 
 
-def served(identifier: int, server: str, timeout: float, cache: Path) -> Served:
+def openml_file(identifier: int, server: str, timeout: float, cache: Path) -> OpenMLFile:
     """The description is kept only beside a file that has its checksum."""
     notes = cache / f"{identifier}.json"
     try:
@@ -114,4 +114,4 @@ def served(identifier: int, server: str, timeout: float, cache: Path) -> Served:
         raise DownloadError(f"OpenML data set {identifier} could not be downloaded. {error}") from error
     if verified := path.suffix == ".arff" and bool(description["md5"]):
         write_json(notes, description)
-    return Served(path, verified, description["target"], tuple(description["ignored"]))
+    return OpenMLFile(path, verified, description["target"], tuple(description["ignored"]))

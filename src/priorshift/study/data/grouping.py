@@ -15,7 +15,8 @@ def groups_of(table: pd.DataFrame, group: str | int | None, kept: Array | slice 
     if isinstance(group, int):
         groups = Groups.of(pd.DataFrame({"block": np.arange(len(table)) // group + 1}))
     else:
-        groups = columns.groups_of(table, [column := columns.find_columns(table, [group])[0]])
+        column = columns.find_column(table, group)
+        groups = columns.groups_of(table, [column])
         if (empty := columns.text_of(table, column) == "").any():
             raise columns.cell_error(table, column, empty, "is no group. Fill it in, or remove the row.")
     present, codes = np.unique(groups.codes[kept], return_inverse=True)

@@ -29,18 +29,19 @@ def _table_file(name: str, entry: Mapping[str, Any], folder: str | None) -> str 
         return str(Path(entry["file"]).expanduser())
     stem = entry.get("local_name", name)
     names = [f"{stem}{suffix}" for suffix in SUFFIXES] + ([name_in_url(entry["url"])] if "url" in entry else [])
-    return _first_found(names, folder, *[BUNDLED / f"{stem}.csv.gz"] * entry.get("bundled", False))
+    bundled = [BUNDLED / f"{stem}.csv.gz"] if entry.get("bundled") else []
+    return _first_found(names, folder, *bundled)
 
 
 def local_files(name: str, entry: Mapping[str, Any], folder: str | None) -> dict[str, str]:
     """By the entry's key, less what is to be downloaded or generated. ``folder`` is the config's ``local_data``."""
     files = {} if is_stored(entry) or "generated" in entry else {"file": _table_file(name, entry, folder)}
-    for key, given in ((key, entry[key]) for key in STORED if key in entry):
-        is_path = isinstance(given, str)
-        home = BUNDLED if entry.get("bundled") else Path()
-        files[key] = (
-            str(home / Path(given).expanduser()) if is_path else _first_found([name_in_url(given["url"])], folder)
-        )
+    home = BUNDLED if entry.get("bundled") else Path()
+    for key in filter(entry.get, STORED):
+        if isinstance(entry[key], str):
+            files[key] = str(home / Path(entry[key]).expanduser())
+        else:
+            files[key] = _first_found([name_in_url(entry[key]["url"])], folder)
     return {key: file for key, file in files.items() if file}
 
 

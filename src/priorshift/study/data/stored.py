@@ -26,10 +26,10 @@ from priorshift.tables.reader import read_table
 from priorshift.tables.spelling import match_labels, match_names
 
 Entry = Mapping[str, Any]
-Held = Any  # what a file holds: an array or a data frame
+Contents = Any  # what a file holds: an array or a data frame
 
 
-def _read(path: str | Path, how: Reading) -> Held:
+def _read(path: str | Path, how: Reading) -> Contents:
     problem = "is damaged, or holds Python objects: {}. Save one array of numbers with numpy.save."
     with reading(path, problem), Path(path).open("rb") as stream:
         if stream.read(6) == np.lib.format.MAGIC_PREFIX:
@@ -38,21 +38,26 @@ def _read(path: str | Path, how: Reading) -> Held:
 
 
 def _label_column(name: str, entry: Entry, table: pd.DataFrame) -> str:
-    named = [column for column in table.columns if column]
+    named = columns.named_columns(table)
     usual = named if len(named) == 1 else list(match_names(["class", "label", "target"], named).values())
     if "label" not in entry and len(usual) != 1:
         raise InputError(f"data.{name} needs `label`, to say which of {listed(named)} holds the labels.")
-    return columns.find_columns(table, [entry.get("label") or usual[0]])[0]
+    return columns.find_column(table, entry.get("label") or usual[0])
 
 
-def _labels(name: str, held: Array) -> Array:
+def _labels(name: str, outputs: Array) -> Array:
     """As text, with whole numbers spelt as such."""
-    if held.ndim == 2 and held.shape[1] > 1 and np.isin(held, (0, 1)).all() and (held.sum(axis=1) == 1).all():
-        held = held.argmax(axis=1)
-    if held.ndim not in (1, 2) or held.size != len(held):
-        raise InputError(f"data.{name}.labels has the shape {held.shape}. Give one label for each row.")
-    whole = held.dtype.kind in "bf" and np.isfinite(held).all() and (held % 1 == 0).all()
-    return (held.astype(int) if whole else held).ravel().astype(str)
+    if (
+        outputs.ndim == 2
+        and outputs.shape[1] > 1
+        and np.isin(outputs, (0, 1)).all()
+        and (outputs.sum(axis=1) == 1).all()
+    ):
+        outputs = outputs.argmax(axis=1)
+    if outputs.ndim not in (1, 2) or outputs.size != len(outputs):
+        raise InputError(f"data.{name}.labels has the shape {outputs.shape}. Give one label for each row.")
+    whole = outputs.dtype.kind in "bf" and np.isfinite(outputs).all() and (outputs % 1 == 0).all()
+    return (outputs.astype(int) if whole else outputs).ravel().astype(str)
 
 
 def _by_position(name: str, entry: Entry, values: Array, key: str) -> tuple[Array, list[str]]:
@@ -67,7 +72,8 @@ def _by_position(name: str, entry: Entry, values: Array, key: str) -> tuple[Arra
 
 
 def _indices(name: str, labels: Array, classes: list[str]) -> Array:
-    spelt = match_labels(spellings := natural_order(set(labels)), classes, f"data.{name}")
+    spellings = natural_order(set(labels))
+    spelt = match_labels(spellings, classes, f"data.{name}")
     if unknown := [label for label in spellings if label not in spelt]:
         problem = f"data.{name} has the label {listed(unknown)}, but its columns stand for {listed(classes)}."
         raise InputError(f"{problem} Count the labels from 0, or name the columns in order under `classes`.")
@@ -78,9 +84,8 @@ def _source_prior(name: str, given: Any, classes: list[str], in_order: bool) -> 
     """A list says which share is whose only if the classes are ``in_order``: that of the file, or of `classes`."""
     shares = [1] * len(classes) if given == "uniform" else given
     if isinstance(given, Mapping):
-        spelt = {
-            label: given[key] for key, label in match_labels(list(given), classes, f"data.{name}.source_prior").items()
-        }
+        matched = match_labels(list(given), classes, f"data.{name}.source_prior")
+        spelt = {label: given[key] for key, label in matched.items()}
         shares = [spelt[label] for label in classes] if len(spelt) == len(given) == len(classes) else []
     elif len(set(shares)) > 1 and not in_order:
         problem = f"data.{name}.source_prior is a list, and the order of the classes {listed(classes)} is in doubt."
@@ -90,18 +95,23 @@ def _source_prior(name: str, given: Any, classes: list[str], in_order: bool) -> 
     return np.array(shares, float)
 
 
-def _labelled(name: str, entry: Entry, held: Held, labelled: Held) -> tuple[Held, str, bool]:
+def _labelled(name: str, entry: Entry, outputs: Contents, labelled: Contents) -> tuple[Contents, str, bool]:
     """The labels' table or array in the order of the outputs, their column, and whether only position pairs them."""
     column = _label_column(name, entry, labelled) if isinstance(labelled, pd.DataFrame) else ""
-    named = isinstance(held, pd.DataFrame) and entry.get("header", True)
-    if named and column and labelled is not held and (order := matched_rows(name, held, labelled, column)) is not None:
+    named = isinstance(outputs, pd.DataFrame) and entry.get("header", True)
+    if (
+        named
+        and column
+        and labelled is not outputs
+        and (order := matched_rows(name, outputs, labelled, column)) is not None
+    ):
         return labelled.iloc[order], column, False
-    if len(labelled) != len(held):
-        problem = f"data.{name} has {len(held):,} rows of outputs and {len(labelled):,} labels."
+    if len(labelled) != len(outputs):
+        problem = f"data.{name} has {len(outputs):,} rows of outputs and {len(labelled):,} labels."
         raise InputError(
             f"{problem} Give one label for each row, in order, and `header: false` for a file without one."
         )
-    return labelled, column, labelled is not held
+    return labelled, column, labelled is not outputs
 
 
 def _with_groups(name: str, group: str | int | None, tables: list[pd.DataFrame], rows: int) -> pd.DataFrame:
@@ -118,33 +128,33 @@ def load(name: str, entry: Entry, files: Mapping[str, str | Path]) -> dict[str, 
     key = "logits" if "logits" in files else "probabilities"
     how = Reading.of(entry)
     group = entry.get("group")
-    held = _read(files[key], how)
+    outputs = _read(files[key], how)
     where = f"data.{name}.{key}"
     in_order = True
-    is_table = isinstance(held, pd.DataFrame)
+    is_table = isinstance(outputs, pd.DataFrame)
     if "labels" not in files and not is_table:
         raise InputError(f"{where} is an array, which holds no labels. Give their file under `labels`.")
-    labelled, column, by_position = _labelled(
-        name, entry, held, _read(files["labels"], how) if "labels" in files else held
-    )
+    labelled = _read(files["labels"], how) if "labels" in files else outputs
+    labelled, column, by_position = _labelled(name, entry, outputs, labelled)
     labels = columns.labels_of(labelled, column) if column else _labels(name, labelled)
-    tables = [table for table in (labelled, held) if isinstance(table, pd.DataFrame)]
+    tables = [table for table in (labelled, outputs) if isinstance(table, pd.DataFrame)]
     grouped = _with_groups(name, group, tables, len(labels))
-    unused = [column] * (labelled is held) + [str(group)] * (grouped is held)
+    unused = [heading for heading, table in [(column, labelled), (str(group), grouped)] if table is outputs]
     if is_table and how.header:
         lister = f"data.{name}'s {'`classes`' if 'classes' in entry else 'labels'}"
-        classes = entry.get("classes") or natural_order(labelled_classes(held, labelled, column) if column else labels)
-        found = class_columns(held, classes, unused, key == "logits", lister)
+        classes = entry.get("classes") or natural_order(
+            labelled_classes(outputs, labelled, column) if column else labels
+        )
+        found = class_columns(outputs, classes, unused, key == "logits", lister)
         print(f"{where} is read from {listed(found.values())}.")
-        values = outputs_of(held, classes, found, key == "logits", lister, "`logits`")
+        values = outputs_of(outputs, classes, found, key == "logits", lister, "`logits`")
         in_order = "classes" in entry or list(map(found.get, classes)) == [
-            heading for heading in held if heading in found.values()
+            heading for heading in outputs if heading in found.values()
         ]
     else:
-        rows = held.index if is_table else [f"{row} (from 0)" for row in range(len(held))]
-        values, classes = _by_position(
-            name, entry, scores_of(held, held.columns.drop(unused)) if is_table else held, key
-        )
+        rows = outputs.index if is_table else [f"{row} (from 0)" for row in range(len(outputs))]
+        values = scores_of(outputs, outputs.columns.drop(unused)) if is_table else outputs
+        values, classes = _by_position(name, entry, values, key)
         values = (as_logits if key == "logits" else as_probabilities)(values, where, rows, "`logits`")
     proba = softmax(values) if key == "logits" else values
     data = {"proba": proba, "labels": _indices(name, labels, classes), "classes": np.array(classes)}

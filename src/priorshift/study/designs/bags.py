@@ -42,11 +42,8 @@ def _uniform(data: Dataset, split: Split, prior: Array, setup: Setup) -> Iterato
     settings = setup.settings
     K = len(prior)
     rng = setup.rng("uniform")
-    urn = Urn(
-        data.labels,
-        setup.rng("auxiliary"),
-        split.pool if len(data.proba) else np.setdiff1d(np.arange(len(data.labels)), split.pool),
-    )
+    taken = split.pool if len(data.proba) else np.setdiff1d(np.arange(len(data.labels)), split.pool)
+    urn = Urn(data.labels, setup.rng("auxiliary"), taken)
     caps = urn.available // (1 if len(data.proba) else 2)
     auxiliary = EMPTY
     for i in range(settings["bags"]):

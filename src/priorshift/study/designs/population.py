@@ -72,17 +72,12 @@ class Population:
         rows = self.sample(np.full(K, 1 / K), _MANY)
         by_class = [np.flatnonzero(self.labels[rows] == k) for k in range(K)]
         yield Batch(split, {"scenario": "long_tailed"}, [Target(test=rows)])
-        counts = apportion(
-            possible_size("auxiliary_size", self.settings["auxiliary_size"], _AUXILIARY * K, K, _MANY),
-            EQUAL,
-            np.full(K, _MANY),
-        )
+        n_s = possible_size("auxiliary_size", self.settings["auxiliary_size"], _AUXILIARY * K, K, _MANY)
+        counts = apportion(n_s, EQUAL, np.full(K, _MANY))
         if all(len(of_class) > count for of_class, count in zip(by_class, counts, strict=True)):
             targets = []
             for _ in range(self.settings["targets"]):
-                few = np.concatenate(
-                    [self.rng.permutation(of_class)[: counts[k]] for k, of_class in enumerate(by_class)]
-                )
+                few = np.concatenate([self.rng.permutation(by_class[k])[: counts[k]] for k in range(K)])
                 targets.append(Target(test=np.delete(rows, few), auxiliary=rows[few]))
             yield Batch(split, {"scenario": "transfer"}, targets)
 
@@ -104,9 +99,8 @@ class Population:
         for size in BATCHES:  # with no shift, and each corrected by its own rows alone
             rows = self.sample(self.mix, min(200 * size, _MANY))
             batches = rows[: len(rows) // size * size].reshape(-1, size)
-            yield Batch(
-                split, {"trial": "batch", "batch_size": size}, [Target(batch, metrics_only=True) for batch in batches]
-            )
+            targets = [Target(batch, metrics_only=True) for batch in batches]
+            yield Batch(split, {"trial": "batch", "batch_size": size}, targets)
         if self.skewed:
             yield from self.uniform(split)
         if setup.repeat < settings["novel_repeats"] and K > 2:
@@ -120,9 +114,8 @@ class Population:
         # A deployed model, of which we know only labelled rows that have the target's mix.
         labelled = self.sample(self.mix, len(self.source))
         if len(np.unique(self.labels[labelled])) == K:
-            yield Batch(
-                split, {"trial": "deployed"}, [Target(self.sample(self.mix, 2000, labelled), auxiliary=labelled)]
-            )
+            target = Target(self.sample(self.mix, 2000, labelled), auxiliary=labelled)
+            yield Batch(split, {"trial": "deployed"}, [target])
         if not self.skewed:
             yield from self.uniform(split)
 

@@ -162,9 +162,8 @@ def _at_strength(labels: Array, batch: Batch, setup: Setup, strength: float) -> 
     prior = class_shares(labels[source], labels.max() + 1)
     if setup.split == "skewed":  # the target stays uniform, so the source moves
         urn = Urn(labels, setup.rng("shift"), batch.split.pool)
-        return _batch(
-            urn.distinct(apportion(len(source), prior**strength, urn.available, MIN_SOURCE)), targets, float(strength)
-        )
+        counts = apportion(len(source), prior**strength, urn.available, MIN_SOURCE)
+        return _batch(urn.distinct(counts), targets, float(strength))
     urn = Urn(labels, setup.rng("shift"), source)
     for i, target in enumerate(targets):
         n_q = len(target.unlabelled)
@@ -206,7 +205,7 @@ def draw(data: Dataset, setup: Setup) -> Iterator[Batch]:
     for table in [_skewed(urn, settings, *sizes)] if setup.split == "skewed" else _balanced(urn, setup, sizes[0]):
         weaker = settings.get("weaker_shifts", []) if table.key["shift"] == 1 and setup.split == "balanced" else []
         batches = [*(_at_strength(labels, table, setup, strength) for strength in weaker), table]
-        for sweep in settings["sweeps"] * is_swept:
+        for sweep in settings["sweeps"] if is_swept else []:
             batches += [batch._replace(sweep=sweep) for batch in _swept(labels, table, setup, sweep)]
         for batch in batches:
             hidden = [target._replace(auxiliary=EMPTY) for target in batch.targets]

@@ -39,9 +39,12 @@ def draw_targets(design: str, data: Dataset, setups: Sequence[Setup]) -> list[Ta
         batch = list(drawn)
         sizes = [(len(target.unlabelled), len(target.auxiliary)) for target in batch]
         lies_on = sweeps.setdefault(repr((split.name, key, sizes)), [])
-        lies_on += [sweep] * (sweep not in lies_on)
+        if sweep not in lies_on:
+            lies_on.append(sweep)
+        if lies_on != [sweep]:
+            continue
         first = len(targets)
-        for target in batch if lies_on == [sweep] else []:
+        for target in batch:
             rows = {part: getattr(target, part).astype(np.int32) for part in ("unlabelled", "test", "auxiliary")}
             seen = {"auxiliary_labels": target.auxiliary, "known_labels": target.unlabelled[target.known]}
             labels = {name: split.columns(data.labels[rows_seen]) for name, rows_seen in seen.items()}

@@ -46,14 +46,17 @@ class Observer:
         """From the labelled ``rows``. A stored model's posteriors stand in for the features."""
         data = self.predictor.data
         classes = np.arange(len(self.predictor.split.classes))
-        features: Features = lambda rows, proba: None  # noqa: E731
-        reference = None
+        space = reference = None
         if FEATURES in self.needs and len(data.proba):
             reference = held_out and held_out.sample(MAX_REFERENCE)
-            features = lambda rows, proba: proba
         elif FEATURES in self.needs:
             space, reference = FeatureSpace.fit(data.numbers[rows], data.text[rows], labels)
-            features = lambda rows, proba: space(data.numbers, data.text, rows).astype(np.float32)  # noqa: E731
+
+        def features(rows: Array, proba: Array) -> Array | None:
+            if space:
+                return space(data.numbers, data.text, rows).astype(np.float32)
+            return proba if FEATURES in self.needs else None
+
         calibrated = CALIBRATION not in self.needs or (self.predictor.fit.calibrated and counts is not None)
         stated = self.predictor.is_stated
         labelled = (Outputs(held_out.values), held_out.labels) if held_out else None
@@ -63,10 +66,8 @@ class Observer:
     def _trained(self) -> tuple[Source, Features]:
         predictor, held_out = self.predictor, None
         if len(predictor.fit.held_out):
-            held_out = Labelled(
-                as_proba(predictor.calibrate(predictor.fit.held_out.astype(float)), "held_out"),
-                predictor.held_out_labels,
-            )
+            proba = predictor.calibrate(predictor.fit.held_out.astype(float))
+            held_out = Labelled(as_proba(proba, "held_out"), predictor.held_out_labels)
         return self._source(predictor.split.source, predictor.split.source_labels, predictor.counts, held_out)
 
     @cached_property
@@ -84,10 +85,8 @@ class Observer:
 
     def _evidence(self, target: Target) -> Evidence:
         if len(target.auxiliary):
-            labelled = Labelled(
-                as_proba(self.predictor.posteriors(target, target.auxiliary), "auxiliary_proba"),
-                target.auxiliary_labels,
-            )
+            proba = self.predictor.posteriors(target, target.auxiliary)
+            labelled = Labelled(as_proba(proba, "auxiliary_proba"), target.auxiliary_labels)
             if not len(target.unlabelled):
                 return Evidence(None, None, labelled.values, labelled.labels)
             source, features = self._source(target.auxiliary, labelled.labels, None, labelled)

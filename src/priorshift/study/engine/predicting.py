@@ -57,11 +57,9 @@ class Predictor:
     @cached_property
     def calibrate(self) -> Callable[[Array], Array]:
         """As learnt from the source's held-out rows."""
-        return (
-            np.asarray
-            if self.calibration == "none"
-            else self._calibrator(self.fit.held_out, self.held_out_labels, self.prior)
-        )
+        if self.calibration == "none":
+            return np.asarray
+        return self._calibrator(self.fit.held_out, self.held_out_labels, self.prior)
 
     def posteriors(self, target: Target, rows: Array) -> Array:
         """A target's auxiliary rows alone calibrate them, and leave the class mix that they carry."""
@@ -99,9 +97,8 @@ class Samples(NamedTuple):
             )
             for split, fit in zip(self.splits, self.fits(model) if self.models else stored, strict=True):
                 targets = [target for target in self.targets if target.split == split.name]
-                rows = np.unique(
-                    np.concatenate([EMPTY, *(np.r_[getattr(target, needed), target.auxiliary] for target in targets)])
-                )
+                parts = [np.r_[getattr(target, needed), target.auxiliary] for target in targets]
+                rows = np.unique(np.concatenate([EMPTY, *parts]))
                 proba = _predicted(self.data, split, fit, rows) if len(rows) else EMPTY
                 batches = [list(batch) for _, batch in groupby(targets, lambda target: target.batch)]
                 for calibration in self.calibrations:

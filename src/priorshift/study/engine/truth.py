@@ -21,7 +21,8 @@ class Truth:
         self.target = target
         self.prior = predictor.prior
         self.width = min(len(self.prior) + 1, len(predictor.data.classes))
-        self.proba, self.labels = predictor.posteriors(target, target.predicted), self._labels(target.predicted)
+        self.proba = predictor.posteriors(target, target.predicted)
+        self.labels = self._labels(target.predicted)
         self.is_uniform = not len(target.unlabelled)
         self.shares = class_shares(self._labels(target.test if self.is_uniform else target.unlabelled), self.width)
         self.whole_shares = class_shares(self._labels(np.r_[target.unlabelled, target.test]), self.width)

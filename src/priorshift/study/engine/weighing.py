@@ -60,9 +60,9 @@ def _results(method: Entry, evidence: Sequence[Evidence]) -> list[Result]:
 
     bears_threads = method.built_in and MODEL not in method.needs  # a user's method or model may not
     for_blocks(fill, len(evidence), 1 if bears_threads else len(evidence))
-    return (
-        [result or baseline.estimate(seen) for result, seen in zip(found, evidence, strict=True)] if any(found) else []
-    )
+    if not any(found):
+        return []
+    return [result or baseline.estimate(seen) for result, seen in zip(found, evidence, strict=True)]
 
 
 def _without_later_periods(evidence: Sequence[Evidence]) -> list[Evidence]:
@@ -83,9 +83,9 @@ def _answers(
     with_intervals: bool,
     model: Choice | None,
 ) -> Iterator[Answer]:
-    needs = {need for method in methods for need in method.needs} | (
-        {CALIBRATION, FEATURES} if with_intervals else set()
-    )
+    needs = {need for method in methods for need in method.needs}
+    if with_intervals:
+        needs |= {CALIBRATION, FEATURES}
     observer = Observer(predictor, needs, model)
     caches = defaultdict[str, dict[Any, Any]](dict)
     for batch in batches:

@@ -4,13 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from priorshift.adaptation.evidence import Evidence, Result, unchanged
 from priorshift.core.arrays import Array, truncate
 from priorshift.core.scaling import Scaling, fit_scaling
 
-Z = ndtri(0.975)
 Predict = Callable[[Array], Array]  # from some of the data set's rows to their posteriors
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from priorshift.adaptation.adapt import Adaptation
 from priorshift.adaptation.estimators import auto
 from priorshift.adaptation.evidence import Evidence, Result, unchanged
-from priorshift.adaptation.labelled import from_labels
+from priorshift.adaptation.labelled import LabelledTarget, from_labels
 from priorshift.adaptation.outputs import Outputs
 from priorshift.adaptation.source import Source
 from priorshift.adaptation.validation import supported
@@ -25,7 +25,7 @@ def _adaptations(source: Source, batch: Sequence[Evidence]) -> list[Adaptation]:
     shifts = [group.shift for group in batch if group.shift]
     groups = np.split(np.arange(len(proba)), np.cumsum([len(shift.proba) for shift in shifts])[:-1])
     periods = np.unique([group.period for group in batch], return_inverse=True)[1]
-    return from_labels(source, Outputs(proba), shifts, groups, periods, labels, ["new"])[0]
+    return from_labels(source, LabelledTarget(Outputs(proba), groups, periods, labels, np.array(["new"])), shifts)[0]
 
 
 def estimate(evidence: Evidence) -> Result | Estimate | None:
@@ -35,13 +35,13 @@ def estimate(evidence: Evidence) -> Result | Estimate | None:
             return replace(result, estimate=unchanged(evidence), step=0.0)
         return result
     found = evidence.cached("adaptations", partial(_adaptations, source, evidence.batch or []))[evidence.position]
-    if not found.learnt or found.intervals is None:  # before the first label of a class that the model has
+    if not found.label_fit or found.intervals is None:  # before the first label of a class that the model has
         return None
-    figures = np.vstack([np.column_stack([found.shares, found.intervals]), found.learnt.new_shares])
+    figures = np.vstack([np.column_stack([found.shares, found.intervals]), found.label_fit.new_shares])
     return Result(
         Estimate(source.prior, found.target_prior),
         reported=figures[:, 0],
         correction=lambda proba: found.corrected(source, Outputs(proba)),
         bounds=figures[:, 1:],
-        accuracy=found.learnt.accuracy[1],
+        accuracy=found.label_fit.accuracy[1],
     )

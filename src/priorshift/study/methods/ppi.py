@@ -4,7 +4,7 @@ import numpy as np
 
 from priorshift.adaptation.evidence import Evidence, Result, unchanged
 from priorshift.core.arrays import Array
-from priorshift.study.methods._known import Z
+from priorshift.core.measures import Z_95
 
 TITLE = "PPI++"
 NEEDS = ("known",)
@@ -20,7 +20,7 @@ def powered(labels: Array, labelled: Array, others: Array) -> Array:
     missed = truth - weight * labelled
     imputed = weight * others
     shares = missed.mean(axis=0) + imputed.mean(axis=0)
-    half = Z * np.sqrt(missed.var(axis=0) / n + imputed.var(axis=0) / rest)
+    half = Z_95 * np.sqrt(missed.var(axis=0) / n + imputed.var(axis=0) / rest)
     return np.column_stack([shares, shares - half, shares + half])
 
 

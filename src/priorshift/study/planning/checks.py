@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterator, Mapping
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,9 @@ def check_study(study: Study, given: Collection[str]) -> None:
         if ":" not in name and name not in METRICS:
             raise InputError(f"There is no metric {name!r}. {suggestion(name, METRICS)} Your own is file.py:name.")
     offered = {"unlabelled" if scenario == "domain_adaptation" else "uniform" for scenario in study.scenarios}
-    for need in study.needs.keys() - offered - {"", *["known"] * ("draws" in study.used)} if "metrics" in given else ():
+    offered |= {"", "known"} if "draws" in study.used else {""}
+    if "metrics" in given and (lacking := study.needs.keys() - offered):
+        need = min(lacking)
         raise InputError(f"`metrics` has {study.needs[need]}, which {start}: it needs {_NEEDS[need]}. Remove it.")
     check_distinct(
         "method", list(study.methods), [*METRICS, *KEYS, *DETAILS, *(metric.name for metric in study.own_metrics)]
@@ -116,7 +119,7 @@ def _known_data(name: str, entry: Mapping[str, Any], files: Mapping[str, str]) -
     """As far as it can be known before anything is downloaded: labels in the expected counts, or a local file."""
     expect = {} if entry.keys() & {"min_class_rows", "classes", "versus_rest"} else entry.get("expect", {})
     if expect.keys() >= {"rows", "classes"}:
-        counts = expect.get("class_counts") or [-(-expect["rows"] // expect["classes"])] * expect["classes"]
+        counts = expect.get("class_counts") or [ceil(expect["rows"] / expect["classes"])] * expect["classes"]
         return Dataset(np.arange(len(counts)), np.repeat(np.arange(len(counts)), counts))
     if not files or (entry.keys() & STORED) - files.keys():
         return None

@@ -17,7 +17,8 @@ _RESERVED = ("baseline", "gain", "true", "best", "stored", "built_in", "klr", "c
 def _check_call(entry: Entry, parameters: Mapping[str, Any], fixed: int) -> None:
     """That the function takes these parameters, after the ``fixed`` arguments that the study gives it."""
     try:
-        (signature := inspect.signature(entry.load())).bind(*[None] * fixed, **parameters)
+        signature = inspect.signature(entry.load())
+        signature.bind(*[None] * fixed, **parameters)
     except TypeError as error:
         remedy = f"It takes ({', '.join(signature.parameters)}). Give values as in {{use: file.py:name, alpha: 0.1}}."
         raise InputError(f"{entry.described} cannot be called: {error}. {remedy}") from None

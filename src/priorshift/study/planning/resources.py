@@ -20,7 +20,7 @@ _SEARCHED_CLASSES = 100
 _PREDICTING = 0.1  # of the time that training takes
 
 
-class Needs:
+class JobResources:
     """Of one data set's jobs. Where the config does not give a size, the guess is generous."""
 
     def __init__(self, study: Study, dataset: str) -> None:
@@ -31,14 +31,14 @@ class Needs:
         settings = study.settings_of(dataset)
         kept = entry.get("classes", entry.get("expect", {}).get("classes", 50))
         K = self.n_classes = len(kept) if isinstance(kept, list) else kept
-        n_p = self.n_p = min(
-            (most(key, 0) for key in ("n_p", "source_rows") if key in study.used and settings.get(key)), default=2000
-        )
+        limits = [most(key, 0) for key in ("n_p", "source_rows") if key in study.used and settings.get(key)]
+        n_p = self.n_p = min(limits, default=2000)
         self.predicted = (most("n_q", 1000) + most("test_shifted", 1000)) * most("targets", 1)
-        sizes = n_p * np.unique([1, *settings["fractions"] * ("n_p" in study.used.get("sweeps", []))])
+        fractions = settings["fractions"] if "n_p" in study.used.get("sweeps", []) else []
+        sizes = n_p * np.unique([1, *fractions])
         # Of a search and a fit at every size of a sweep, on one core.
         self.seconds = 2 + float(sizes @ sizes) * (K / _FIT_RATE + min(K, _SEARCHED_CLASSES) ** 3 / K**2 / _SEARCH_RATE)
-        self.disk_bytes = 4 * K * sizes.sum() * ("sizes" in entry)
+        self.disk_bytes = 4 * K * sizes.sum() if "sizes" in entry else 0
         # Separate jobs use cores better than threads do, until one product with the kernel takes long.
         self.threads = int(np.clip(round(n_p**2 * K / 2e10), 1, 8))
 
@@ -72,7 +72,7 @@ def costs(studies: Iterable[Study]) -> Iterator[tuple[str, str, float, float]]:
     """The rule, the output, the core-seconds and the bytes of each heavy job."""
     for study in studies:
         for dataset, repeat, split in study.jobs():
-            needs = Needs(study, dataset)
+            needs = JobResources(study, dataset)
             stem = f"results/{study.folder}/{{}}/{dataset}/{repeat}-{split}".format
             for name in study.models_of(dataset):
                 rule, end = ("fit", ".npz") if name == "klr" else ("fit_model", f"/{name}.npz")
@@ -81,7 +81,7 @@ def costs(studies: Iterable[Study]) -> Iterator[tuple[str, str, float, float]]:
                 yield "score", stem("score") + "/built_in.json", 1 + needs.seconds * _PREDICTING, 0
         for name in study.datasets:
             entry = study.config["data"][name]
-            yield "fetch", f"results/data/{name}.npz", 1, table_bytes(entry) * ("expect" in entry)
+            yield "fetch", f"results/data/{name}.npz", 1, table_bytes(entry) if "expect" in entry else 0
 
 
 def check_disk(studies: Iterable[Study]) -> None:

@@ -130,7 +130,9 @@ class Study:
     @cached_property
     def used(self) -> Record:
         """The settings of the design that have an effect."""
-        unused = [*self.design.unused_settings(self.settings), *["source_rows"] * (not self.models)]
+        unused = set(self.design.unused_settings(self.settings))
+        if not self.models:
+            unused.add("source_rows")
         return {
             key: self.settings.get(key)
             for _, keys in self.scenarios.values()

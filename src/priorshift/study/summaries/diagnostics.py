@@ -30,15 +30,8 @@ def _rates(results: Results) -> DataFrame:
 
 def _by_dataset(results: Results, scores: DataFrame, caption: str, *columns: str) -> Table:
     """It ends with the mean over data sets."""
-    return overview(
-        results,
-        pd.concat([scores, scores.assign(dataset="All data sets")]),
-        caption,
-        "dataset",
-        "repeat",
-        *columns,
-        rows=["method", "batch_size"],
-    )
+    with_mean = pd.concat([scores, scores.assign(dataset="All data sets")])
+    return overview(results, with_mean, caption, "dataset", "repeat", *columns, rows=["method", "batch_size"])
 
 
 def diagnostics_page(results: Results) -> Page:
@@ -67,9 +60,8 @@ def diagnostics_page(results: Results) -> Page:
 
 
 def diagnostics_figure(results: Results) -> Figure:
-    rates = results.first(_rates(results), "method", "calibration", "shift", *results.swept).query(
-        "trial != 'shifted' or metric == 'covered'"
-    )
+    rates = results.first(_rates(results), "method", "calibration", "shift", *results.swept)
+    rates = rates.query("trial != 'shifted' or metric == 'covered'")
     summary = summarise(rates, "repeat", "trial", "metric", "dataset", "population").drop(columns="low")
     figure = dots(results, summary, ["trial", "metric"], "dataset", ["population"], "", across=4)
     return with_lines(figure, summary.drop_duplicates(["trial", "metric"])["metric"].map(_GOALS))

@@ -35,9 +35,8 @@ def field_page(results: Results) -> Page:
 
 
 def labels_page(results: Results) -> Page:
-    scores = _with_gain(results, *_OF_LABELS, *(name for name in results.shown if name not in _UNLABELLED)).query(
-        "not training_groups"
-    )
+    others = [name for name in results.shown if name not in _UNLABELLED]
+    scores = _with_gain(results, *_OF_LABELS, *others).query("not training_groups")
     usual = min(scores["known"].unique(), key=lambda size: abs(size - _USUAL))
     results.titles["known"] = {size: str(size) for size in scores["known"].unique()}
     tables = [
@@ -59,22 +58,15 @@ def labels_figure(results: Results) -> Figure:
     )
     scores = results.first(scores, "model", "calibration", *results.swept).sort_values("known", kind="stable")
     summary = summarise(scores.assign(x=scores["known"].astype(str)), "dataset", "metric", "against", "method", "x")
-    return curves(
-        results,
-        summary.assign(along="Labels a group").drop(columns="low"),
-        ["metric", "against"],
-        ["method"],
-        "",
-        across=3,
-    )
+    summary = summary.assign(along="Labels a group").drop(columns="low")
+    return curves(results, summary, ["metric", "against"], ["method"], "", across=3)
 
 
 def field_figure(results: Results) -> Figure:
     """The class whose share varies most, in the first repeat, by the first model and estimator."""
     classes = results.read("classes").query("method != 'baseline'").sort_values(["target", "training_groups"])
-    classes = results.first(classes, "repeat", "model", "calibration", "method", *results.swept).drop_duplicates(
-        ["dataset", "group", "class"], keep="last"
-    )
+    classes = results.first(classes, "repeat", "model", "calibration", "method", *results.swept)
+    classes = classes.drop_duplicates(["dataset", "group", "class"], keep="last")
     spread = (
         classes.groupby(["dataset", "class"], as_index=False)["true_share"]
         .std()
@@ -83,11 +75,8 @@ def field_figure(results: Results) -> Figure:
     )
     shares = classes.merge(spread.drop_duplicates("dataset", keep="last")[["dataset", "class"]]).eval("mean = share")
     truth = shares.eval("mean = true_share").assign(method="True share", training_groups=False, low=np.nan, high=np.nan)
-    both = (
-        pd.concat([shares, truth])
-        .eval("x = group")
-        .assign(along="", **{"class": lambda rows: "class " + rows["class"]})
-    )
+    both = pd.concat([shares, truth]).eval("x = group").assign(along="")
+    both["class"] = "class " + both["class"]
     figure = curves(results, both, ["dataset", "class"], ["method", "training_groups"], "Share of the class", across=2)
     for axes in figure.axes:
         axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))

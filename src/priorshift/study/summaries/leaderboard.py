@@ -32,9 +32,8 @@ def ranked(losses: DataFrame, against: str) -> DataFrame:
     )
     holm = (pvalues.sort_values() * np.arange(len(pvalues), 0, -1)).cummax().clip(upper=1)
     better = (np.sign(gaps) * gaps[gaps != 0].abs().rank()).sum() < 0
-    return DataFrame({"average_rank": losses.rank(axis=1).mean(), "pvalue": holm, "better": better}).rename_axis(
-        "method"
-    )
+    columns = {"average_rank": losses.rank(axis=1).mean(), "pvalue": holm, "better": better}
+    return DataFrame(columns).rename_axis("method")
 
 
 def _against(results: Results) -> str:

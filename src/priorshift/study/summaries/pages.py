@@ -84,11 +84,9 @@ class Page(NamedTuple):
         )
 
     def write(self, name: str, files: Any, in_report: "Page | None" = None) -> None:
-        numbers = (
-            pd.concat([pd.DataFrame(), *(table.numbers for table in self.tables)])
-            if self.numbers is None
-            else self.numbers
-        )
+        numbers = self.numbers
+        if numbers is None:
+            numbers = pd.concat([pd.DataFrame(), *(table.numbers for table in self.tables)])
         write_text(files.markdown, self.markdown())
         write_text(files.html, (in_report or self).html(name))
         write_text(files.latex, self.latex(name))
@@ -114,9 +112,9 @@ def _tabulars(table: Table) -> Iterator[str]:
     for block, *cells in rows:
         if not parts or (block and len(parts[-1]) > _PRINTED_ROWS):
             parts.append([" & ".join(header)])
-        parts[-1] += [rf"\midrule \multicolumn{{{len(cells)}}}{{l}}{{\emph{{{block}}}}}"] * bool(block) + [
-            " & ".join(cells)
-        ]
+        if block:
+            parts[-1].append(rf"\midrule \multicolumn{{{len(cells)}}}{{l}}{{\emph{{{block}}}}}")
+        parts[-1].append(" & ".join(cells))
     for lines in parts:
         tabular = _TABULAR % ("c" if len(header[1:]) else "", "\n".join(rf"{line} \\" for line in lines))
         yield _NARROWED % tabular if header[4:] else tabular

@@ -6,9 +6,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
+from priorshift._utils.errors import shortened
 from priorshift.study.designs._sizes import is_thin
 from priorshift.study.summaries.pages import Page
-from priorshift.study.summaries.plots import panels, shortened
+from priorshift.study.summaries.plots import panels
 from priorshift.study.summaries.results import BASELINE, ORACLES, SCENARIOS, Results
 from priorshift.study.summaries.statistics import with_spread
 from priorshift.study.summaries.tables import cells, metric_tables, scores_page
@@ -55,16 +56,10 @@ def accuracy_page(results: Results) -> Page:
     scores = results.scores(results.shown)
     blocks = ["origin", *results.blocks]
     columns = results.conditions
-    summary = cells(
-        results,
-        pd.concat([scores, results.differences(scores, {})]).assign(origin="measured"),
-        [*blocks, "model", *columns],
-    )
-    poster = (
-        results.read("poster")
-        .assign(metric="accuracy")
-        .merge(summary[["dataset", "scenario", "metric"]].drop_duplicates())
-    )
+    measured = pd.concat([scores, results.differences(scores, {})]).assign(origin="measured")
+    summary = cells(results, measured, [*blocks, "model", *columns])
+    ours = summary[["dataset", "scenario", "metric"]].drop_duplicates()
+    poster = results.read("poster").assign(metric="accuracy").merge(ours)
     if columns == ["scenario"] and len(poster):
         poster = poster.assign(cell=poster.apply(with_spread, axis=1), origin=_REPORTED, model="klr", against="")
         summary = pd.concat([summary, poster])
@@ -106,14 +101,8 @@ def weights_figure(results: Results) -> Figure:
     figure, parts = panels(results, estimated if len(estimated) else _classes(results), ["dataset", "scenario"], 2)
     for axes, rows in parts:
         axes.plot(rows["true_weight"], rows["true_weight"], color="grey", linewidth=0.6)
-        axes.scatter(
-            rows["true_weight"],
-            rows["estimated_weight"],
-            6,
-            alpha=min(12 / len(rows) ** 0.5, 0.7),
-            linewidths=0,
-            rasterized=True,
-        )
+        alpha = min(12 / len(rows) ** 0.5, 0.7)
+        axes.scatter(rows["true_weight"], rows["estimated_weight"], 6, alpha=alpha, linewidths=0, rasterized=True)
         for axis, set_scale in ((axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)):
             set_scale("symlog", linthresh=0.1, linscale=0.5)  # absent classes have weight 0
             axis.set_major_formatter("{x:g}")

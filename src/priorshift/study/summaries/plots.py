@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from math import ceil
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -13,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 from pandas import DataFrame
 
-from priorshift._utils.errors import listed, warn
+from priorshift._utils.errors import listed, shortened, warn
 from priorshift._utils.files import replacing
 from priorshift.study.summaries.results import ORACLES, Results
 
@@ -25,11 +26,6 @@ _GREY = {"Baseline": "--", BOUND: "--", ORACLES["true"]: ":", ORACLES["best"]: "
 _MARKERS = "o^vDPX"  # which keep the colours of the style sheet apart in grey print
 
 
-def shortened(name: str, most: int = 14) -> str:
-    """Long names often differ only at their ends."""
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
-
-
 def panels(
     results: Results, frame: DataFrame, by: Columns, height: float = 1.7, across: int = 0
 ) -> tuple[Figure, list[tuple[Axes, DataFrame]]]:
@@ -37,7 +33,7 @@ def panels(
     parts = list(results.parts(frame, by))
     across = across or len(parts) // max(frame["dataset"].nunique(), 1)
     across = max(across, 1) if across <= _MOST_PANELS else _MOST_PANELS - 1
-    rows = -(-len(parts) // across)
+    rows = ceil(len(parts) / across)
     matplotlib.style.use(Path(__file__).with_suffix(".mplstyle"))
     figure = Figure((min(_WIDTH, 2.6 * across + 1.5), height * rows + 0.6), layout="constrained")
     return figure, [

@@ -17,9 +17,8 @@ from priorshift.study.summaries.tables import means_page, table
 
 _PAIR = ["model", "method"]
 _FLOOR = 0.1  # a mean error rate below this percentage counts as this, so that a ratio stays finite
-_OFF = (
-    1.75  # a factor between a published error and our run of its method that shows the data or the protocol to differ
-)
+# A factor between a published error and our run of its method that shows the data or the protocol to differ.
+_OFF = 1.75
 _ABOUT = (
     "A ratio is the geometric mean over data sets, with its 95% interval and the sets won and lost. Below 1 is better."
 )
@@ -67,26 +66,23 @@ def _error_rates(results: Results) -> DataFrame:
 def survey_page(results: Results) -> Page:
     errors = _error_rates(results)
     paper = results.against or {"model": "klr", "method": "ccp"}
-    trees = grouped(
-        errors.query("model in ('extra_trees', 'boosting')").assign(model="trees"), *errors.columns.drop("value")
-    ).min()
+    trees = errors.query("model in ('extra_trees', 'boosting')").assign(model="trees")
+    trees = grouped(trees, *errors.columns.drop("value")).min()
+    with_trees = pd.concat([errors.query("model == 'recipe'"), trees])
+    corrected = _logs(errors, BASELINE).assign(subset="All")
+    over_paper = _in_subsets(results, _logs(errors, paper))
+    over_trees = _in_subsets(results, _logs(with_trees, {"model": "trees"}))
     questions = {
-        "Does correcting help? Errors over those of the same model uncorrected.": _logs(errors, BASELINE).assign(
-            subset="All"
-        ),
-        f"Which model? Errors over those of {results.label(paper, paper)}.": _in_subsets(results, _logs(errors, paper)),
-        "The recipe's errors over those of each data set's better tree model.": _in_subsets(
-            results, _logs(pd.concat([errors.query("model == 'recipe'"), trees]), {"model": "trees"})
-        ),
+        "Does correcting help? Errors over those of the same model uncorrected.": corrected,
+        f"Which model? Errors over those of {results.label(paper, paper)}.": over_paper,
+        "The recipe's errors over those of each data set's better tree model.": over_trees,
     }
     rows = [*_PAIR, *results.varying("calibration")]
     columns = results.conditions
-    tables = [
-        table(
-            results, _ratios(logs, "subset", *rows, *columns).assign(table=caption), caption, ["subset"], columns, rows
-        )
-        for caption, logs in questions.items()
-    ]
+    tables = []
+    for caption, logs in questions.items():
+        ratios = _ratios(logs, "subset", *rows, *columns).assign(table=caption)
+        tables.append(table(results, ratios, caption, ["subset"], columns, rows))
     return Page(tables, [_ABOUT, *results.notes])
 
 
@@ -101,28 +97,23 @@ def survey_figure(results: Results) -> Figure:
 def _share_errors(results: Results) -> DataFrame:
     """Ours in the first scenario's main case, and the published ones."""
     ours = grouped(results.main_case(results.first(results.scores(["mae"]), "scenario")), "dataset", *_PAIR).mean()
-    published = (
-        results.read("published").rename(columns={"best_of_8": "best"}).melt("dataset", ["em", "best"], "method")
-    )
+    published = results.read("published").rename(columns={"best_of_8": "best"})
+    published = published.melt("dataset", ["em", "best"], "method").merge(ours["dataset"].drop_duplicates())
     results.titles["method"] |= {"em": "EM", "best": "best"}
-    return pd.concat(
-        [ours, published.merge(ours["dataset"].drop_duplicates()).assign(model="Published").eval("value = 100 * value")]
-    )
+    return pd.concat([ours, published.assign(model="Published").eval("value = 100 * value")])
 
 
 def mae_page(results: Results) -> Page:
-    means = grouped(
-        results.scores(["mae"]), "dataset", *_PAIR, *results.varying("calibration", *results.conditions)
-    ).mean()
+    by = ["dataset", *_PAIR, *results.varying("calibration", *results.conditions)]
+    means = grouped(results.scores(["mae"]), *by).mean()
     return means_page(results)._replace(numbers=means.eval("mae = value / 100").drop(columns="value"))
 
 
 def quantification_page(results: Results) -> Page:
     """Their method is a linear model with EM, which we run too."""
     errors = _share_errors(results).query("method != 'baseline'")
-    rerun = _logs(errors.query("method == 'em'"), {"model": "Published"}).query(
-        f"model == 'linear' and abs(value) < {np.log(_OFF)}"
-    )
+    rerun = _logs(errors.query("method == 'em'"), {"model": "Published"})
+    rerun = rerun.query(f"model == 'linear' and abs(value) < {np.log(_OFF)}")
     logs = _in_subsets(
         results,
         _logs(errors, {"model": "Published", "method": "best"}),
@@ -134,7 +125,6 @@ def quantification_page(results: Results) -> Page:
 
 
 def quantification_figure(results: Results) -> Figure:
-    errors = summarise(_share_errors(results).query("method != 'baseline'"), "dataset", "dataset", *_PAIR).assign(
-        metric="mae"
-    )
+    errors = _share_errors(results).query("method != 'baseline'")
+    errors = summarise(errors, "dataset", "dataset", *_PAIR).assign(metric="mae")
     return dots(results, errors, ["metric"], "dataset", _PAIR, "", "x", across=1)

@@ -88,9 +88,8 @@ class Results:
         """A row for each run and ``metric`` that has a ``value``, which is scaled as tables show it."""
         keys = list(dict.fromkeys([*self.runs.filter(KEYS), *self.conditions, *columns]))
         scores = self.rows(sweep).reindex(columns=[*keys, *dict.fromkeys(metrics)]).melt(keys, var_name="metric")
-        return scores.assign(
-            value=scores["value"].astype(float) * scores["metric"].map(self.scales).astype(float), against=""
-        ).dropna(subset="value")
+        scaled = scores["value"].astype(float) * scores["metric"].map(self.scales).astype(float)
+        return scores.assign(value=scaled, against="").dropna(subset="value")
 
     def differences(self, scores: DataFrame, reference: Mapping[str, str]) -> DataFrame:
         """From the reference, or without one from Baseline, from the first method and from the first model."""
@@ -105,9 +104,8 @@ class Results:
         return self.titles.get(column, {}).get(value, plain)
 
     def label(self, row: Any, columns: Iterable[str]) -> str:
-        return ", ".join(filter(None, (self.title(column, row[column]) for column in columns))).replace(
-            ", over ", " over "
-        )
+        titles = [self.title(column, row[column]) for column in columns]
+        return ", ".join(filter(None, titles)).replace(", over ", " over ")
 
     def _places(self, column: pd.Series) -> Any:
         """Values come as ``titles`` has them, numbers by size, and any others as they appear."""
@@ -143,7 +141,8 @@ class Results:
                 metric = column.removesuffix("_undefined")
                 targets = f"{count:.0f} of {of_method['n_targets'].sum()} targets"
                 notes += [f"For {title}, {metric} is undefined on {targets}, which its means leave out."]
-            notes += [f"{title} has no result."] * (of_method.empty and method not in ORACLES)
+            if of_method.empty and method not in ORACLES:
+                notes += [f"{title} has no result."]
         if "reached_ratio" in runs:
             cases = self.parts(runs.dropna(subset="reached_ratio"), ["dataset", *self.varying("imbalance_ratio")])
             reached = "; ".join(f"{case['reached_ratio'].mean():.0f} ({title})" for title, case in cases)

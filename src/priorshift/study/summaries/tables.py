@@ -34,13 +34,8 @@ def table(
     lines = [[*(_HEADINGS.get(keys[0], keys[0].title()) for keys in (blocks, rows)), *parts]]
     for heading, block in results.parts(summary, blocks):
         for label, line in results.parts(block, rows):
-            lines.append(
-                [
-                    heading,
-                    label,
-                    *(next((texts[i] for i in line.index if i in column), "") for column in parts.values()),
-                ]
-            )
+            filled = [next((texts[i] for i in line.index if i in column), "") for column in parts.values()]
+            lines.append([heading, label, *filled])
             heading = ""
     return Table(caption, lines, summary.drop(columns=["cell", "best"], errors="ignore"))
 
@@ -53,9 +48,8 @@ def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "", 
     summary = summarise(scores, unit or results.unit, "metric", *within, *rows, "method", "against")
     if summary.empty:
         return summary.assign(cell="", best=False)
-    usual = summary["metric"].map(
-        results.runs.filter(results.scales).astype(float).abs().median() * pd.Series(results.scales)
-    )
+    medians = results.runs.filter(results.scales).astype(float).abs().median()
+    usual = summary["metric"].map(medians * pd.Series(results.scales))
     digits = (2 - np.floor(np.log10(usual.where(usual > 0, 1)))).clip(2, 5).astype(int)
     losses = summary["metric"].map(results.signs) * np.array(list(map(fixed, summary["mean"], digits)), float)
     losses = losses.mask((summary["against"] != "") | summary["method"].isin(ORACLES))
@@ -70,9 +64,8 @@ def cells(results: Results, scores: DataFrame, within: Columns, unit: str = "", 
 def metric_tables(
     results: Results, summary: DataFrame, blocks: Columns, columns: Columns, rows: Columns = _ROWS
 ) -> list[Table]:
-    about = " ".join(
-        _DIFFERENCES if is_difference else _MEANS for is_difference in summary["against"].astype(bool).unique()
-    ).replace("{}", results.unit)
+    notes = [_DIFFERENCES if is_difference else _MEANS for is_difference in summary["against"].astype(bool).unique()]
+    about = " ".join(notes).replace("{}", results.unit)
     return [
         table(results, part, f"{title}. {about}", blocks, columns, rows)
         for title, part in results.parts(summary, ["metric"])
@@ -87,11 +80,8 @@ def overview(
         block,
         *(name for name in results.varying("model", "calibration", *results.swept) if scores[name].nunique() > 1),
     ]
-    summary = (
-        cells(results, scores, [*blocks, *columns, *rows], unit)
-        .drop(columns="best")
-        .replace({"cell": " ±.*"}, "", regex=True)
-    )
+    summary = cells(results, scores, [*blocks, *columns, *rows], unit).drop(columns="best")
+    summary = summary.replace({"cell": " ±.*"}, "", regex=True)
     return table(results, summary, caption, blocks, [*columns, "metric", "against"], rows)
 
 

@@ -62,19 +62,8 @@ def rates_page(results: Results) -> Page:
         bound = _bound(sweep, name)
         rows.append(key | dict(found) | {"theory_slope": bound, "cell": f"{with_interval(found)}; {fixed(bound)}"})
     rates = DataFrame(rows).round(3).rename(columns={"mean": "slope", "low": "slope_low", "high": "slope_high"})
-    return Page(
-        [
-            table(
-                results,
-                rates,
-                "The slope of log risk on log size, its 95% interval; and the bound's slope.",
-                ["sweep"],
-                ["scenario"],
-                ["family"],
-            )
-        ],
-        [],
-    )
+    caption = "The slope of log risk on log size, its 95% interval; and the bound's slope."
+    return Page([table(results, rates, caption, ["sweep"], ["scenario"], ["family"])], [])
 
 
 def rates_figure(results: Results) -> Figure:

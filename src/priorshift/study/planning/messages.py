@@ -25,7 +25,7 @@ def warning(plan: Plan, dataset: str, text: str) -> str:
     return ": ".join(filter(None, ["Warning", plan.title(dataset), text]))
 
 
-def closing(plan: Plan, printed: Sequence[str], failed: bool) -> Iterator[str]:
+def final_lines(plan: Plan, printed: Sequence[str], failed: bool) -> Iterator[str]:
     """The warnings that were ``printed`` at the start are not repeated."""
     errors = pop_messages("error")
     yield from (message.text for message in pop_messages("table"))
