@@ -8,6 +8,7 @@ from typing import Any
 
 import priorshift
 from priorshift import weights
+from priorshift.adaptation.evidence import Evidence
 from priorshift.report.result import Report
 
 PAGE = Path(__file__).with_name("api.md")
@@ -63,6 +64,7 @@ def page() -> str:
         _entry("The result of adapt", Report, "summary plot report", called=False),
         _entry("PriorShiftClassifier", priorshift.PriorShiftClassifier, f"fit adapt summary mixes {predicting} save"),
         _entry("load", priorshift.load),
+        _entry("What an estimator gets", Evidence, called=False),
         _entry("KernelLogisticRegression", priorshift.KernelLogisticRegression, f"fit decision_function {predicting}"),
         _entry("KernelLogisticRegressionCV", priorshift.KernelLogisticRegressionCV, "fit"),
         _entry("weights", weights, " ".join(name for name in weights.__all__ if name.islower()), called=False),

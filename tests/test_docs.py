@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from samples import table
 from snakemake.cli import get_argument_parser, parse_config
 from threadpoolctl import threadpool_limits
 
@@ -46,10 +47,12 @@ def assert_shown(expected, output):
 
 
 def test_the_readmes_python_example(capsys):
-    code = block(README, "python", "PriorShiftClassifier")
-    assert len(code.splitlines()) <= 10
-    exec(code, {})
-    assert_shown(block(README, "text", "before"), capsys.readouterr().out)
+    names = {}
+    exec(block(README, "python", "priorshift.adapt"), names)
+    assert_shown(block(README, "text", "The class mix"), capsys.readouterr().out)
+    result, unseen = names["result"], names["known"].isna()
+    before, after = (proba.idxmax(axis=1).eq(names["y"][proba.index]) for proba in (names["proba"], result.proba))
+    assert result.effect["low"] < 100 * (after[unseen].mean() - before[unseen].mean()) < result.effect["high"]
 
 
 def test_the_readmes_shell_example(tmp_path):
@@ -58,9 +61,11 @@ def test_the_readmes_shell_example(tmp_path):
     script = block(README, "sh", "priorshift fit")
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert_shown(block(README, "text", "The class mix"), done.stdout)
-    predictions, truth = pd.read_csv(tmp_path / "predictions.csv"), pd.read_csv(tmp_path / "new.csv")
-    assert (predictions["prediction"] == truth["class"]).mean() > 0.85
+    assert "Correcting helped" in done.stdout
+    assert pd.read_csv(tmp_path / "new.csv")["class"].notna().mean() == pytest.approx(0.1, abs=0.01)
+    truth = pd.read_csv(tmp_path / "letter.csv")["class"].tail(5000)
+    predictions = pd.read_csv(tmp_path / "predictions.csv")["prediction"]
+    assert np.mean(predictions == truth[truth.isin(list("AEIOU"))].to_numpy()) > 0.9
 
 
 def test_the_worked_example(tmp_path, monkeypatch):
@@ -139,13 +144,13 @@ def figures_in(claim, cells):
     page = (ROOT / re.search(r"\((results/[^)]*)\)", claim)[1]).read_text()
     lines = re.search(r"(\|.*\n)+", page)[0].splitlines()
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
-    table = pd.DataFrame(rows, columns=header).replace({header[0]: ""}, None).ffill()
+    frame = pd.DataFrame(rows, columns=header).replace({header[0]: ""}, None).ffill()
     for names, column in cells:
-        (cell,) = table[column][(table.iloc[:, : len(names)] == names).all(axis=1)]
+        (cell,) = frame[column][(frame.iloc[:, : len(names)] == names).all(axis=1)]
         yield re.search(FIGURE, cell)[0]
 
 
-@pytest.mark.parametrize(("claim", "cells"), zip(CLAIMS, CELLS, strict=True), ids=range(len(CELLS)))
+@pytest.mark.parametrize(("claim", "cells"), [*zip(CLAIMS, CELLS, strict=True)], ids=range(len(CELLS)))
 def test_each_figure_of_the_readmes_last_table_is_its_cell_in_a_result(claim, cells):
     assert re.findall(FIGURE, claim) == list(figures_in(claim, cells))
 
@@ -171,23 +176,52 @@ def study_commands():
             is_command = not re.search(r"\b[A-Z]+\b|^test|^\[", found)  # and no pattern with placeholders
             run_elsewhere = page.name == "extending.md" and ".yaml" in found  # by test_workflow.py and test_rivals.py
             if is_command and not run_elsewhere:
-                yield pytest.param(page, shlex.split(found), id=found.strip())
+                yield pytest.param(shlex.split(found), id=found.strip())
 
 
-@pytest.mark.parametrize(("page", "words"), [*study_commands()])
-def test_a_command_of_the_study_has_valid_flags_settings_and_targets(monkeypatch, page, words):
-    monkeypatch.chdir(ROOT)
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A folder with the files that the docs' commands name."""
+    for name in ("examples", "workflow", "profiles"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    table().rename(columns={"class": "species"}).to_csv(tmp_path / "plants.csv", index=False)
+    (tmp_path / "mine.yaml").write_text(block((ROOT / "docs/study.md").read_text(), "yaml", "plants.csv"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("words", [*study_commands()])
+def test_a_command_of_the_study_can_be_planned(home, words):
     options = get_argument_parser().parse_args(for_snakemake(words))
     config = parse_config(options.config)
     for file in options.configfile or []:
-        config |= yaml.safe_load(
-            Path(file).read_text() if Path(file).exists() else block(page.read_text(), "yaml", "study:")
-        )
-    plan, rules = Plan(ROOT, config), "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
-    for name in [*options.targets, *(options.until or []), *(options.forcerun or [])]:
-        rule = re.sub(r"results/\w+/(\w+)/.*", r"\1", name)
-        assert name in plan.folders or f"rule {rule}:" in rules
+        config |= yaml.safe_load(Path(file).read_text())
+    plan = Plan(ROOT, config | {"local_data": None})
+    rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    for name in [*(options.targets or [plan.config["study"]]), *(options.until or []), *(options.forcerun or [])]:
+        if name in plan.folders:
+            study = plan.study(plan.folders[name])
+            assert study.jobs() or study.settings["cases"]
+        else:
+            rule = re.sub(r"results/\w+/(\w+)/.*", r"\1", name)
+            assert f"rule {rule}:" in rules
     assert not options.profile or Path(*np.atleast_1d(options.profile)).is_dir()
+
+
+@pytest.mark.parametrize("name", ["tail", "years"])
+def test_a_config_among_the_kinds_of_study_can_be_planned(name):
+    config = yaml.safe_load(block((ROOT / "docs/studies.md").read_text(), "yaml", f"study: {name}"))
+    assert Plan(ROOT, config).study(name).jobs()
+
+
+def test_the_docs_name_every_option_of_the_commands_and_no_other(capsys):
+    def flags(text):
+        return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
+
+    for command in ("fit", "predict", "adapt"):
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+    pages = (ROOT / f"docs/{name}.md" for name in ("usage", "files", "trust", "example"))
+    assert flags("".join(page.read_text() for page in pages)) == flags(capsys.readouterr().out) - {"--output"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

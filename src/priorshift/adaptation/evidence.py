@@ -33,12 +33,12 @@ class Evidence:
     source_prior : array (K,)
         The class mix that the model was trained on.
     target_proba : array (rows, K)
-        The model's posteriors for unlabelled target rows.
+        The model's probabilities for unlabelled target rows.
     labelled_proba, labels : arrays (rows, K) and (rows,)
-        Its posteriors for labelled rows that it did not train on, and their classes as column indices.
+        Its probabilities for labelled rows that it did not train on, and their classes as column indices.
     groups, group_proba, group_labels : arrays (rows,), (rows, K) and (rows,)
-        In a study of real groups: each source row's group, its posteriors from a model that saw none of that group,
-        and its class.
+        In a study of real groups: each source row's group, its probabilities from a model that saw none of that
+        group, and its class.
     known : array (rows,)
         For each row of ``target_proba``, its class if that is known, else -1. A class that the model lacks is K.
     batch, position : list of Evidence, and int
