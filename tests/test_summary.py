@@ -1,6 +1,7 @@
 """Tables and figures, from runs whose answers are known."""
 
 import errno
+import re
 from itertools import pairwise, product
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +17,7 @@ from workflow_runner import ROOT
 from priorshift.study import job
 from priorshift.study.planning import messages
 from priorshift.study.summaries.leaderboard import ranked
-from priorshift.study.summaries.pages import for_markdown
+from priorshift.study.summaries.pages import Page, Table, for_markdown
 from priorshift.study.summaries.plots import save
 from priorshift.study.summaries.results import SCENARIOS
 from priorshift.study.summaries.statistics import fixed
@@ -259,6 +260,14 @@ def test_only_independent_units_are_tested(tmp_path, datasets, repeats, marks):
 def test_the_critical_difference_is_that_of_demsars_example(tmp_path):
     bars = board(tmp_path, 1, 14, ["A", "B"]).figure("ranks").axes[0].collections[0].get_segments()
     assert np.ptp(bars[0][:, 0]) == pytest.approx(1.25, abs=0.005)
+
+
+@pytest.mark.parametrize("header", [["Mean"], ["Long-tailed", "Domain adaptation", "Transfer"]])
+def test_latex_declares_a_column_for_each_cell(header):
+    rows = [["Data set", "Method", *header], ["Letter", "CCP", *["1.00"] * len(header)]]
+    latex = Page([Table("Accuracy", rows, pd.DataFrame())], []).latex("mine")
+    declared = re.search(r"\\begin\{tabular\}\{(\w+)\}", latex)[1]
+    assert {line.count("&") + 1 for line in latex.splitlines() if "&" in line} == {len(declared)}
 
 
 def test_titles_stay_text_twelve_methods_look_different_and_a_long_table_is_split(tmp_path):

@@ -116,5 +116,5 @@ def _tabulars(table: Table) -> Iterator[str]:
             parts[-1].append(rf"\midrule \multicolumn{{{len(cells)}}}{{l}}{{\emph{{{block}}}}}")
         parts[-1].append(" & ".join(cells))
     for lines in parts:
-        tabular = _TABULAR % ("c" if len(header[1:]) else "", "\n".join(rf"{line} \\" for line in lines))
+        tabular = _TABULAR % ("c" * (len(header) - 1), "\n".join(rf"{line} \\" for line in lines))
         yield _NARROWED % tabular if header[4:] else tabular

@@ -49,9 +49,8 @@ def _series(
     labels = [label for label, _ in results.parts(summary, by) if label not in _GREY]
     looks = {label: {"color": f"C{i}", "marker": _MARKERS[i % len(_MARKERS)]} for i, label in enumerate(labels)}
     looks |= {label: {"color": "grey", "marker": "s", "linestyle": line} for label, line in _GREY.items()}
-    return [
-        (rows, looks[label] | {"label": f" {label}"}) for label, rows in results.parts(panel, by)
-    ]  # _name is hidden
+    # With a space first, since a legend leaves out a label that starts with an underscore.
+    return [(rows, looks[label] | {"label": f" {label}"}) for label, rows in results.parts(panel, by)]
 
 
 def _logarithmic(axes: Axes, name: str) -> None:
