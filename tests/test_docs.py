@@ -146,7 +146,7 @@ def figures_in(claim, cells):
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     frame = pd.DataFrame(rows, columns=header).replace({header[0]: ""}, None).ffill()
     for names, column in cells:
-        (cell,) = frame[column][(frame.iloc[:, : len(names)] == names).all(axis=1)]
+        (cell,) = frame[column][(frame.iloc[:, : len(names)] == list(names)).all(axis=1)]
         yield re.search(FIGURE, cell)[0]
 
 
