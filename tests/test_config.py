@@ -93,6 +93,7 @@ def test_names_of_digits_stay_text():
         ({"study": "reference"}, "cannot be named"),
         ({"study": "mine", "data": {"mine": {}}}, "data.mine has no source"),
         ({"data": {"mine": {"url": "https://example.org/a.csv"}}}, "Add the file's `sha256`"),
+        ({"data": {"mine": {"probabilities": "p.csv", "labels": ""}}}, "data.mine.labels. is wrong.*Give a file"),
         ({"data": {"satimage": {"source_prior": "uniform"}}}, "goes with `probabilities` or `logits`"),
         ({"study": 1.5}, "Put text in quotes|becomes a folder"),
         ({"data": {"satimage": {"sizes": {"n_p": 9000}}}}, r"data.satimage.sizes.n_p is 9000.*from 12 to \d+"),

@@ -34,6 +34,7 @@ $defs:
   sha256: &sha256 {type: string, pattern: "^[0-9a-fA-F]{64}$", description: Give the 64 characters that sha256sum prints.}
   stored: &stored
     type: [string, object]
+    minLength: 1
     description: Give a file, or a mapping with `url` and `sha256`.
     additionalProperties: false
     required: [url, sha256]
