@@ -129,7 +129,7 @@ CELLS = [
     [(("0", "auto"), GAIN)],
     [(("20", row), GAIN) for row in ("auto", "Best bias, from all labels", "Recalibration")],
     [(("20", row), GAIN) for row in ("auto", "Retraining")],
-    [(("All (17)",), column) for column in ("Recipe + auto", "Linear + auto")],
+    [(("Ratio", "All (17)"), column) for column in ("Recipe, auto", "Linear, auto")],
     [((row,), "Ratio") for row in ("recipe_chess", "recipe_adult")],
     [((row,), "Ratio") for row in ("exact_letter", "search_letter", "landmarks")],
 ]
