@@ -120,7 +120,7 @@ def test_the_readmes_table_is_the_reference():
 GAIN = "Accuracy (%) over Baseline"
 # For each row of the README's last table, its figures' cells: the row's first cells, and the column.
 CELLS = [
-    [(("KLR", "CCP"), column) for column in ("Long-tailed", "Domain adaptation", "Transfer")],
+    [(("All", "KLR, CCP"), column) for column in ("Long-tailed", "Domain adaptation", "Transfer")],
     [
         (("Letter", row), "Imbalance ratio 100")
         for row in ("KLR, CCP", "Balanced softmax, Baseline", "Class weights, Baseline")
