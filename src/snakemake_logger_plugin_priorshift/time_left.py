@@ -57,7 +57,7 @@ class TimeLeft:
         longest = 0.0
         for job in self.running.values():
             rest = max(job.cost * self._pace(job.rule) - (now - job.since) * job.threads, 0)
-            work = work + rest
+            work += rest
             longest = max(longest, rest / job.threads)
         return max(work / self.cores, longest)
 

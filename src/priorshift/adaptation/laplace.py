@@ -174,7 +174,7 @@ class _Quadratic:
     def posterior(self, point: _Point, of_groups: Array, value: Array) -> Posterior:
         """At the mode, where the log posterior has this value, and these parts."""
         model = self.model
-        prior = self.model.prior
+        prior = model.prior
         shrinkage = self.shrinkage
         slopes = prior.mean + point.slopes, self.precision
         shared = Normal(*slopes, model.level(point), prior.loading + self.level_loading, self.level_variance)

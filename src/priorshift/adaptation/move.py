@@ -43,7 +43,7 @@ class ClassMoments:
     def of(cls, source: Labelled) -> Self | None:
         values = source.values
         labels = source.labels
-        learns = rank_in_class(source.labels) % 2 == 1
+        learns = rank_in_class(labels) % 2 == 1
         if not (learns.any() and values.size):
             return None
         centre = values.mean(axis=0)

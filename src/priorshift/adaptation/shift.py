@@ -156,7 +156,7 @@ class Shift:
         """Three tests share the level: for rows far from the source's, rows that the model is unsure of, and a move."""
         source = self.source
         features = self.features
-        tests = self.source.drift_tests
+        tests = source.drift_tests
         if features is None or len(features) < MIN_TESTED or not tests or not source.held_out:
             return None
         expected = self.fully_corrected.mean(axis=0)

@@ -67,8 +67,8 @@ class DenseSpace:
         It holds the upper half of the kernel matrix, which takes the room that the whole took in float32.
         """
         kernel = self.kernel
-        X = self.kernel.centres
-        tiles = upper_tiles(len(self.kernel.centres))
+        X = kernel.centres
+        tiles = upper_tiles(len(X))
         shapes = np.array([(rows.stop - rows.start, columns.stop - columns.start) for rows, columns in tiles])
         ends = shapes.prod(axis=1).cumsum()  # one allocation is far faster than many
         values = list(map(np.reshape, np.split(np.empty(ends[-1]), ends[:-1]), shapes))

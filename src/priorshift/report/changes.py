@@ -50,7 +50,7 @@ def _is_clear(findings: Findings, share: Share) -> bool:
 def _lasting(findings: Findings, peak: Share) -> _Statement | None:
     """A change that is clear in several periods, and larger than its own ups and downs."""
     groups = findings.groups
-    times = findings.groups.calendar_columns
+    times = groups.calendar_columns
     if peak.group not in (history := groups.history(peak.group).tolist()):
         return None
     shares = [findings.share(g, peak.column) for g in history]
@@ -59,7 +59,7 @@ def _lasting(findings: Findings, peak: Share) -> _Statement | None:
     found = spell(moves, rows, history.index(peak.group))
     if sum(_is_clear(findings, share) for share in shares[found]) < 2 or abs(moves[found].mean()) < moves[found].std():
         return None
-    share, true = np.average([(share.share, share.true) for share in shares[found]], axis=0, weights=rows[found])
+    share, true = np.average([(period.share, period.true) for period in shares[found]], axis=0, weights=rows[found])
     mean = peak._replace(share=share)
     periods = history[found]
     first, last = (isolated(findings.label(periods[end], times)) for end in (0, -1))
@@ -79,7 +79,7 @@ def _lasting_changes(findings: Findings, largest: list[Share]) -> Iterator[_Stat
     tried = 0
     for peak in (change for change in largest if findings.groups.calendar_columns and _is_clear(findings, change)):
         if tried < _TRIED and peak.group not in covered[peak.column]:
-            tried = tried + 1
+            tried += 1
             found = _lasting(findings, peak)
             if found and covered[peak.column].isdisjoint(found.groups):
                 covered[peak.column].update(found.groups)

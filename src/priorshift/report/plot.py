@@ -35,7 +35,7 @@ def _truths(axes: Axes, x: np.ndarray, y: np.ndarray, size: float) -> None:
 def _ranking(axes: Axes, findings: Findings, shares: list[Share]) -> None:
     source, share, low, high, true = _figures(shares)
     y = np.arange(len(shares))
-    if any(share.interval for share in shares):
+    if any(row.interval for row in shares):
         axes.hlines(y, low, high, _BLUE, alpha=0.3, linewidth=5, label="95% interval")
     axes.vlines(source, y - 0.4, y + 0.4, "black", linewidth=1, label="Source")
     _dots(axes, share, y, shares, 5)
@@ -55,7 +55,7 @@ def _series(axes: Axes, chart: charts.Series) -> None:
     x = chart.places
     many = x[-1] > 40
     breaks = chart.breaks
-    if any(share.interval for share in chart.shares):
+    if any(point.interval for point in chart.shares):
         axes.vlines(x, low, high, _BLUE, alpha=0.3, linewidth=1 if many else 5)
     if chart.names:
         axes.plot(np.insert(x, breaks, np.nan), np.insert(share, breaks, np.nan), color=_BLUE, linewidth=0.7)

@@ -45,19 +45,14 @@ def _label_column(name: str, entry: Entry, table: pd.DataFrame) -> str:
     return columns.find_column(table, entry.get("label") or usual[0])
 
 
-def _labels(name: str, outputs: Array) -> Array:
+def _labels(name: str, labels: Array) -> Array:
     """As text, with whole numbers spelt as such."""
-    if (
-        outputs.ndim == 2
-        and outputs.shape[1] > 1
-        and np.isin(outputs, (0, 1)).all()
-        and (outputs.sum(axis=1) == 1).all()
-    ):
-        outputs = outputs.argmax(axis=1)
-    if outputs.ndim not in (1, 2) or outputs.size != len(outputs):
-        raise InputError(f"data.{name}.labels has the shape {outputs.shape}. Give one label for each row.")
-    whole = outputs.dtype.kind in "bf" and np.isfinite(outputs).all() and (outputs % 1 == 0).all()
-    return (outputs.astype(int) if whole else outputs).ravel().astype(str)
+    if labels.ndim == 2 and labels.shape[1] > 1 and np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
+        labels = labels.argmax(axis=1)
+    if labels.ndim not in (1, 2) or labels.size != len(labels):
+        raise InputError(f"data.{name}.labels has the shape {labels.shape}. Give one label for each row.")
+    whole = labels.dtype.kind in "bf" and np.isfinite(labels).all() and (labels % 1 == 0).all()
+    return (labels.astype(int) if whole else labels).ravel().astype(str)
 
 
 def _by_position(name: str, entry: Entry, values: Array, key: str) -> tuple[Array, list[str]]:

@@ -121,7 +121,7 @@ def _balanced(urn: Urn, setup: Setup, n_p: int) -> Iterator[Batch]:
     source = urn.take(apportion(n_p, EQUAL, _caps(urn.available), MIN_SOURCE), MIN_SOURCE)
     settings = setup.settings
     left = urn.available
-    K = len(urn.available)
+    K = len(left)
     fewest = np.sort(left)[: classes_kept(K, settings["class_fraction"])].sum()  # if a target keeps the smallest
     usual = min(fewest * 2 // 5, max(500, 10 * K))
     n_q = _size(setup, "n_q", usual, 1, fewest - 1)
